@@ -1,0 +1,89 @@
+//! The functions that every rule can call. `matching/builtins.rs` computes them.
+
+use crate::spirv::Kind;
+
+/// What a builtin takes or gives, for the checker.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Id,
+    /// A value, a constant or a type.
+    Typed,
+    /// A number or a constant. As a result: like the first argument.
+    Number,
+    /// A constant with the first argument's type.
+    Bits,
+    /// The first argument's type.
+    TypeOf,
+    Type,
+    Int,
+    Float,
+    Bool,
+    Text,
+    Op,
+    List,
+    Enumerant(Kind),
+    Any,
+}
+
+macro_rules! builtins {
+    ($($variant:ident $name:literal ($($parameter:expr),*) -> $result:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Builtin { $($variant),* }
+
+        impl Builtin {
+            pub const ALL: &[Builtin] = &[$(Builtin::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            pub fn roles(self) -> (&'static [Role], Role) {
+                use Role::*;
+                match self { $(Builtin::$variant => (&[$($parameter),*], $result)),* }
+            }
+        }
+    };
+}
+
+builtins! {
+    TypeOf "type_of" (Typed) -> TypeOf;
+    Element "element" (Typed) -> Type;
+    WithLanes "with_lanes" (Typed, Int) -> Type;
+    Width "width" (Typed) -> Int;
+    Lanes "lanes" (Typed) -> Int;
+    IsBool "is_bool" (Typed) -> Bool;
+    IsInteger "is_integer" (Typed) -> Bool;
+    IsFloat "is_float" (Typed) -> Bool;
+    IsSigned "is_signed" (Typed) -> Bool;
+
+    Opcode "opcode" (Id) -> Op;
+    SingleUse "single_use" (Id) -> Bool;
+    KnownZeros "known_zeros" (Id) -> Bits;
+    KnownOnes "known_ones" (Id) -> Bits;
+    Decorated "decorated" (Id, Enumerant(Kind::Decoration)) -> Bool;
+
+    IsPowerOfTwo "is_power_of_two" (Number) -> Bool;
+    Log2 "log2" (Number) -> Number;
+    CountOnes "count_ones" (Number) -> Number;
+    TrailingZeros "trailing_zeros" (Number) -> Number;
+    Abs "abs" (Number) -> Number;
+    Min "min" (Number, Number) -> Number;
+    Max "max" (Number, Number) -> Number;
+    Signed "signed" (Number) -> Number;
+    Unsigned "unsigned" (Number) -> Number;
+
+    Len "len" (List) -> Int;
+    Sum "sum" (List) -> Any;
+    All "all" (Any) -> Bool;
+    AnyOf "any" (Any) -> Bool;
+
+    Capability "capability" (Enumerant(Kind::Capability)) -> Bool;
+    Extension "extension" (Text) -> Bool;
+    Version "version" () -> Float;
+}
+
+impl Builtin {
+    pub fn from_name(name: &str) -> Option<Builtin> {
+        Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
+    }
+}

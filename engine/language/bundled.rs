@@ -1,0 +1,39 @@
+//! The files of `rules/`, as built into the program.
+
+use super::Source;
+
+pub const PREFIX: &str = "builtin:";
+
+static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+
+/// The files at or below a path such as `opt` or `polyfill/binary`, sorted.
+pub fn find(path: &str) -> Result<Vec<Source>, String> {
+    let path = path.trim_matches('/').trim_end_matches(".rules");
+    let mut found = Vec::new();
+    for (file, text) in FILES.iter().map(|(file, text)| (file.trim_end_matches(".rules"), text)) {
+        if path.is_empty() || file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+            found.push(Source { is_named: file == path, ..Source::new(&format!("{PREFIX}{file}"), text) });
+        }
+    }
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    let mut folders: Vec<_> = FILES.iter().filter_map(|file| Some(file.0.split_once('/')?.0)).collect();
+    folders.dedup();
+    let files = FILES.iter().map(|file| file.0.trim_end_matches(".rules"));
+    Err(match crate::text::nearest(path, files.chain(folders.iter().copied())) {
+        Some(near) => format!("no rules are bundled there; did you mean `{PREFIX}{near}`?"),
+        None => format!("no rules are bundled there; the folders are {}", folders.join(", ")),
+    })
+}
+
+/// Resolves a `use` that names a bundled file, or that stands in one. `None` for any other.
+pub fn resolve(from: &Source, path: &str) -> Option<Result<Source, String>> {
+    let path = path.strip_prefix(PREFIX).map(String::from).or_else(|| {
+        let mut parts: Vec<_> = from.name.strip_prefix(PREFIX)?.split('/').collect();
+        parts.pop();
+        path.split('/').for_each(|part| if part == ".." { drop(parts.pop()) } else { parts.push(part) });
+        Some(parts.join("/"))
+    })?;
+    Some(find(&path).and_then(|found| found.into_iter().find(|it| it.is_named).ok_or("it is a folder".into())))
+}

@@ -1,0 +1,220 @@
+//! Calls of builtins, `def`s, `fn`s and facts.
+
+use super::declarations::{Callable, Declaration};
+use super::expressions::{Checked, invalid};
+use super::sorts::{Sort, Want};
+use super::{Binding, Checker, Scope};
+use crate::language::builtins::{Builtin, Role};
+use crate::language::program::{Condition, Expr, Tie};
+use crate::language::syntax::{Form, Term};
+use crate::language::{BinaryOp, Problem, RuleKind, Span, Value};
+use crate::semantics::typing::{Type, Unknown};
+use crate::spirv::{Kind, Op};
+use crate::text;
+
+impl<'a> Checker<'a> {
+    pub(super) fn call(
+        &mut self,
+        callee: &'a Term,
+        ty: Option<&'a Term>,
+        arguments: &'a [Term],
+        span: Span,
+        kind: Option<Kind>,
+    ) -> Checked {
+        let Some(name) = callee.word().filter(|name| self.declaration(name).is_some() || Op::from_name(name).is_none())
+        else {
+            return self.instruction(callee, ty, arguments, span);
+        };
+        let checked = if let Some(declaration) = self.declaration(name) {
+            self.call_declared(name, declaration, arguments, span, kind)
+        } else if let Some(builtin) = Builtin::from_name(name) {
+            self.call_builtin(builtin, arguments, span)
+        } else if let Some((kind, bits)) = self.mask_bit(name, kind) {
+            let placed = self.place_parameters(kind, bits, arguments, span);
+            (
+                Expr::Mask(kind, bits, placed.iter().map(|it| self.checked(it.term, &it.want)).collect()),
+                Sort::Enumerant(Some(kind)),
+            )
+        } else {
+            self.report_unknown_callee(name, callee.span);
+            arguments.iter().for_each(|argument| _ = self.item(argument, None));
+            return invalid();
+        };
+        if let Some(ty) = ty {
+            self.error(ty.span, format!("only an instruction has a result type, and `{name}` is not one"));
+        }
+        checked
+    }
+
+    pub(super) fn report_unknown_callee(&mut self, name: &str, span: Span) {
+        let with_prefix =
+            ["Op", "GLSL.", "OpenCL."].iter().find_map(|prefix| Op::from_name(&format!("{prefix}{name}")));
+        let (what, help) = if name.starts_with(char::is_uppercase) {
+            (
+                "opcode",
+                with_prefix.map(|op| format!("did you mean `{op}`?")).or_else(|| text::did_you_mean(name, Op::names())),
+            )
+        } else {
+            let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
+            ("function", text::did_you_mean(name, self.declared_names().into_iter().chain(builtins)))
+        };
+        self.report(Problem::new(span, format!("unknown {what} `{name}`")).help(help));
+    }
+
+    pub(super) fn has_arity(&mut self, name: &str, takes: usize, given: usize, span: Span) -> bool {
+        if takes != given {
+            self.error(span, format!("`{name}` takes {}, not {given}", text::counted(takes, "argument")));
+        }
+        takes == given
+    }
+
+    pub(super) fn call_declared(
+        &mut self,
+        name: &str,
+        declaration: Declaration<'a>,
+        arguments: &'a [Term],
+        span: Span,
+        kind: Option<Kind>,
+    ) -> Checked {
+        let takes = match declaration {
+            Declaration::Def(callable) | Declaration::Fn(callable, _) => callable.parameters.len(),
+            Declaration::Fact(_, count) => count,
+            Declaration::Option(_) => {
+                self.error(span, format!("`{name}` is an option, and can't be called"));
+                return invalid();
+            }
+            Declaration::Broken => return invalid(),
+        };
+        if !self.has_arity(name, takes, arguments.len(), span) {
+            return invalid();
+        }
+        let values = |checker: &mut Self| arguments.iter().map(|it| checker.checked(it, &Sort::Any.into())).collect();
+        match declaration {
+            Declaration::Fact(index, _) => (Expr::AskFact(index, values(self)), Sort::Bool),
+            Declaration::Def(def) if let Some(index) = self.function(def) => {
+                (Expr::CallFunction(index, values(self)), Sort::Any)
+            }
+            Declaration::Def(def) => self.expand(def, arguments, span, kind),
+            Declaration::Fn(function, result) => self.call_helper(function, result, arguments, span),
+            _ => invalid(),
+        }
+    }
+
+    fn expand(&mut self, def: Callable<'a>, arguments: &'a [Term], span: Span, kind: Option<Kind>) -> Checked {
+        let (mut scope, mut steps) = (Scope { file: def.file(), ..Scope::default() }, Vec::new());
+        for (name, argument) in def.parameter_names().zip(arguments) {
+            let binding = match self.expression(argument, None) {
+                (Expr::Value(value), _) => Binding::Value(value),
+                (Expr::Slot(slot), sort) => Binding::Slot(slot, sort),
+                (expr, sort) => {
+                    let slot = self.fresh_slot();
+                    steps.push((Some(slot), expr));
+                    Binding::Slot(slot, sort)
+                }
+            };
+            scope.variables.push((name, binding));
+        }
+        let known_problems = self.problems.len();
+        let caller = std::mem::replace(&mut self.body.scope, scope);
+        let (body, sort) = self.expression(def.body, kind);
+        self.body.scope = caller;
+        let within = self.problems.split_off(known_problems);
+        self.problems.extend(within.into_iter().map(|problem| problem.also(span, "as used here")));
+        (if steps.is_empty() { body } else { Expr::Block(steps, Box::new(body)) }, sort)
+    }
+
+    fn call_helper(&mut self, function: Callable<'a>, result: &'a Term, arguments: &'a [Term], span: Span) -> Checked {
+        self.require_building("call a `fn`", span);
+        if self.body.kind == Some(RuleKind::Simplify) {
+            self.report(
+                Problem::new(span, "a `simplify` rule can't call a `fn`")
+                    .help("a `def` is expanded in place".to_string()),
+            );
+        }
+        let Some(index) = self.helper(function, result) else {
+            self.error(span, "a `fn` can't call itself, since SPIR-V has no recursion");
+            return invalid();
+        };
+        let helper = &self.program.helpers[index];
+        let ties: Vec<_> = helper.parameters.iter().map(|it| it.tie).chain([helper.result_tie]).collect();
+        let mut types: Vec<Unknown> = Vec::new();
+        for (position, &tie) in ties.iter().enumerate() {
+            let earlier = ties[..position].iter().position(|&other| other == tie && tie != Tie::Free);
+            types.push(match (earlier, tie) {
+                (Some(earlier), _) => types[earlier],
+                (_, Tie::Fixed(numeric)) => self.body.solver.known(Type::Numeric(numeric)),
+                (_, Tie::Variable(_, classes)) => {
+                    let ty = self.given();
+                    let _ = self.body.solver.require_class(ty, classes);
+                    ty
+                }
+                _ => self.given(),
+            });
+        }
+        let values =
+            arguments.iter().zip(&types).map(|(argument, &ty)| self.checked(argument, &Sort::Id(ty).into())).collect();
+        (Expr::CallHelper(index, values), Sort::Id(types[arguments.len()]))
+    }
+
+    pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &'a [Term], span: Span) -> Checked {
+        let (roles, result) = builtin.roles();
+        if !self.has_arity(builtin.name(), roles.len(), arguments.len(), span) {
+            return invalid();
+        }
+        if let (Builtin::All | Builtin::AnyOf, Form::Comprehension(test, clauses)) =
+            (builtin, arguments.first().map_or(&Form::Rest, |it| &it.form))
+        {
+            // As a search for a witness, which stops at the first.
+            let not = |condition| if builtin == Builtin::All { Condition::Not(Box::new(condition)) } else { condition };
+            let search = self.enclosed(|checker| {
+                let mut all = checker.clauses(clauses);
+                all.push(not(checker.condition(test)));
+                Condition::All(all)
+            });
+            return (Expr::Test(Box::new(not(search))), Sort::Bool);
+        }
+        let (values, sorts): (Vec<_>, Vec<_>) =
+            arguments.iter().zip(roles).map(|(term, &role)| self.argument(builtin, term, role)).unzip();
+        let sort = match (result, sorts.as_slice()) {
+            (Role::Number, [a, b]) => self.combine(BinaryOp::Add, (a, arguments[0].span), (b, arguments[1].span)),
+            (Role::Number, [first]) => first.clone(),
+            (Role::TypeOf, [Sort::Id(ty)]) => Sort::Id(*ty),
+            (Role::Bits, [Sort::Id(ty)]) => Sort::Constant(*ty),
+            _ => self.sort_for(result),
+        };
+        (Expr::Builtin(builtin, values), sort)
+    }
+
+    fn sort_for(&mut self, role: Role) -> Sort {
+        match role {
+            Role::Id | Role::Type | Role::TypeOf => Sort::Id(self.given()),
+            Role::Int => Sort::Int,
+            Role::Float => Sort::Float,
+            Role::Bool => Sort::Bool,
+            Role::Text => Sort::Text,
+            Role::Op => Sort::Op,
+            Role::List => Sort::List(Box::new(Sort::Any)),
+            Role::Enumerant(kind) => Sort::Enumerant(Some(kind)),
+            Role::Typed | Role::Number | Role::Bits | Role::Any => Sort::Any,
+        }
+    }
+
+    fn argument(&mut self, builtin: Builtin, term: &'a Term, role: Role) -> Checked {
+        let want = Want::from(self.sort_for(role));
+        let (expr, sort) = if role == Role::Number { self.known(term, None) } else { self.expression(term, want.kind) };
+        let (suits, wanted) = match role {
+            Role::Id => (matches!(sort, Sort::Id(_) | Sort::Any), "an id".into()),
+            Role::Typed => {
+                (matches!(sort, Sort::Id(_) | Sort::Constant(_) | Sort::Any), "a value, a constant or a type".into())
+            }
+            Role::Number => (sort.is_number(), "a number or a constant".into()),
+            _ => (self.fits(&sort, &want), self.describe(&want.sort)),
+        };
+        if !suits {
+            let problem = Problem::new(term.span, format!("`{}` takes {wanted} here", builtin.name()));
+            self.report(problem.label(format!("this is {}", self.describe(&sort))));
+            return (Expr::Value(Value::Absent), Sort::Any);
+        }
+        (expr, sort)
+    }
+}

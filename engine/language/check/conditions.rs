@@ -1,0 +1,85 @@
+//! Terms read as preconditions.
+
+use super::Checker;
+use super::sorts::Sort;
+use crate::language::program::{Condition, Items};
+use crate::language::syntax::{Clause, Form, Term};
+use crate::language::{BinaryOp, RuleKind, UnaryOp};
+
+/// Whether a term binds variables. One that doesn't is a plain expression, and is computed lane by lane.
+pub fn binds(term: &Term) -> bool {
+    match &term.form {
+        Form::Is(..) | Form::Exists(_) => true,
+        Form::Binary(BinaryOp::And | BinaryOp::Or, a, b) => binds(a) || binds(b),
+        Form::Unary(UnaryOp::Not, inner) => binds(inner),
+        _ => false,
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// The conditions that must all hold.
+    pub(super) fn clauses(&mut self, clauses: &'a [Clause]) -> Vec<Condition> {
+        let builds = std::mem::take(&mut self.body.builds);
+        let mut all = Vec::new();
+        for clause in clauses {
+            match clause {
+                Clause::If(term) => self.conjuncts(term, &mut all),
+                Clause::For(pattern, items) => all.push(self.each(pattern, Some(items), false)),
+                Clause::Choose(pattern, items) => {
+                    if self.body.kind != Some(RuleKind::Mutate) {
+                        self.error(pattern.span, "only a `mutate` rule can `choose`");
+                    }
+                    all.push(self.each(pattern, Some(items), true));
+                }
+            }
+        }
+        self.body.builds = builds;
+        all
+    }
+
+    pub(super) fn condition(&mut self, term: &'a Term) -> Condition {
+        let builds = std::mem::take(&mut self.body.builds);
+        let mut all = Vec::new();
+        self.conjuncts(term, &mut all);
+        self.body.builds = builds;
+        if all.len() == 1 { all.remove(0) } else { Condition::All(all) }
+    }
+
+    fn conjuncts(&mut self, term: &'a Term, all: &mut Vec<Condition>) {
+        let condition = match &term.form {
+            Form::Binary(BinaryOp::And, a, b) => {
+                self.conjuncts(a, all);
+                return self.conjuncts(b, all);
+            }
+            Form::Binary(BinaryOp::Or, a, b) if binds(term) => {
+                Condition::Either(self.alternatives([a, b], |checker, side| checker.condition(side)))
+            }
+            Form::Unary(UnaryOp::Not, inner) if binds(term) => {
+                Condition::Not(Box::new(self.enclosed(|checker| checker.condition(inner))))
+            }
+            Form::Is(subject, pattern) => {
+                let (subject, sort) = self.expression(subject, None);
+                // The pattern may fail, so what it says of the type holds only within it.
+                let want = self.loosen(&sort).into();
+                Condition::Is(subject, self.pattern(pattern, &want))
+            }
+            Form::Exists(pattern) => self.each(pattern, None, false),
+            _ => Condition::Holds(self.checked(term, &Sort::Bool.into())),
+        };
+        all.push(condition);
+    }
+
+    fn each(&mut self, pattern: &'a Term, items: Option<&'a Term>, shuffled: bool) -> Condition {
+        let Some(list) = items.filter(|it| it.word() != Some("module") || self.declaration("module").is_some()) else {
+            // Any instruction may be asked about, even by a rule that only replaces pure ones.
+            let (kind, want) = (self.body.kind.take(), Sort::Id(self.given()).into());
+            let pattern = self.pattern(pattern, &want);
+            self.body.kind = kind;
+            return Condition::Each { pattern, items: Items::Module, shuffled };
+        };
+        let (items, sort) = self.expression(list, None);
+        self.expect(&sort, &Sort::List(Box::new(Sort::Any)).into(), list.span);
+        let want = self.loosen(&sort.item()).into();
+        Condition::Each { pattern: self.pattern(pattern, &want), items: Items::List(items), shuffled }
+    }
+}

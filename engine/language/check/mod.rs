@@ -1,0 +1,193 @@
+//! Syntax trees to a [`Program`]: resolves names, checks operands against the grammar, and infers types.
+//!
+//! Checking goes on after a mistake, with `Sort::Any` standing for what is unknown, so one run finds them all.
+
+mod calls;
+mod conditions;
+mod declarations;
+mod expressions;
+mod instructions;
+mod operands;
+mod patterns;
+mod rules;
+mod sorts;
+mod tests;
+
+use rustc_hash::FxHashMap;
+
+use self::declarations::{Declaration, Progress};
+use self::sorts::Sort;
+use super::program::{Program, Slot};
+use super::syntax::{File, ItemKind};
+use super::{Problem, RuleKind, Source, Span, Value};
+use crate::semantics::typing::{Solver, Unknown};
+use crate::spirv::Op;
+
+/// How many terms a rule may have once its `def`s are expanded. Matching takes stack in proportion.
+const MAX_TERMS: usize = 2000;
+/// How deep terms may nest once `def`s are expanded.
+const MAX_DEPTH: usize = 200;
+
+/// The first `active` files give rules and tests; the others only declarations.
+pub fn program(files: &[File], sources: Vec<Source>, active: usize, problems: &mut Vec<Problem>) -> Program {
+    let mut checker = Checker {
+        files,
+        declared: Vec::new(),
+        progress: FxHashMap::default(),
+        program: Program { sources, ..Program::default() },
+        problems,
+        body: Body::default(),
+    };
+    checker.declare_all();
+    checker.report_duplicate_rules(active);
+    for (file, item) in
+        files[..active].iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
+    {
+        match &item.kind {
+            ItemKind::Rule(rule) => checker.rule(file, item, rule),
+            ItemKind::Test(test) => checker.test(file, item, test),
+            _ => {}
+        }
+    }
+    checker.check_unused_declarations();
+    checker.program
+}
+
+struct Checker<'a> {
+    files: &'a [File],
+    /// For each file, what it declares.
+    declared: Vec<FxHashMap<&'a str, Declaration<'a>>>,
+    /// For each `def` and `fn` that has been met, by the place of its name.
+    progress: FxHashMap<(usize, usize), Progress>,
+    program: Program,
+    problems: &'a mut Vec<Problem>,
+    body: Body<'a>,
+}
+
+/// The state of checking one rule, `fn` or recursive `def`.
+#[derive(Default)]
+struct Body<'a> {
+    scope: Scope<'a>,
+    kind: Option<RuleKind>,
+    /// Whether instructions may be made here. Types and constants may be made anywhere but in a recursive `def`.
+    builds: bool,
+    is_recursive: bool,
+    slots: usize,
+    terms: usize,
+    depth: usize,
+    solver: Solver,
+    /// The new instructions, whose types must be settled in the end.
+    made: Vec<(Op, Unknown, Span)>,
+}
+
+/// The variables in sight, and the file whose declarations are.
+#[derive(Default)]
+struct Scope<'a> {
+    file: usize,
+    variables: Vec<(&'a str, Binding)>,
+    /// Slots to use when these names are next bound: each side of an `|` must put a name in the same one.
+    reserved: Vec<(&'a str, Slot)>,
+}
+
+#[derive(Clone)]
+enum Binding {
+    Slot(Slot, Sort),
+    /// Known when the rule loads.
+    Value(Value),
+}
+
+impl<'a> Checker<'a> {
+    fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.report(Problem::new(span, message));
+    }
+
+    /// Checks something in a body of its own.
+    fn in_body<T>(&mut self, file: usize, check: impl FnOnce(&mut Self) -> T) -> T {
+        let fresh = Body { scope: Scope { file, ..Scope::default() }, depth: self.body.depth, ..Body::default() };
+        let outer = std::mem::replace(&mut self.body, fresh);
+        let result = check(self);
+        self.body = outer;
+        result
+    }
+
+    /// Checks something whose variables are not seen after it.
+    fn enclosed<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let visible = self.body.scope.variables.len();
+        let reserved = std::mem::take(&mut self.body.scope.reserved);
+        let result = check(self);
+        self.body.scope.variables.truncate(visible);
+        self.body.scope.reserved = reserved;
+        result
+    }
+
+    /// Checks one term, or gives `otherwise` if the rule has grown past its limits.
+    fn counted<T>(&mut self, span: Span, otherwise: T, check: impl FnOnce(&mut Self) -> T) -> T {
+        if self.body.terms > MAX_TERMS {
+            return otherwise;
+        }
+        self.body.terms += 1;
+        if self.body.terms > MAX_TERMS || self.body.depth >= MAX_DEPTH {
+            self.body.terms = usize::MAX;
+            self.error(
+                span,
+                format!("with its `def`s expanded, this has over {MAX_TERMS} terms or {MAX_DEPTH} levels"),
+            );
+            return otherwise;
+        }
+        self.body.depth += 1;
+        let result = check(self);
+        self.body.depth -= 1;
+        result
+    }
+
+    fn variable(&self, name: &str) -> Option<Binding> {
+        self.body.scope.variables.iter().rev().find(|entry| entry.0 == name).map(|entry| entry.1.clone())
+    }
+
+    fn bind(&mut self, name: &'a str, sort: Sort) -> Slot {
+        let reserved = self.body.scope.reserved.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+        let slot = reserved.unwrap_or_else(|| self.fresh_slot());
+        self.body.scope.variables.push((name, Binding::Slot(slot, sort)));
+        slot
+    }
+
+    fn fresh_slot(&mut self) -> Slot {
+        self.body.slots += 1;
+        self.body.slots - 1
+    }
+
+    /// Checks alternatives. Only the variables that all of them bind are seen afterwards.
+    fn alternatives<I, T>(
+        &mut self,
+        items: impl IntoIterator<Item = I>,
+        mut check: impl FnMut(&mut Self, I) -> T,
+    ) -> Vec<T> {
+        let (visible, reserved) = (self.body.scope.variables.len(), self.body.scope.reserved.len());
+        let mut common: Option<Vec<(&'a str, Binding)>> = None;
+        let mut checked = Vec::new();
+        for item in items {
+            checked.push(check(self, item));
+            let bound = self.body.scope.variables.split_off(visible);
+            for (name, binding) in &bound {
+                if let Binding::Slot(slot, _) = binding {
+                    self.body.scope.reserved.push((name, *slot));
+                }
+            }
+            common.get_or_insert_with(|| bound.clone()).retain(|entry| bound.iter().any(|other| other.0 == entry.0));
+        }
+        self.body.scope.reserved.truncate(reserved);
+        for (name, binding) in common.unwrap_or_default() {
+            // The alternatives may give it different types.
+            let loosened = match binding {
+                Binding::Slot(slot, sort) => Binding::Slot(slot, self.loosen(&sort)),
+                value => value,
+            };
+            self.body.scope.variables.push((name, loosened));
+        }
+        checked
+    }
+}

@@ -1,0 +1,45 @@
+//! The rule language: text, to a syntax tree, to checked rules. Knows no particular module.
+
+pub mod builtins;
+pub mod bundled;
+mod check;
+mod errors;
+pub mod options;
+mod parse;
+pub mod program;
+mod source;
+mod syntax;
+mod value;
+
+pub use errors::{Problem, RuleErrors};
+pub use program::Program;
+pub use source::{Source, Span};
+pub use syntax::{BinaryOp, RuleKind, Severity, UnaryOp};
+pub use value::Value;
+
+use syntax::{File, ItemKind};
+
+/// Finds the file that a `use` in another names, or says why it can't.
+pub type Resolver<'a> = dyn Fn(&Source, &str) -> Result<Source, String> + 'a;
+
+/// Parses, resolves and checks the rules of `sources`. The files that they `use` lend only their declarations.
+pub fn compile(mut sources: Vec<Source>, resolve: &Resolver) -> Result<Program, RuleErrors> {
+    let active = sources.len();
+    let (mut files, mut problems) = (Vec::<File>::new(), Vec::new());
+    while let Some(source) = sources.get(files.len()).cloned() {
+        let mut file = parse::file(files.len(), &source.text, &mut problems);
+        for item in &file.items {
+            let ItemKind::Use(path) = &item.kind else { continue };
+            match resolve(&source, path) {
+                Ok(used) => file.uses.push(sources.iter().position(|it| it.key == used.key).unwrap_or_else(|| {
+                    sources.push(used);
+                    sources.len() - 1
+                })),
+                Err(reason) => problems.push(Problem::new(item.name.span, format!("can't use `{path}`: {reason}"))),
+            }
+        }
+        files.push(file);
+    }
+    let program = check::program(&files, sources, active, &mut problems);
+    if problems.is_empty() { Ok(program) } else { Err(RuleErrors::new(problems, &program.sources)) }
+}

@@ -1,0 +1,210 @@
+//! Checked rules: every name is resolved, every `def` that doesn't recurse is expanded, and variables are slots.
+
+use super::builtins::Builtin;
+use super::options::{OptionDeclaration, Options};
+use super::{BinaryOp, RuleKind, Severity, Source, Span, UnaryOp, Value};
+use crate::semantics::Freedoms;
+use crate::semantics::signature::Classes;
+use crate::spirv::{Kind, Numeric, Op};
+
+/// The place of a variable among those of its rule or function.
+pub type Slot = usize;
+
+#[derive(Default)]
+pub struct Program {
+    pub sources: Vec<Source>,
+    pub rules: Vec<Rule>,
+    pub options: Vec<OptionDeclaration>,
+    pub helpers: Vec<Helper>,
+    /// The `def`s that recurse.
+    pub functions: Vec<Function>,
+    pub facts: Vec<String>,
+    pub tests: Vec<Test>,
+}
+
+pub struct Rule {
+    pub name: String,
+    pub kind: RuleKind,
+    pub doc: String,
+    /// Of its name.
+    pub span: Span,
+    pub needs: Freedoms,
+    /// One for each combination of its leading `for`s.
+    pub variants: Vec<Variant>,
+}
+
+pub struct Variant {
+    pub pattern: Pattern,
+    /// All must hold, in order.
+    pub conditions: Vec<Condition>,
+    pub action: Action,
+    pub action_span: Span,
+    pub slots: usize,
+}
+
+pub enum Action {
+    Rewrite(Expr),
+    Report(Severity, Expr),
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Any,
+    /// The first `%name`.
+    Bind(Slot),
+    /// The first `$name`, with the signedness that its instruction reads it in.
+    BindKnown(Slot, Option<bool>),
+    /// A number, an enumerant, a short type name, a variable that is bound already, or any other expression.
+    Equal(Expr),
+    Instruction(Box<InstructionPattern>),
+    /// The pattern that the value's type must match.
+    OfType(Box<Pattern>),
+    /// A mask with these bits (exactly, or at least), and the patterns of their parameters.
+    Mask {
+        bits: u32,
+        exact: bool,
+        parameters: Operands,
+    },
+    List(Operands),
+    All(Vec<Pattern>),
+    Either(Vec<Pattern>),
+    /// Matches the value in a slot instead of the one at hand.
+    At(Slot, Box<Pattern>),
+}
+
+#[derive(Debug)]
+pub struct InstructionPattern {
+    /// `None` matches any opcode.
+    pub op: Option<Op>,
+    /// Matched against the opcode, the result and the result type, before the operands.
+    pub opcode: Pattern,
+    pub result: Pattern,
+    pub ty: Pattern,
+    pub operands: Operands,
+}
+
+/// Patterns for a sequence of values.
+#[derive(Debug, Default)]
+pub struct Operands {
+    pub leading: Vec<Pattern>,
+    /// The last of `leading` may be missing; these stand in for them.
+    pub defaults: Vec<Value>,
+    /// Takes what the others leave, as a list.
+    pub rest: Option<Box<Pattern>>,
+    pub trailing: Vec<Pattern>,
+}
+
+/// A test that may bind variables, and may hold in several ways.
+#[derive(Debug)]
+pub enum Condition {
+    /// True in every lane.
+    Holds(Expr),
+    Is(Expr, Pattern),
+    /// For each item that matches; in random order for `choose`.
+    Each {
+        pattern: Pattern,
+        items: Items,
+        shuffled: bool,
+    },
+    All(Vec<Condition>),
+    Either(Vec<Condition>),
+    Not(Box<Condition>),
+}
+
+#[derive(Debug)]
+pub enum Items {
+    List(Expr),
+    /// The module's instructions.
+    Module,
+}
+
+#[derive(Debug)]
+pub enum Expr {
+    Value(Value),
+    Slot(Slot),
+    Option(usize),
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<[Expr; 2]>),
+    Index(Box<[Expr; 2]>),
+    Builtin(Builtin, Vec<Expr>),
+    /// Whether a condition holds.
+    Test(Box<Condition>),
+    If(Box<Condition>, Box<[Expr; 2]>),
+    List(Vec<Expr>),
+    /// Among operands or in a list: each item of a list.
+    Spread(Box<Expr>),
+    /// The expression's value for each way in which the condition holds.
+    Collect(Box<Condition>, Box<Expr>),
+    Mask(Kind, u32, Vec<Expr>),
+    Message(Vec<Expr>),
+    Block(Vec<(Option<Slot>, Expr)>, Box<Expr>),
+    /// The opcode and the result type, which may be absent; then the operands.
+    Instruction(Box<[Expr; 2]>, Vec<Expr>),
+    CallHelper(usize, Vec<Expr>),
+    CallFunction(usize, Vec<Expr>),
+    AskFact(usize, Vec<Expr>),
+    RecordFact(usize, Vec<Expr>),
+}
+
+/// A `fn`. Its parameters are in the first slots.
+pub struct Helper {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub result: Expr,
+    pub result_tie: Tie,
+    pub body: Expr,
+    pub slots: usize,
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub ty: Pattern,
+    pub tie: Tie,
+}
+
+/// What a call can tell of a parameter's or a result's type without running the `fn`'s patterns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tie {
+    /// A type variable, by its slot, with the classes that the body allows.
+    Variable(Slot, Classes),
+    Fixed(Numeric),
+    Free,
+}
+
+/// A recursive `def`. Its parameters are in the first slots.
+pub struct Function {
+    pub name: String,
+    pub body: Expr,
+    pub slots: usize,
+}
+
+pub struct Test {
+    pub name: String,
+    pub span: Span,
+}
+
+impl Pattern {
+    /// The opcodes of the instructions that it can match as a root; `None` for any.
+    pub fn roots(&self) -> Option<Vec<Op>> {
+        match self {
+            Pattern::Instruction(instruction) => instruction.op.map(|op| vec![op]),
+            Pattern::All(all) => all.iter().find_map(Pattern::roots),
+            Pattern::Either(any) => Some(any.iter().map(Pattern::roots).collect::<Option<Vec<_>>>()?.concat()),
+            _ => None,
+        }
+    }
+}
+
+impl Variant {
+    /// False if a precondition is an option that is off, so that nothing can match.
+    pub fn is_enabled(&self, options: &Options) -> bool {
+        let is = |index: usize, state| matches!(options.0[index], Value::Bool(value) if value == state);
+        !self.conditions.iter().any(|condition| match condition {
+            Condition::Holds(Expr::Option(index)) => is(*index, false),
+            Condition::Holds(Expr::Unary(UnaryOp::Not, inner)) => {
+                matches!(**inner, Expr::Option(index) if is(index, true))
+            }
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! Rule files, and places in them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// As the user would write it.
+    pub name: String,
+    /// The same for every way of naming one file.
+    pub key: PathBuf,
+    pub text: Arc<str>,
+    /// Files that were asked for together, such as those of one directory, may not repeat a rule's name.
+    pub group: usize,
+    /// It was asked for by its own name, which turns its `mutate` rules on.
+    pub is_named: bool,
+}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Source {
+        Source { name: name.into(), key: name.into(), text: text.into(), group: 0, is_named: true }
+    }
+
+    pub fn line(&self, offset: usize) -> usize {
+        1 + self.text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub file: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+}

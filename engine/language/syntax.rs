@@ -1,0 +1,222 @@
+//! The syntax tree: what a rule file says, before any name is resolved.
+
+use super::Span;
+
+#[derive(Default)]
+pub struct File {
+    pub items: Vec<Item>,
+    /// The files that it uses, by index.
+    pub uses: Vec<usize>,
+    /// The names of items with syntax errors. Using one raises no further error.
+    pub broken: Vec<String>,
+}
+
+pub struct Item {
+    pub name: Name,
+    pub doc: String,
+    pub span: Span,
+    pub kind: ItemKind,
+}
+
+#[derive(Clone)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+pub enum ItemKind {
+    Use(String),
+    Option { ty: Name, default: Term },
+    Fact { parameters: Vec<Term> },
+    Def { parameters: Vec<Term>, body: Term },
+    Fn { parameters: Vec<Term>, result: Term, body: Term },
+    Rule(Rule),
+    Test(Test),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    Rule,
+    Simplify,
+    Mutate,
+    Check,
+}
+
+impl RuleKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            RuleKind::Rule => "rule",
+            RuleKind::Simplify => "simplify",
+            RuleKind::Mutate => "mutate",
+            RuleKind::Check => "check",
+        }
+    }
+}
+
+pub struct Rule {
+    pub kind: RuleKind,
+    pub needs: Vec<Name>,
+    /// Each leading `for`: what it binds, and its list.
+    pub variants: Vec<(Term, Term)>,
+    pub pattern: Term,
+    pub clauses: Vec<Clause>,
+    pub right: Side,
+}
+
+pub struct Test {
+    pub settings: Vec<(Name, Term)>,
+    pub input: Side,
+    pub expected: Side,
+}
+
+/// One side of an arrow.
+pub enum Side {
+    Term(Term),
+    Report(Severity, Term),
+    /// The text between triple quotes.
+    Assembly(Span),
+}
+
+impl Side {
+    pub fn span(&self) -> Span {
+        match self {
+            Side::Term(term) | Side::Report(_, term) => term.span,
+            Side::Assembly(span) => *span,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+pub enum Clause {
+    If(Term),
+    For(Term, Term),
+    Choose(Term, Term),
+}
+
+/// A pattern or an expression.
+pub struct Term {
+    pub form: Form,
+    pub span: Span,
+}
+
+pub enum Form {
+    Int(i128),
+    Float(f64),
+    Text(String),
+    /// A string with `{...}` in it, in pieces.
+    Message(Vec<Term>),
+    /// With its `%` or `$`.
+    Variable(String),
+    Word(String),
+    Wildcard,
+    Rest,
+    Call {
+        callee: Box<Term>,
+        ty: Option<Box<Term>>,
+        arguments: Vec<Term>,
+    },
+    /// `%x: TYPE`.
+    Typed(Box<Term>, Box<Term>),
+    /// `%x = PATTERN`.
+    Named(Box<Term>, Box<Term>),
+    Optional(Box<Term>),
+    Spread(Box<Term>),
+    Index(Box<Term>, Box<Term>),
+    Unary(UnaryOp, Box<Term>),
+    Binary(BinaryOp, Box<Term>, Box<Term>),
+    Is(Box<Term>, Box<Term>),
+    Exists(Box<Term>),
+    /// A list or a tuple.
+    List(Vec<Term>),
+    Comprehension(Box<Term>, Vec<Clause>),
+    If(Box<Term>, Box<Term>, Option<Box<Term>>),
+    /// Steps, each perhaps named, and the value.
+    Block(Vec<(Option<Name>, Term)>, Option<Box<Term>>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Negate,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Range,
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    In,
+    BitOr,
+    BitXor,
+    BitAnd,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    As,
+}
+
+impl BinaryOp {
+    pub fn is_ordering(self) -> bool {
+        matches!(self, BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::Greater | BinaryOp::GreaterEqual)
+    }
+
+    pub fn is_equality(self) -> bool {
+        matches!(self, BinaryOp::Equal | BinaryOp::NotEqual)
+    }
+}
+
+impl Clause {
+    fn terms(&self) -> impl Iterator<Item = &Term> {
+        let (first, second) = match self {
+            Clause::If(term) => (term, None),
+            Clause::For(pattern, list) | Clause::Choose(pattern, list) => (pattern, Some(list)),
+        };
+        std::iter::once(first).chain(second)
+    }
+}
+
+impl Term {
+    pub fn word(&self) -> Option<&str> {
+        if let Form::Word(word) = &self.form { Some(word) } else { None }
+    }
+
+    /// This term and all those within it.
+    pub fn walk(&self) -> impl Iterator<Item = &Term> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let term = pending.pop()?;
+            match &term.form {
+                Form::Message(terms) | Form::List(terms) => pending.extend(terms),
+                Form::Call { callee, ty, arguments } => {
+                    pending.extend(arguments.iter().chain([&**callee]).chain(ty.as_deref()))
+                }
+                Form::Typed(a, b) | Form::Named(a, b) | Form::Index(a, b) | Form::Binary(_, a, b) | Form::Is(a, b) => {
+                    pending.extend([&**a, &**b]);
+                }
+                Form::Optional(a) | Form::Spread(a) | Form::Unary(_, a) | Form::Exists(a) => pending.push(a),
+                Form::Comprehension(element, clauses) => {
+                    pending.extend(clauses.iter().flat_map(Clause::terms).chain([&**element]))
+                }
+                Form::If(a, b, c) => pending.extend([&**a, &**b].into_iter().chain(c.as_deref())),
+                Form::Block(steps, last) => pending.extend(steps.iter().map(|step| &step.1).chain(last.as_deref())),
+                _ => {}
+            }
+            Some(term)
+        })
+    }
+}

@@ -1,0 +1,5 @@
+mod language;
+mod matching;
+mod semantics;
+mod spirv;
+mod text;

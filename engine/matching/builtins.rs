@@ -1,0 +1,124 @@
+//! What the builtins compute.
+
+use super::Machine;
+use crate::language::builtins::Builtin::{self, *};
+use crate::language::{BinaryOp, Value};
+use crate::semantics::typing::Type;
+use crate::semantics::{Primitive, Term};
+use crate::spirv::{Class, Constant, Kind, Numeric};
+
+impl<'a> Machine<'a> {
+    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
+        let view = self.cx.view;
+        let Some(first) = arguments.first() else {
+            return Some(Value::Float(f64::from(10 + view.module.version.0) / 10.0));
+        };
+        if let Value::New(step) = first {
+            self.settle_through(*step)?;
+        }
+        let is = |class| Some(Value::Bool(self.numeric_of(first).is_some_and(|ty| ty.class == class)));
+        match builtin {
+            TypeOf => self.type_of(first).map(Value::from),
+            Element => match self.type_of(first).or_else(|| self.as_type(first))? {
+                Type::Numeric(ty) => Some(Value::Type(ty.scalar())),
+                ty => self.part_type(ty, None).map(Value::from),
+            },
+            WithLanes => {
+                let lanes = u8::try_from(self.integer(&arguments[1])?)
+                    .ok()
+                    .filter(|lanes| Numeric::LANE_COUNTS.contains(lanes))?;
+                Some(Value::Type(self.numeric_of(first)?.with_lanes(lanes)))
+            }
+            Width => Some(Value::Int(self.scalar_of(first)?.width.into())),
+            Lanes => Some(Value::Int(self.numeric_of(first)?.lanes.into())),
+            IsBool => is(Class::Bool),
+            IsInteger => is(Class::Int),
+            IsFloat => is(Class::Float),
+            IsSigned => Some(Value::Bool(self.numeric_of(first).is_some_and(|ty| ty.signed))),
+
+            Opcode if let Value::Type(ty) = first => Some(Value::Op(ty.op())),
+            Opcode => Some(Value::Op(view.module.op_of(self.id_of(first)?))),
+            // What the e-graph has made and nothing uses yet would have only the use at hand.
+            SingleUse => Some(Value::Bool(self.id_of(first).is_none_or(|id| view.has_single_use(id)))),
+            KnownZeros | KnownOnes => {
+                let ty = self.numeric_of(first).filter(|ty| ty.class == Class::Int)?.scalar().with_sign(false);
+                let (zeros, ones) = match *first {
+                    Value::Class(class) => self.classes().known_bits(class),
+                    Value::Id(id) => Some(view.known_bits(id)).map(|known| (known.zeros, known.ones))?,
+                    _ => (self.splat(ty, 0).lanes[0], self.splat(ty, 0).lanes[0]),
+                };
+                Some(Value::Constant(Constant::splat(ty, if builtin == KnownZeros { zeros } else { ones })))
+            }
+            Decorated => {
+                let decoration = arguments[1].as_enumerant(Kind::Decoration)?;
+                let has = |id| view.module.decorations(id).iter().any(|it| it.decoration == decoration);
+                Some(Value::Bool(self.id_of(first).is_some_and(has)))
+            }
+
+            Len => Some(Value::Int(first.as_list()?.len() as i128)),
+            Sum => first.as_list()?.iter().try_fold(Value::Int(0), |sum, item| self.binary(BinaryOp::Add, &sum, item)),
+            All => Some(Value::Bool(first.as_list().unwrap_or(arguments).iter().all(|item| self.is_true(item)))),
+            AnyOf => {
+                let none = first
+                    .as_list()
+                    .unwrap_or(arguments)
+                    .iter()
+                    .map(|item| self.unary(crate::language::UnaryOp::Not, item));
+                Some(Value::Bool(!none.collect::<Option<Vec<_>>>()?.iter().all(|item| self.is_true(item))))
+            }
+
+            Capability => Some(Value::Bool(view.features.has_capability(first.as_enumerant(Kind::Capability)?))),
+            Extension if let Value::Text(name) = first => Some(Value::Bool(view.features.has_extension(name))),
+            _ => self.arithmetic(builtin, arguments),
+        }
+    }
+
+    fn arithmetic(&self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
+        match arguments {
+            &[Value::Int(a)] => Some(match builtin {
+                IsPowerOfTwo => Value::Bool(a > 0 && a.count_ones() == 1),
+                Log2 => Value::Int(a.checked_ilog2()?.into()),
+                CountOnes => Value::Int(u64::try_from(a).ok()?.count_ones().into()),
+                TrailingZeros => Value::Int((a != 0).then(|| a.trailing_zeros())?.into()),
+                Abs => Value::Int(a.checked_abs()?),
+                _ => Value::Int(a),
+            }),
+            &[Value::Int(a), Value::Int(b)] => Some(Value::Int(if builtin == Min { a.min(b) } else { a.max(b) })),
+            &[Value::Float(a)] => (builtin == Abs).then(|| Value::Float(a.abs())),
+            &[Value::Float(a), Value::Float(b)] => Some(Value::Float(if builtin == Min { a.min(b) } else { a.max(b) })),
+            [Value::Constant(a)] if matches!(builtin, Signed | Unsigned) => {
+                Some(Value::Constant(a.clone().with_sign(builtin == Signed)))
+            }
+            [Value::Constant(a)] => {
+                let ty = if builtin == IsPowerOfTwo { Numeric::BOOL.with_lanes(a.ty.lanes) } else { a.ty };
+                self.lanewise(ty, |index| self.on_lane(builtin, a.ty, self.lane(a, index)))
+            }
+            [a, b] => {
+                let (a, b) = self.align(a, b)?;
+                self.lanewise(a.ty, |index| {
+                    let (x, y) = (self.lane(&a, index), self.lane(&b, index));
+                    let less = if a.ty.class == Class::Float { x.flt(y) } else { x.less(y, a.ty.signed) };
+                    Some(if builtin == Min { less.choose(x, y) } else { less.choose(y, x) })
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn on_lane(&self, builtin: Builtin, ty: Numeric, a: Term<'a>) -> Option<Term<'a>> {
+        let is_positive = || a.int(0).less(a, ty.signed);
+        Some(match (builtin, ty.class) {
+            (Abs, Class::Float) => a.fabs(),
+            // A normal float with no fraction bits, so that its reciprocal is exact.
+            (IsPowerOfTwo, Class::Float) => (a & a.float(f64::INFINITY)).equals(a) & !a.is(0) & !a.is_infinite(),
+            (_, Class::Float | Class::Bool) => return None,
+            (IsPowerOfTwo, _) => is_positive() & (a & (a - a.int(1))).is(0),
+            (Log2, _) if self.cx.domain.decide(is_positive().lane) => a.highest_one(),
+            (CountOnes, _) => a.map(Primitive::CountOnes),
+            (TrailingZeros, _) => a.trailing_zeros(),
+            (Abs, _) if ty.signed => a.abs(),
+            (Abs, _) => a,
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! Deciding preconditions.
+
+use super::machine::Then;
+use super::{Form, Machine};
+use crate::language::program::{Condition, Expr, Items, Pattern};
+use crate::spirv::layout::Section;
+use crate::spirv::{Id, Inst, Op};
+
+impl<'a> Machine<'a> {
+    pub(super) fn all(&mut self, mut conditions: &[Condition], then: Then<'_, 'a>) -> bool {
+        while let [Condition::Holds(expr), rest @ ..] = conditions {
+            if !self.evaluate(expr).is_some_and(|value| self.is_true(&value)) {
+                return self.state.fault.is_some();
+            }
+            conditions = rest;
+        }
+        match conditions {
+            [] => self.state.fault.is_some() || then(self),
+            [first, rest @ ..] => self.solve(first, &mut |machine| machine.all(rest, then)),
+        }
+    }
+
+    pub(super) fn solve(&mut self, condition: &Condition, then: Then<'_, 'a>) -> bool {
+        match condition {
+            Condition::Holds(_) => self.all(std::slice::from_ref(condition), then),
+            Condition::Is(subject, pattern) => {
+                self.evaluate(subject).is_some_and(|value| self.match_value(pattern, &value, then))
+            }
+            Condition::All(all) => self.all(all, then),
+            Condition::Either(any) => any.iter().any(|condition| self.solve(condition, then)),
+            Condition::Not(inner) => !self.holds(inner) && then(self) || self.state.fault.is_some(),
+            Condition::Each { pattern, items: Items::List(list), shuffled } => {
+                let Some(mut items) = self.evaluate(list).and_then(|list| Some(list.as_list()?.to_vec())) else {
+                    return false;
+                };
+                if *shuffled {
+                    self.state.random.shuffle(&mut items);
+                }
+                items.iter().any(|item| !self.spend(1) || self.match_value(pattern, item, then))
+            }
+            Condition::Each { pattern, items: Items::Module, shuffled } => {
+                let mut candidates = self.candidates(pattern);
+                if *shuffled {
+                    self.state.random.shuffle(&mut candidates);
+                }
+                !self.spend(candidates.len() as u64)
+                    || candidates.into_iter().any(|inst| self.match_form(pattern, &Form::of(self.cx.view, inst), then))
+            }
+        }
+    }
+
+    /// Whether a condition holds in some way. Its variables keep the values of the first.
+    pub(super) fn holds(&mut self, condition: &Condition) -> bool {
+        self.solve(condition, &mut |_| true)
+    }
+
+    /// The instructions that a pattern may match, in the module's order.
+    fn candidates(&self, pattern: &Pattern) -> Vec<Inst> {
+        let module = &self.cx.view.module;
+        let Pattern::Instruction(instruction) = pattern else {
+            return self.cx.view.instructions_with(pattern.roots().as_deref());
+        };
+        let describes = instruction.op.is_some_and(|op| op.is_decoration() || op.section() == Some(Section::Names));
+        // A value may also be matched behind a copy, so only the users of other ids are sure to be all there is.
+        let is_exact = |&id: &Id| {
+            describes || module.type_of(id) == 0 || module.op_of(id).is_variable() || module.op_of(id) == Op::Function
+        };
+        let bound = |pattern: &Pattern| {
+            if let Pattern::Equal(Expr::Slot(slot)) = pattern { self.id_of(self.slot(*slot)) } else { None }
+        };
+        let mut found: Vec<Inst> = match instruction.operands.leading.first().and_then(bound).filter(is_exact) {
+            Some(id) if describes => module.notes(id).collect(),
+            Some(id)
+                if instruction.op.is_some_and(|op| module.with_op(op).nth(module.use_count(id) as usize).is_some()) =>
+            {
+                module.uses(id).map(|(user, _)| user).collect()
+            }
+            _ => return self.cx.view.instructions_with(pattern.roots().as_deref()),
+        };
+        found.sort_unstable_by_key(|&inst| module.order(inst));
+        found.dedup();
+        found
+    }
+}

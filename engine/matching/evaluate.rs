@@ -1,0 +1,168 @@
+//! Computing expressions. `None` means that one has no value, as after a division by zero: the match then fails.
+
+use smallvec::SmallVec;
+
+use super::Machine;
+use crate::language::program::Expr;
+use crate::language::{BinaryOp, Value};
+use crate::spirv::{Constant, Id};
+
+/// How deep recursive `def`s may call one another.
+const MAX_RECURSION: usize = 256;
+
+pub type Values = SmallVec<[Value; 3]>;
+
+impl Machine<'_> {
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Option<Value> {
+        match expr {
+            Expr::Value(value) => Some(value.clone()),
+            Expr::Slot(slot) => Some(self.slot(*slot).clone()),
+            Expr::Option(index) => Some(self.cx.options.0[*index].clone()),
+            Expr::Unary(op, inner) => self.evaluate(inner).and_then(|value| self.unary(*op, &value)),
+            Expr::Binary(op, operands) => {
+                let left = self.evaluate(&operands[0])?;
+                match (op, &left) {
+                    (BinaryOp::And, Value::Bool(false)) | (BinaryOp::Or, Value::Bool(true)) => Some(left),
+                    (BinaryOp::And | BinaryOp::Or, Value::Bool(_)) => self.evaluate(&operands[1]),
+                    _ => self.evaluate(&operands[1]).and_then(|right| self.binary(*op, &left, &right)),
+                }
+            }
+            Expr::Test(condition) => Some(Value::Bool(self.holds(condition))),
+            Expr::If(condition, branches) => {
+                let holds = self.holds(condition);
+                self.evaluate(&branches[usize::from(!holds)])
+            }
+            Expr::Block(steps, value) => {
+                for (slot, step) in steps {
+                    let value = self.evaluate(step)?;
+                    slot.inspect(|&slot| self.set(slot, value));
+                }
+                self.evaluate(value)
+            }
+            _ => self.evaluate_compound(expr),
+        }
+    }
+
+    /// Apart from `evaluate`, to keep the frames of the common cases small.
+    #[inline(never)]
+    fn evaluate_compound(&mut self, expr: &Expr) -> Option<Value> {
+        match expr {
+            Expr::Builtin(builtin, arguments) => {
+                self.values(arguments).and_then(|values| self.builtin(*builtin, &values))
+            }
+            Expr::Index(operands) => {
+                let (whole, index) = (self.evaluate(&operands[0])?, self.evaluate(&operands[1])?);
+                let index = usize::try_from(self.integer(&index)?).ok()?;
+                match whole {
+                    Value::Constant(Constant { ty, lanes }) => {
+                        Some(Value::Constant(Constant::splat(ty.scalar(), *lanes.get(index)?)))
+                    }
+                    list => list.as_list()?.get(index).cloned(),
+                }
+            }
+            Expr::List(items) => Some(Value::List(self.values(items)?.into_iter().collect())),
+            Expr::Collect(condition, item) => {
+                let mut items = Vec::new();
+                let failed =
+                    self.solve(condition, &mut |machine| machine.evaluate(item).map(|item| items.push(item)).is_none());
+                (!failed).then(|| Value::List(items.into()))
+            }
+            Expr::Mask(kind, bits, parameters) => {
+                Some(Value::Enumerant(*kind, *bits, Some(self.values(parameters)?.into_iter().collect())))
+            }
+            Expr::Message(pieces) => {
+                let pieces =
+                    pieces.iter().map(|piece| Some(self.evaluate(piece).map_or("?".into(), |value| self.show(&value))));
+                Some(Value::Text(pieces.collect::<Option<String>>()?.into()))
+            }
+            Expr::Instruction(head, operands) => {
+                let (Value::Op(op), ty) = (self.evaluate(&head[0])?, self.evaluate(&head[1])?) else { return None };
+                self.values(operands).and_then(|operands| self.add_instruction(op, &ty, operands))
+            }
+            Expr::CallHelper(helper, arguments) => {
+                self.values(arguments).and_then(|values| self.add_call(*helper, values))
+            }
+            Expr::CallFunction(function, arguments) => {
+                self.values(arguments).and_then(|values| self.call(*function, values))
+            }
+            Expr::AskFact(fact, arguments) => {
+                let words: Option<Vec<u32>> =
+                    self.values(arguments)?.iter().map(|value| self.fact_word(value)).collect();
+                Some(Value::Bool(words.is_some_and(|words| self.cx.view.facts.contains(&(*fact, words)))))
+            }
+            Expr::RecordFact(fact, arguments) => self.values(arguments).and_then(|values| self.add_fact(*fact, values)),
+            _ => None,
+        }
+    }
+
+    fn values(&mut self, exprs: &[Expr]) -> Option<Values> {
+        let mut values = Values::new();
+        for expr in exprs {
+            if let Expr::Spread(list) = expr {
+                values.extend(self.evaluate(list)?.as_list()?.iter().cloned());
+                self.spend(values.len() as u64).then_some(())?;
+            } else {
+                values.push(self.evaluate(expr)?);
+            }
+        }
+        Some(values)
+    }
+
+    pub(super) fn fact_word(&self, value: &Value) -> Option<u32> {
+        self.id_of(value).or_else(|| self.integer(value)?.try_into().ok())
+    }
+
+    /// The text of a report, and the ids that it names.
+    pub fn message(&mut self, expr: &Expr) -> (String, Vec<Id>) {
+        self.state.named.clear();
+        let text = self.evaluate(expr).map_or(String::new(), |value| self.show(&value));
+        (text, std::mem::take(&mut self.state.named))
+    }
+
+    /// Calls a recursive `def`. A call that meets itself again, as on a cyclic type, is false there.
+    fn call(&mut self, index: usize, arguments: Values) -> Option<Value> {
+        let function = &self.cx.program.functions[index];
+        let key = arguments.iter().map(identity).collect::<Option<_>>().map(|arguments| (index, arguments));
+        if let Some(key) = &key {
+            if let Some(known) = self.state.results.get(key) {
+                self.state.met_cycle |= known.is_none();
+                return Some(known.clone().unwrap_or(Value::Bool(false)));
+            }
+            self.state.results.insert(key.clone(), None);
+        }
+        if self.state.recursion == MAX_RECURSION {
+            return self.fail(format!("`{}` recurses more than {MAX_RECURSION} deep", function.name));
+        }
+        self.state.recursion += 1;
+        let result = self
+            .spend(1)
+            .then(|| self.in_frame(arguments, function.slots, |machine| machine.evaluate(&function.body)))
+            .flatten();
+        self.state.recursion -= 1;
+        // What rests on the assumed answer of a call still in progress may not be its own answer.
+        self.state.met_cycle &= self.state.recursion > 0;
+        match (key, &result) {
+            (Some(key), Some(value)) if !self.state.met_cycle && self.state.fault.is_none() => {
+                _ = self.state.results.insert(key, Some(value.clone()))
+            }
+            (Some(key), _) => _ = self.state.results.remove(&key),
+            _ => {}
+        }
+        result
+    }
+}
+
+/// A number that tells an argument from every other, for those that have one.
+fn identity(value: &Value) -> Option<u64> {
+    let (tag, payload): (u64, u64) = match *value {
+        Value::Id(id) => (0, id.into()),
+        Value::Bool(truth) => (1, truth.into()),
+        Value::Int(int) => (2, u32::try_from(int).ok()?.into()),
+        Value::Op(op) => (3, op as u64),
+        Value::Enumerant(kind, number, None) => (4, (kind as u64) << 32 | u64::from(number)),
+        Value::Word(meanings) => (5, (meanings[0].kind as u64) << 32 | u64::from(meanings[0].value)),
+        Value::Type(ty) => (6, u32::from_le_bytes([ty.class as u8, ty.signed.into(), ty.width, ty.lanes]).into()),
+        _ => return None,
+    };
+    Some(tag << 56 | payload)
+}

@@ -1,0 +1,197 @@
+//! The interpreter of checked rules.
+//!
+//! Matching backtracks by continuations: each step calls `then` once for every way in which it holds, until one
+//! returns true. The checker has settled which occurrence of a variable binds it, so nothing is undone.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::plan::{Draft, Plan, Skip};
+use super::{Classes, Form, Origin, View};
+use crate::language::Value;
+use crate::language::options::Options;
+use crate::language::program::{Program, Slot, Variant};
+use crate::semantics::typing::Type;
+use crate::semantics::{Concrete, Domain, Freedoms};
+use crate::spirv::decorations::Marks;
+use crate::spirv::names::Names;
+use crate::spirv::{Class, Id, Op};
+
+pub(super) type Then<'k, 'a> = &'k mut dyn FnMut(&mut Machine<'a>) -> bool;
+
+/// What a machine reads.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub program: &'a Program,
+    pub options: &'a Options,
+    pub view: &'a View,
+    /// Present while simplifying.
+    pub classes: Option<&'a dyn Classes>,
+    pub domain: &'a dyn Domain,
+    /// Patterns look through copies and local variables.
+    pub sees_through: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(program: &'a Program, options: &'a Options, view: &'a View) -> Context<'a> {
+        Context { program, options, view, classes: None, domain: &Concrete, sees_through: true }
+    }
+}
+
+/// Why a rule can't go on at all.
+#[derive(Debug)]
+pub enum Fault {
+    OutOfFuel,
+    Error(String),
+}
+
+/// An instruction that the match in progress has gone through.
+#[derive(Clone, Copy)]
+pub struct Matched {
+    pub op: Op,
+    pub marks: Marks,
+    pub origin: Origin,
+}
+
+/// What a machine writes. It is kept between matches to save allocations and repeated work, and must not outlive an
+/// edit of the module's declarations.
+pub struct State {
+    pub(super) slots: Vec<Value>,
+    /// Where the slots of the running rule or function start.
+    pub(super) base: usize,
+    pub(super) fuel: u64,
+    pub(super) fault: Option<Fault>,
+    /// Why the latest expression had no value.
+    pub(super) skip: Skip,
+    pub(super) trail: Vec<Matched>,
+    pub(super) draft: Draft,
+    pub(super) random: fastrand::Rng,
+    /// Results of recursive `def`s; `None` for a call in progress.
+    pub(super) results: FxHashMap<(usize, SmallVec<[u64; 4]>), Option<Value>>,
+    pub(super) recursion: usize,
+    pub(super) met_cycle: bool,
+    pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Plan>, Skip>>,
+    pub(super) names: OnceCell<Names>,
+    /// The ids that the latest message named.
+    pub(super) named: Vec<Id>,
+}
+
+impl State {
+    pub fn new(seed: u64) -> State {
+        State {
+            slots: Vec::new(),
+            base: 0,
+            fuel: 0,
+            fault: None,
+            skip: Skip::NoValue,
+            trail: Vec::new(),
+            draft: Draft::default(),
+            random: fastrand::Rng::with_seed(seed),
+            results: FxHashMap::default(),
+            recursion: 0,
+            met_cycle: false,
+            helpers: FxHashMap::default(),
+            names: OnceCell::new(),
+            named: Vec::new(),
+        }
+    }
+}
+
+pub struct Machine<'a> {
+    pub cx: Context<'a>,
+    pub(super) state: &'a mut State,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(cx: Context<'a>, state: &'a mut State) -> Machine<'a> {
+        Machine { cx, state }
+    }
+
+    /// Calls `found` for each way in which a variant matches at `root`, until that returns true or `fuel` steps are done.
+    pub fn search(
+        &mut self,
+        variant: &Variant,
+        needs: Freedoms,
+        root: &Form,
+        fuel: u64,
+        found: Then<'_, 'a>,
+    ) -> Result<(), Fault> {
+        let state = &mut *self.state;
+        if state.slots.len() < variant.slots {
+            state.slots.resize(variant.slots, Value::Absent);
+        }
+        state.fuel = fuel;
+        state.draft.clear();
+        self.match_form(&variant.pattern, root, &mut |machine| {
+            machine.all(&variant.conditions, &mut |machine| machine.allows(needs) && found(machine))
+        });
+        self.state.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// The instructions of the match in progress.
+    pub fn matched(&self) -> &[Matched] {
+        &self.state.trail
+    }
+
+    /// What new instructions inherit: a freedom only if all that they replace had it, a restriction if any had.
+    pub fn inherited_marks(&self) -> Marks {
+        let values = || self.matched().iter().filter(|it| !it.op.is_type() && !it.op.is_constant()).map(|it| it.marks);
+        let restrictions = values().collect::<Marks>() & (Marks::PRECISE | Marks::NON_UNIFORM);
+        restrictions | values().reduce(|a, b| a & b).unwrap_or_default() & Marks::RELAXED
+    }
+
+    fn allows(&self, needs: Freedoms) -> bool {
+        let allowed_by = |matched: &Matched| {
+            let form = self.form_at(matched.origin);
+            let types = form.operands.iter().chain([&form.result]).filter_map(|value| self.scalar_of(value));
+            let id = if let Value::Id(id) = form.result { Some(id) } else { None };
+            let mut widths = types.filter(|ty| ty.class == Class::Float).map(|ty| ty.width);
+            widths.all(|width| self.cx.view.freedoms(id, matched.marks, width).contains(needs))
+        };
+        needs.is_empty()
+            || self.cx.options.fast_math()
+                && self.matched().iter().filter(|it| it.op.computes_with_floats()).all(allowed_by)
+    }
+
+    pub(super) fn slot(&self, slot: Slot) -> &Value {
+        &self.state.slots[self.state.base + slot]
+    }
+
+    pub(super) fn set(&mut self, slot: Slot, value: Value) {
+        self.state.slots[self.state.base + slot] = value;
+    }
+
+    /// Runs a function in slots of its own, of which the first hold `arguments`.
+    pub(super) fn in_frame<T>(
+        &mut self,
+        arguments: impl IntoIterator<Item = Value>,
+        slots: usize,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let base = self.state.slots.len();
+        self.state.slots.extend(arguments);
+        self.state.slots.resize(base + slots, Value::Absent);
+        let outer = std::mem::replace(&mut self.state.base, base);
+        let result = run(self);
+        self.state.base = outer;
+        self.state.slots.truncate(base);
+        result
+    }
+
+    /// Counts work. False once the search must stop.
+    pub(super) fn spend(&mut self, steps: u64) -> bool {
+        match self.state.fuel.checked_sub(steps) {
+            Some(left) => self.state.fuel = left,
+            None => _ = self.state.fault.get_or_insert(Fault::OutOfFuel),
+        }
+        self.state.fault.is_none()
+    }
+
+    pub(super) fn fail<T>(&mut self, message: String) -> Option<T> {
+        self.state.fault.get_or_insert(Fault::Error(message));
+        None
+    }
+}

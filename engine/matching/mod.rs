@@ -1,0 +1,16 @@
+//! Finding where a rule matches, and planning what it would make there. Nothing here changes a module.
+
+mod builtins;
+mod conditions;
+mod evaluate;
+mod forms;
+mod machine;
+mod operators;
+mod patterns;
+pub mod plan;
+mod values;
+mod view;
+
+pub use forms::{Classes, Form, Origin};
+pub use machine::{Context, Fault, Machine, State};
+pub use view::View;

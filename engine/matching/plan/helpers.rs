@@ -1,0 +1,125 @@
+//! Calls of `fn`s, and their bodies at each list of types.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::draft::{Demand, Sketch, sign_of};
+use super::relations::{Open, Related};
+use super::{Plan, Skip};
+use crate::language::Value;
+use crate::language::program::{Helper, Tie};
+use crate::matching::Machine;
+use crate::matching::evaluate::Values;
+use crate::semantics::typing::{Conflict, Type};
+use crate::spirv::{Kind, Op};
+
+impl Machine<'_> {
+    pub(in crate::matching) fn add_call(&mut self, index: usize, values: Values) -> Option<Value> {
+        let helper = &self.cx.program.helpers[index];
+        let arguments = values.into_iter().map(|value| self.id_argument(value, Kind::IdRef)).collect::<Option<_>>()?;
+        let ty = self.state.draft.solver.unknown();
+        let mut sketch =
+            Sketch { op: Op::FunctionCall, helper: Some(index), ty, signed: None, arguments, is_related: false };
+        let types: Option<SmallVec<[_; 4]>> =
+            sketch.arguments.iter().map(|argument| argument.ty).chain([Some(ty)]).collect();
+        let types = self.typed(types.ok_or(Conflict))?;
+        let ties = || helper.parameters.iter().map(|parameter| parameter.tie).chain([helper.result_tie]);
+        for (tie, &own) in ties().zip(&types) {
+            let solver = &mut self.state.draft.solver;
+            let tied = match tie {
+                Tie::Fixed(numeric) => solver.assign(own, Type::Numeric(numeric)),
+                Tie::Variable(..) => solver.unify(own, types[ties().position(|other| other == tie)?]),
+                Tie::Free => Ok(()),
+            };
+            self.typed(tied)?;
+        }
+        for (argument, tie) in sketch.arguments.iter_mut().zip(ties()) {
+            if tie == helper.result_tie && tie != Tie::Free {
+                argument.demand = Demand::OfResult;
+            }
+        }
+        if let Tie::Fixed(numeric) = helper.result_tie {
+            sketch.signed = Some(numeric.signed);
+        }
+        self.add_sketch(sketch)
+    }
+
+    /// Parameters that don't have the result's type take that of the first argument for their type variable.
+    pub(super) fn relate_call(&mut self, step: usize, index: usize, force: bool) -> Related {
+        let helper = &self.cx.program.helpers[index];
+        let mut types = Vec::new();
+        for (position, parameter) in helper.parameters.iter().enumerate() {
+            let argument = &self.state.draft.steps[step].arguments[position];
+            if argument.demand == Demand::OfResult {
+                types.extend(self.operand_type(step, position).ok());
+                continue;
+            }
+            if let Some(ty) = argument.ty.filter(|_| force) {
+                self.state.draft.solver.prefer(ty.width(), 32);
+                self.state.draft.solver.prefer(ty.lanes(), 1);
+            }
+            let ty = match parameter.tie {
+                Tie::Fixed(numeric) => Type::Numeric(numeric),
+                Tie::Free => self.operand_type(step, position)?,
+                tie => self.operand_type(
+                    step,
+                    helper.parameters.iter().position(|other| other.tie == tie).unwrap_or(position),
+                )?,
+            };
+            self.takes(step, position, ty)?;
+            types.push(ty);
+        }
+        let is_tied = matches!(helper.result_tie, Tie::Fixed(_))
+            || self.state.draft.steps[step].arguments.iter().any(|it| it.demand == Demand::OfResult);
+        if is_tied {
+            return Ok(());
+        }
+        let body = self.instantiate(index, types).map_err(|_| Open::Conflict)?;
+        self.gives(step, body.steps.last().and_then(|last| last.ty).ok_or(Open::Conflict)?)
+    }
+
+    /// The body of a `fn`: a step for each parameter, its instructions, and an `OpReturnValue` with the result's type.
+    pub(super) fn instantiate(&mut self, index: usize, types: Vec<Type>) -> Result<Rc<Plan>, Skip> {
+        let key = (index, types);
+        if let Some(known) = self.state.helpers.get(&key) {
+            return known.clone();
+        }
+        let (helper, caller) = (&self.cx.program.helpers[index], std::mem::take(&mut self.state.draft));
+        for &ty in &key.1 {
+            let sketch = Sketch {
+                op: Op::FunctionParameter,
+                helper: None,
+                ty: self.state.draft.solver.known(ty),
+                signed: sign_of(ty),
+                arguments: SmallVec::new(),
+                is_related: true,
+            };
+            self.state.draft.steps.push(sketch);
+        }
+        let parameters = (0..key.1.len() as u32).map(Value::New);
+        let body = self.in_frame(parameters, helper.slots, |machine| machine.plan_body(helper, &key.1)).map(Rc::new);
+        self.state.draft = caller;
+        self.state.helpers.insert(key, body.clone());
+        body
+    }
+
+    fn plan_body(&mut self, helper: &Helper, types: &[Type]) -> Result<Plan, Skip> {
+        let mut parameters = helper.parameters.iter().zip(types);
+        let suits = parameters.all(|(parameter, &ty)| {
+            !matches!(ty, Type::Planned(_))
+                && self.match_value(&parameter.ty, &self.declared_as(&parameter.tie, ty), &mut |_| true)
+        });
+        let result = suits.then(|| self.evaluate(&helper.result)).flatten().and_then(|ty| self.as_type(&ty));
+        let result = self.declarable(result.filter(|ty| !matches!(ty, Type::Planned(_))).ok_or(Skip::IllTyped)?);
+        let mut plan = self.plan(&helper.body, None, Some(result))?;
+        let operands = plan.result.take().into_iter().collect();
+        plan.steps.push(super::Step { op: Op::ReturnValue, ty: Some(result), operands, marks: Default::default() });
+        Ok(plan)
+    }
+
+    /// A kernel passes an unsigned type where a `fn` says `i32`.
+    fn declared_as(&self, tie: &Tie, ty: Type) -> Value {
+        if let Tie::Fixed(numeric) = tie { Value::Type(*numeric) } else { ty.into() }
+    }
+}

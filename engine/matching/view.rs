@@ -1,0 +1,279 @@
+//! A module with what has been worked out about it: which values are the same, and where each is available.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use rspirv::spirv::{Capability, Decoration, ExecutionMode};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::semantics::known_bits::{self, KnownBits};
+use crate::semantics::typing::Type;
+use crate::semantics::{Dialect, Freedoms, Operation};
+use crate::spirv::cfg::Cfg;
+use crate::spirv::decorations::Marks;
+use crate::spirv::features::Features;
+use crate::spirv::locals::{Locals, Source};
+use crate::spirv::module::{Words, encode};
+use crate::spirv::{Class, Constant, Environment, Id, Inst, Module, Numeric, Op};
+
+/// How many copies and variables a value is followed through.
+const MAX_HOPS: usize = 64;
+/// How far below a value its constant or its known bits are looked for.
+const MAX_DEPTH: usize = 4;
+
+pub struct View {
+    pub module: Module,
+    pub features: Features,
+    pub environment: Option<Environment>,
+    /// Each fact that a rule has recorded, by its index, with its ids and numbers.
+    pub facts: FxHashSet<(usize, Vec<u32>)>,
+    analyses: RefCell<FxHashMap<Id, Rc<Analysis>>>,
+    /// Types and constants by their words, with zero for the result.
+    declarations: OnceCell<FxHashMap<Words, Inst>>,
+}
+
+pub struct Analysis {
+    pub cfg: Cfg,
+    pub locals: Locals,
+}
+
+impl View {
+    pub fn new(module: Module, environment: Option<Environment>) -> View {
+        let features = Features::of(&module);
+        View {
+            module,
+            features,
+            environment,
+            facts: FxHashSet::default(),
+            analyses: RefCell::default(),
+            declarations: OnceCell::new(),
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        if self.features.has(Capability::Kernel) { Dialect::Kernel } else { Dialect::Shader }
+    }
+
+    pub fn analysis(&self, function: Id) -> Rc<Analysis> {
+        let analyse = || {
+            let cfg = Cfg::of(&self.module, function);
+            Rc::new(Analysis { locals: Locals::of(&self.module, &self.features, function, &cfg), cfg })
+        };
+        self.analyses.borrow_mut().entry(function).or_insert_with(analyse).clone()
+    }
+
+    /// To be called when a function's accesses to memory have changed.
+    pub fn forget_analysis(&mut self, function: Id) {
+        self.analyses.get_mut().remove(&function);
+    }
+
+    /// The instructions with any of these opcodes, or all, in the module's order.
+    pub fn instructions_with(&self, ops: Option<&[Op]>) -> Vec<Inst> {
+        let Some(ops) = ops.filter(|ops| !ops.contains(&Op::ExtInst)) else {
+            return self.module.instructions().collect();
+        };
+        let mut found: Vec<_> = ops.iter().flat_map(|&op| self.module.with_op(op)).collect();
+        found.sort_by_key(|&inst| self.module.order(inst));
+        found.dedup();
+        found
+    }
+
+    pub fn as_type(&self, ty: Id) -> Type {
+        self.module.numeric(ty).map_or(Type::Declared(ty), Type::Numeric)
+    }
+
+    pub fn type_of(&self, value: Id) -> Option<Type> {
+        Some(self.module.type_of(value)).filter(|&ty| ty != 0).map(|ty| self.as_type(ty))
+    }
+
+    /// The analysis of the function in which `access` loads or stores a local variable.
+    pub fn locals_for(&self, access: Inst) -> Option<Rc<Analysis>> {
+        let pointer = self.module.definition(self.module.operand(access, 0))?;
+        let is_local = matches!(self.module.op(pointer), Op::Variable | Op::FunctionParameter);
+        Some(self.analysis(self.module.function(pointer).filter(|_| is_local)?))
+    }
+
+    /// The value that a copy or a load of a local variable merely passes on.
+    pub fn behind(&self, id: Id) -> Option<Id> {
+        let (module, inst) = (&self.module, self.module.definition(id)?);
+        let (value, holder) = match module.op(inst) {
+            Op::CopyObject => (module.operand(inst, 0), id),
+            Op::Load => match self.locals_for(inst)?.locals.source(id)? {
+                Source::Store(store) => (module.operand(store, 1), module.operand(inst, 0)),
+                Source::Value(value) => (value, module.operand(inst, 0)),
+            },
+            _ => return None,
+        };
+        // A relaxed twin must not be taken for the value at full precision.
+        let is_relaxed = |id| module.marks(id).contains(Marks::RELAXED);
+        let narrows =
+            (is_relaxed(id) || is_relaxed(holder)) && !is_relaxed(value) && !module.op_of(value).is_constant();
+        (!narrows && module.type_of(value) == module.type_of(id) && !module.is_handle(module.type_of(id)))
+            .then_some(value)
+    }
+
+    /// `id` and each value behind it.
+    pub fn trace(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| self.behind(id)).take(MAX_HOPS)
+    }
+
+    pub fn origin(&self, id: Id) -> Id {
+        self.trace(id).last().unwrap_or(id)
+    }
+
+    /// The operands of a pure instruction that are ids, and the literals after them.
+    pub fn split_operands(&self, inst: Inst) -> (&[Id], &[u32]) {
+        let operands = self.module.operands(inst);
+        operands.split_at(operands.len().min(self.module.op(inst).info().leading_ids as usize))
+    }
+
+    /// The instruction that computes a value from nothing but its operands, and the value's type.
+    fn pure_origin(&self, id: Id) -> Option<(Inst, Numeric)> {
+        let inst = self.module.definition(id).filter(|&inst| self.module.op(inst).is_pure())?;
+        Some((inst, self.module.numeric_of(id).filter(|_| !self.module.marks(id).contains(Marks::OTHER))?))
+    }
+
+    /// The value of a scalar or vector, if it is the same on every run.
+    pub fn constant(&self, id: Id) -> Option<Constant> {
+        self.constant_within(id, MAX_DEPTH)
+    }
+
+    fn constant_within(&self, id: Id, depth: usize) -> Option<Constant> {
+        self.module.constant(id).or_else(|| {
+            let origin = self.origin(id);
+            let Some((inst, ty)) = self.pure_origin(origin) else { return self.module.constant(origin) };
+            let (ids, literals) = self.split_operands(inst);
+            let operands = ids.iter().map(|&id| self.constant_within(id, depth.checked_sub(1)?));
+            self.fold(&Operation {
+                op: self.module.op(inst),
+                ty,
+                operands: &operands.collect::<Option<Vec<_>>>()?,
+                literals,
+            })
+        })
+    }
+
+    pub fn fold(&self, operation: &Operation) -> Option<Constant> {
+        let rounds_otherwise = || self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some();
+        operation.fold(self.dialect()).filter(|_| !(rounds_otherwise() && operation.op.computes_with_floats()))
+    }
+
+    pub fn known_bits(&self, id: Id) -> KnownBits {
+        self.known_bits_within(id, MAX_DEPTH)
+    }
+
+    fn known_bits_within(&self, id: Id, depth: usize) -> KnownBits {
+        if let Some(constant) = self.constant_within(id, 1) {
+            return KnownBits::of(&constant);
+        }
+        let origin = self.origin(id);
+        let computed =
+            self.pure_origin(origin).filter(|(_, ty)| ty.class == Class::Int && depth > 0).and_then(|(inst, ty)| {
+                let operand = |&id: &Id| {
+                    Some(known_bits::Operand(self.module.numeric_of(id)?, self.known_bits_within(id, depth - 1)))
+                };
+                let operands: SmallVec<[_; 3]> =
+                    self.split_operands(inst).0.iter().map(operand).collect::<Option<_>>()?;
+                Some(known_bits::transfer(self.module.op(inst), ty, &operands, self.module.marks(origin)))
+            });
+        computed.unwrap_or_default()
+    }
+
+    /// Whether exactly one instruction consumes a value, be it through copies and local variables.
+    pub fn has_single_use(&self, id: Id) -> bool {
+        let module = &self.module;
+        let (mut pending, mut consumers): (SmallVec<[Id; 4]>, _) = (SmallVec::from_slice(&[self.origin(id)]), 0);
+        for _ in 0..MAX_HOPS {
+            let Some(value) = pending.pop() else { return consumers == 1 };
+            for (user, word) in module.uses(value) {
+                let analysis = (module.op(user) == Op::Store && word == 2).then(|| self.locals_for(user)).flatten();
+                match analysis.as_ref().and_then(|analysis| analysis.locals.readers(user)) {
+                    Some(readers) if readers.has_others || readers.remaining.get() as usize > MAX_HOPS => return false,
+                    Some(readers) => {
+                        pending.extend(readers.loads.iter().copied().filter(|&load| module.definition(load).is_some()))
+                    }
+                    None if module.op(user) == Op::CopyObject => pending.push(module.result(user)),
+                    None => consumers += 1,
+                }
+                if consumers > 1 || pending.len() > MAX_HOPS {
+                    return false;
+                }
+            }
+        }
+        false
+    }
+
+    /// Whether an instruction in the place of `at` may use `id`.
+    pub fn is_available(&self, id: Id, at: Inst) -> bool {
+        let module = &self.module;
+        let Some(definition) = module.definition(id) else { return false };
+        let Some(function) = module.function(definition) else { return true };
+        if module.function(at) != Some(function) {
+            return false;
+        }
+        match (module.block(definition), module.block(at)) {
+            (Some(above), Some(below)) if above == below => module.order(definition) < module.order(at),
+            (Some(_), _) if module.is_handle(module.type_of(id)) => false,
+            (Some(above), Some(below)) => {
+                let cfg = &self.analysis(function).cfg;
+                cfg.block(above).zip(cfg.block(below)).is_some_and(|(above, below)| cfg.dominates(above, below))
+            }
+            (block, _) => block.is_none(),
+        }
+    }
+
+    /// The freedoms that the module leaves to a float instruction of this width. `id` is its result, if it has one yet.
+    pub fn freedoms(&self, id: Option<Id>, marks: Marks, width: u8) -> Freedoms {
+        // `Fast` implies the others.
+        let of_mask = |mask: u32| if mask & 0x10 != 0 { Freedoms::all() } else { Freedoms::from_bits_truncate(mask) };
+        if let Some(&[mask]) = id.and_then(|id| self.module.decoration(id, Decoration::FPFastMathMode)) {
+            return of_mask(mask);
+        }
+        let mut allowed = if marks.contains(Marks::PRECISE) { Freedoms::empty() } else { Freedoms::all() };
+        if self.features.modes(ExecutionMode::SignedZeroInfNanPreserve).any(|it| it == [width.into()]) {
+            allowed &= Freedoms::CONTRACTION | Freedoms::REASSOCIATION;
+        }
+        if self.features.modes(ExecutionMode::ContractionOff).next().is_some() {
+            allowed -= Freedoms::CONTRACTION | Freedoms::REASSOCIATION;
+        }
+        for mode in self.features.modes(ExecutionMode::FPFastMathDefault) {
+            if let &[ty, mask] = mode
+                && self.module.numeric(ty) == Some(Numeric::float(width))
+            {
+                allowed &= self.module.scalar_constant(mask).map_or(Freedoms::empty(), |mask| of_mask(mask as u32));
+            }
+        }
+        allowed
+    }
+
+    fn declaration_key(&self, inst: Inst) -> Words {
+        encode(self.module.op(inst), self.module.result_type(inst), 0, self.module.operands(inst))
+    }
+
+    /// A type or a constant of the module that a new declaration would only repeat.
+    pub fn find_declaration(&self, op: Op, ty: Id, operands: &[u32]) -> Option<Id> {
+        let index = self.declarations.get_or_init(|| {
+            let globals = self.module.before(self.module.end_of(crate::spirv::layout::Section::Globals));
+            let shared = globals.filter(|&inst| self.is_shareable(inst));
+            shared.map(|inst| (self.declaration_key(inst), inst)).collect()
+        });
+        let key = encode(op, ty, 0, operands);
+        let inst = *index.get(&key)?;
+        (self.module.is_present(inst) && self.declaration_key(inst) == key && self.is_shareable(inst))
+            .then(|| self.module.result(inst))
+    }
+
+    /// A decorated declaration is a thing of its own.
+    fn is_shareable(&self, inst: Inst) -> bool {
+        let op = self.module.op(inst);
+        let is_unique =
+            op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        op.is_shared() && (is_unique || self.module.decorations(self.module.result(inst)).is_empty())
+    }
+
+    pub fn add_declaration(&mut self, inst: Inst) {
+        let key = self.declaration_key(inst);
+        self.declarations.get_mut().map(|index| index.insert(key, inst));
+    }
+}

@@ -1,0 +1,170 @@
+//! The meaning of the float and conversion instructions, one lane at a time.
+//!
+//! Where Vulkan allows an error, the meaning is the formula that defines the instruction, rounded at each step.
+
+use std::f64::consts::PI;
+
+use super::{Concrete, Outcome, Primitive, Term};
+use crate::spirv::Op::{self, *};
+use crate::spirv::{Class, Constant};
+
+/// `width` is the result's.
+pub fn evaluate<'a>(op: Op, width: u8, operands: &[Term<'a>]) -> Option<Outcome<'a>> {
+    match *operands {
+        [x] => conversion(op, width, x).or_else(|| unary(op, x).map(Term::always)).or_else(|| elementary(op, x)),
+        [x, exponent] if op == GlslLdexp => Some(scale(x, exponent)),
+        [a, b] if a.width == b.width => comparison(op, a, b).map(Term::always).or_else(|| binary(op, a, b)),
+        [a, b, c] => ternary(op, a, b, c),
+        _ => None,
+    }
+}
+
+/// Whether no lane is an infinity, a NaN or a subnormal, which devices treat in different ways.
+pub fn is_ordinary(constant: &Constant) -> bool {
+    constant.ty.class != Class::Float
+        || (0..constant.lanes.len()).map(|lane| Term::of(&Concrete, constant, lane)).all(|x| {
+            let exponent = (x & x.float(f64::INFINITY)).lane;
+            x.fabs().lane == 0 || exponent != 0 && exponent != x.float(f64::INFINITY).lane
+        })
+}
+
+fn conversion(op: Op, to: u8, x: Term<'_>) -> Option<Outcome<'_>> {
+    let signed = matches!(op, ConvertFToS | ConvertSToF);
+    Some(match op {
+        FConvert => x.map(Primitive::FloatResize { to }).always(),
+        ConvertSToF | ConvertUToF => x.map(Primitive::IntToFloat { to, signed }).always(),
+        ConvertFToS | ConvertFToU => {
+            let whole = x.map(Primitive::Truncate);
+            let end = 2f64.powi(i32::from(to) - i32::from(signed));
+            let in_range = x.float(if signed { -end } else { 0.0 }).fle(whole) & whole.flt(x.float(end));
+            x.map(Primitive::FloatToInt { to, signed }).unless(!in_range | x.is_infinite())
+        }
+        QuantizeToF16 => {
+            let rounded = x.map(Primitive::FloatResize { to: 16 }).map(Primitive::FloatResize { to });
+            rounded.fabs().flt(x.float(2f64.powi(-14))).choose(x & x.sign_bit(), rounded).always()
+        }
+        _ => return None,
+    })
+}
+
+fn unary(op: Op, x: Term<'_>) -> Option<Term<'_>> {
+    Some(match op {
+        FNegate => x.fneg(),
+        GlslFAbs => x.fabs(),
+        IsNan => x.is_nan(),
+        IsInf => x.is_infinite(),
+        GlslFloor => x.map(Primitive::Floor),
+        GlslCeil => x.fneg().map(Primitive::Floor).fneg(),
+        GlslTrunc => x.map(Primitive::Truncate),
+        GlslRound | GlslRoundEven => x.map(Primitive::RoundEven),
+        GlslFract => x.fsub(x.map(Primitive::Floor)),
+        GlslRadians => x.fmul(x.float(PI / 180.0)),
+        GlslDegrees => x.fmul(x.float(180.0 / PI)),
+        _ => return None,
+    })
+}
+
+fn elementary(op: Op, x: Term<'_>) -> Option<Outcome<'_>> {
+    let call = |function: fn(f64, f64) -> f64| x.map(Primitive::Function(op.info().name, function));
+    let constant = |value| x.float(value);
+    Some(match op {
+        GlslFSign => x.feq(constant(0.0)).choose(x, x & x.sign_bit() | constant(1.0)).unless(x.is_nan()),
+        GlslSqrt => x.map(Primitive::FloatSqrt).unless(x.flt(constant(0.0))),
+        GlslInverseSqrt => constant(1.0).fdiv(x.map(Primitive::FloatSqrt)).unless(x.fle(constant(0.0))),
+        GlslSin => call(|x, _| x.sin()).always(),
+        GlslCos => call(|x, _| x.cos()).always(),
+        GlslTan => call(|x, _| x.tan()).always(),
+        GlslAsin => call(|x, _| x.asin()).unless(constant(1.0).flt(x.fabs())),
+        GlslAcos => call(|x, _| x.acos()).unless(constant(1.0).flt(x.fabs())),
+        GlslAtan => call(|x, _| x.atan()).always(),
+        GlslSinh => call(|x, _| x.sinh()).always(),
+        GlslCosh => call(|x, _| x.cosh()).always(),
+        GlslTanh => call(|x, _| x.tanh()).always(),
+        GlslAsinh => call(|x, _| x.asinh()).always(),
+        GlslAcosh => call(|x, _| x.acosh()).unless(x.flt(constant(1.0))),
+        GlslAtanh => call(|x, _| x.atanh()).unless(constant(1.0).fle(x.fabs())),
+        GlslExp => call(|x, _| x.exp()).always(),
+        GlslExp2 => call(|x, _| x.exp2()).always(),
+        GlslLog => call(|x, _| x.ln()).unless(x.fle(constant(0.0))),
+        GlslLog2 => call(|x, _| x.log2()).unless(x.fle(constant(0.0))),
+        _ => return None,
+    })
+}
+
+fn comparison<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> {
+    Some(match op {
+        FOrdEqual => a.feq(b),
+        FUnordNotEqual => !a.feq(b),
+        FOrdNotEqual => a.flt(b) | b.flt(a),
+        FUnordEqual => !(a.flt(b) | b.flt(a)),
+        FOrdLessThan => a.flt(b),
+        FUnordGreaterThanEqual => !a.flt(b),
+        FOrdGreaterThan => b.flt(a),
+        FUnordLessThanEqual => !b.flt(a),
+        FOrdLessThanEqual => a.fle(b),
+        FUnordGreaterThan => !a.fle(b),
+        FOrdGreaterThanEqual => b.fle(a),
+        FUnordLessThan => !b.fle(a),
+        _ => return None,
+    })
+}
+
+fn binary<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Outcome<'a>> {
+    let call =
+        |function: fn(f64, f64) -> f64| a.apply(Primitive::Function(op.info().name, function), &[a.lane, b.lane]);
+    let remainder = |round| a.fsub(b.fmul(a.fdiv(b).map(round))).unless(b.feq(b.float(0.0)));
+    let zero = || a.float(0.0);
+    Some(match op {
+        FAdd => a.fadd(b).always(),
+        FSub => a.fsub(b).always(),
+        FMul | VectorTimesScalar => a.fmul(b).always(),
+        FDiv => a.fdiv(b).always(),
+        FRem => remainder(Primitive::Truncate),
+        FMod => remainder(Primitive::Floor),
+        GlslFMin => min(a, b).unless(a.is_nan() | b.is_nan()),
+        GlslFMax => max(a, b).unless(a.is_nan() | b.is_nan()),
+        GlslNMin => min(a, b).always(),
+        GlslNMax => max(a, b).always(),
+        GlslStep => b.flt(a).choose(zero(), a.float(1.0)).unless(a.is_nan() | b.is_nan()),
+        GlslPow => call(f64::powf).unless(a.flt(zero()) | a.feq(zero()) & b.fle(zero())),
+        GlslAtan2 => call(f64::atan2).unless(a.feq(zero()) & b.feq(zero())),
+        _ => return None,
+    })
+}
+
+fn ternary<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Option<Outcome<'a>> {
+    Some(match op {
+        GlslFma => a.apply(Primitive::FloatFma, &[a.lane, b.lane, c.lane]).always(),
+        GlslFClamp => min(max(a, b), c).unless(!b.fle(c) | a.is_nan()),
+        GlslNClamp => min(max(a, b), c).unless(c.flt(b)),
+        GlslFMix => a.fmul(a.float(1.0).fsub(c)).fadd(b.fmul(c)).always(),
+        GlslSmoothStep => {
+            let ratio = c.fsub(a).fdiv(b.fsub(a));
+            let t = min(max(ratio, a.float(0.0)), a.float(1.0));
+            t.fmul(t).fmul(a.float(3.0).fsub(a.float(2.0).fmul(t))).unless(!a.flt(b) | ratio.is_nan())
+        }
+        _ => return None,
+    })
+}
+
+/// The lesser operand that is a number; -0 is less than +0.
+pub fn min<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    a.feq(b).choose(a | b, (b.flt(a) | a.is_nan()).choose(b, a))
+}
+
+pub fn max<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    min(a.fneg(), b.fneg()).fneg()
+}
+
+fn scale<'a>(x: Term<'a>, exponent: Term<'a>) -> Outcome<'a> {
+    let limit = match x.width {
+        16 => 16,
+        32 => 128,
+        _ => 1024,
+    };
+    let power = exponent.map(Primitive::IntToFloat { to: x.width, signed: true });
+    // In two halves, since the power alone may overflow.
+    let function = |x: f64, power: f64| x * (power / 2.0).floor().exp2() * (power / 2.0).ceil().exp2();
+    let value = x.apply(Primitive::Function("ldexp", function), &[x.lane, power.lane]);
+    value.unless(x.float(limit.into()).flt(power) | value.is_infinite())
+}

@@ -1,0 +1,85 @@
+//! What each pure instruction computes, when it is undefined, and which types it takes: each stated once.
+//!
+//! The statements are written over a [`Domain`], so the same text folds constants and builds formulas.
+
+mod concrete;
+mod domain;
+mod floats;
+mod integers;
+pub mod known_bits;
+mod properties;
+pub mod signature;
+pub mod typing;
+mod vectors;
+
+pub use concrete::Concrete;
+pub use domain::{Domain, Primitive, Term};
+pub use properties::Freedoms;
+
+use smallvec::SmallVec;
+
+use crate::spirv::constants::Lanes;
+use crate::spirv::{Constant, Numeric, Op};
+
+/// The environments differ on one point: Vulkan leaves the remainder of a negative operand undefined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Shader,
+    Kernel,
+}
+
+/// One lane of a result. Where `undefined` is true, `value` means nothing.
+#[derive(Clone, Copy)]
+pub struct Outcome<'a> {
+    pub value: Term<'a>,
+    pub undefined: Term<'a>,
+}
+
+pub type Outcomes<'a> = SmallVec<[Outcome<'a>; 4]>;
+
+impl<'a> Term<'a> {
+    fn unless(self, undefined: Term<'a>) -> Outcome<'a> {
+        Outcome { value: self, undefined }
+    }
+
+    fn always(self) -> Outcome<'a> {
+        self.unless(self.truth(false))
+    }
+}
+
+/// An instruction on scalars and vectors, with the values of its operands.
+#[derive(Clone, Copy)]
+pub struct Operation<'a> {
+    pub op: Op,
+    pub ty: Numeric,
+    pub operands: &'a [Constant],
+    pub literals: &'a [u32],
+}
+
+impl Operation<'_> {
+    /// Each lane of the result. `None` if the instruction has no stated meaning, or the operands don't suit it.
+    pub fn evaluate<'d>(&self, domain: &'d dyn Domain, dialect: Dialect) -> Option<Outcomes<'d>> {
+        let lanes = vectors::evaluate(domain, self).or_else(|| {
+            let lane = |index| {
+                let terms: SmallVec<[Term; 4]> = self.operands.iter().map(|it| Term::of(domain, it, index)).collect();
+                integers::evaluate(self.op, self.ty.width, &terms, dialect)
+                    .or_else(|| floats::evaluate(self.op, self.ty.width, &terms))
+            };
+            (0..self.ty.lanes.into()).map(lane).collect()
+        })?;
+        let suits =
+            lanes.len() == usize::from(self.ty.lanes) && lanes.iter().all(|lane| lane.value.width == self.ty.width);
+        suits.then_some(lanes)
+    }
+
+    /// The result, if it is defined and is the one that every device gives.
+    pub fn fold(&self, dialect: Dialect) -> Option<Constant> {
+        let outcomes = self.evaluate(&Concrete, dialect)?;
+        let lanes: Option<Lanes> =
+            outcomes.iter().map(|it| (it.undefined.lane == 0).then_some(it.value.lane)).collect();
+        let result = Constant { ty: self.ty, lanes: lanes? };
+        let portable = !self.op.computes_with_floats()
+            || self.op.is_correctly_rounded() && self.operands.iter().chain([&result]).all(floats::is_ordinary);
+        portable.then_some(result)
+    }
+}

@@ -1,0 +1,191 @@
+//! Reading and writing binary modules.
+
+use thiserror::Error;
+
+use super::layout::Section;
+use super::uses::Role;
+use super::{Id, Inst, Module, Op, Version};
+
+pub const MAGIC: u32 = 0x0723_0203;
+pub const HEADER_WORDS: usize = 5;
+
+/// The specification's limit on the id bound. It also bounds the tables that are indexed by id.
+pub const MAX_BOUND: u32 = 0x3f_ffff;
+/// Positions of words are 32 bits wide, with room left for edits.
+pub const MAX_BYTES: usize = 1 << 30;
+
+#[derive(Debug, Error, miette::Diagnostic)]
+pub enum BinaryError {
+    #[error("it does not start with SPIR-V's magic number")]
+    NotSpirv,
+    #[error("it is cut short: {0}")]
+    Truncated(&'static str),
+    #[error("it is larger than the limit of {MAX_BYTES} bytes")]
+    TooLarge,
+    #[error("its header gives the version {0:#010x}, but only SPIR-V 1.0 to 1.6 can be read")]
+    Version(u32),
+    #[error("its id bound is {0}, above the limit of {MAX_BOUND}")]
+    Bound(u32),
+    #[error("{op} at byte {offset} {problem}")]
+    Instruction { op: Op, offset: usize, problem: String },
+}
+
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
+/// Reads a module of either byte order.
+pub fn read_bytes(bytes: &[u8]) -> Result<Module, BinaryError> {
+    let (whole, rest) = bytes.as_chunks::<4>();
+    if is_binary(bytes) && !rest.is_empty() {
+        return Err(BinaryError::Truncated("its length is not a multiple of four bytes"));
+    }
+    read(whole.iter().map(|&word| u32::from_le_bytes(word)).collect())
+}
+
+pub fn read(mut words: Vec<u32>) -> Result<Module, BinaryError> {
+    match words.first() {
+        Some(&MAGIC) => {}
+        Some(&word) if word.swap_bytes() == MAGIC => words.iter_mut().for_each(|word| *word = word.swap_bytes()),
+        _ => return Err(BinaryError::NotSpirv),
+    }
+    let &[_, version, _, bound, _, ..] = words.as_slice() else {
+        return Err(BinaryError::Truncated("the header is incomplete"));
+    };
+    if words.len() > MAX_BYTES / 4 {
+        return Err(BinaryError::TooLarge);
+    }
+    let version = Version::from_word(version).ok_or(BinaryError::Version(version))?;
+    if bound > MAX_BOUND {
+        return Err(BinaryError::Bound(bound));
+    }
+    let mut reader =
+        Reader { module: Module::empty(version, words), bound, function: 0, block: 0, forward: Vec::new() };
+    let mut start = HEADER_WORDS;
+    while let Some(&first) = reader.module.arena().get(start) {
+        reader
+            .instruction(start, first)
+            .map_err(|problem| error_at(Op::from_opcode(first & 0xffff), start, problem))?;
+        start += first as usize >> 16;
+    }
+    reader.finish()
+}
+
+fn error_at(op: Op, word: usize, problem: String) -> BinaryError {
+    BinaryError::Instruction { op, offset: word * 4, problem }
+}
+
+struct Reader {
+    module: Module,
+    bound: u32,
+    /// The open function and block, or zero.
+    function: Id,
+    block: Id,
+    /// Ids used before their definition, with the user.
+    forward: Vec<(Id, Inst)>,
+}
+
+impl Reader {
+    fn instruction(&mut self, start: usize, first: u32) -> Result<(), String> {
+        let len = first as usize >> 16;
+        let Some(words) = self.module.arena().get(start..start + len) else {
+            return Err(format!("claims {len} words, but the module ends before that: it is cut short"));
+        };
+        let op = self.module.classify(words);
+        if len < op.head() + usize::from(op.info().required) {
+            return Err(format!("has too few words ({len})"));
+        }
+        let parent = self.place(op)?;
+        let inst = self.module.link_new(start, len, parent, 0);
+        if op.has_result() {
+            let id = self.module.result(inst);
+            self.check_range(id)?;
+            if self.module.definition(id).is_some() {
+                return Err(format!("defines %{id} a second time"));
+            }
+            self.module.define(inst);
+        }
+        self.operands(inst)?;
+        match op {
+            Op::Function => self.function = self.module.result(inst),
+            Op::Label => self.block = self.module.result(inst),
+            Op::FunctionEnd => {
+                (self.function, self.block) = (0, 0);
+                self.module.end_functions_here();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Checks that the instruction may stand here, and gives its parent.
+    fn place(&mut self, op: Op) -> Result<Id, String> {
+        let frames = matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd);
+        match (op, self.function, self.block) {
+            (Op::Function, 0, _) => self.module.end_sections_before(Section::Functions as usize),
+            (Op::Function, ..) => return Err("is inside another function".into()),
+            (_, 0, _) if frames || op.is_terminator() => return Err("is outside any function".into()),
+            (Op::Unknown | Op::Nop, 0, _) => {}
+            (_, 0, _) => self.module.end_sections_before(op.section().unwrap_or(Section::Globals) as usize),
+            (_, function, block) => return Ok(if frames || block == 0 { function } else { block }),
+        }
+        Ok(0)
+    }
+
+    fn operands(&mut self, inst: Inst) -> Result<(), String> {
+        if self.module.operands(inst).len() > self.module.op(inst).info().leading_ids as usize {
+            let mut spans = self.module.spans(inst);
+            spans.by_ref().for_each(drop);
+            if spans.ended_early() {
+                return Err("ends in the middle of its operands".into());
+            }
+        }
+        let mentions = self.module.mentions(inst);
+        for mention in mentions.iter().filter(|mention| mention.role != Role::Possible) {
+            if self.module.definition(mention.id).is_none() {
+                self.check_range(mention.id)?;
+                self.forward.push((mention.id, inst));
+            }
+        }
+        self.module.record(inst, &mentions);
+        Ok(())
+    }
+
+    fn check_range(&self, id: Id) -> Result<(), String> {
+        match id {
+            0 => Err("has the id 0, but ids start at 1".into()),
+            _ if id >= self.bound => Err(format!("has the id {id}, out of range for the id bound {}", self.bound)),
+            _ => Ok(()),
+        }
+    }
+
+    fn finish(mut self) -> Result<Module, BinaryError> {
+        let module = &mut self.module;
+        if self.function != 0 {
+            return Err(BinaryError::Truncated("the last function has no OpFunctionEnd"));
+        }
+        if module.with_op(Op::MemoryModel).next().is_none() {
+            return Err(BinaryError::Truncated("it has no OpMemoryModel"));
+        }
+        // An unknown instruction may be what defines an id.
+        let undefined = |id: Id| module.definition(id).is_none() && !module.is_pinned(id);
+        if let Some(&(id, user)) = self.forward.iter().find(|entry| undefined(entry.0)) {
+            let problem = format!("uses %{id}, which nothing defines");
+            return Err(error_at(module.op(user), module.start(user), problem));
+        }
+        module.end_sections_before(Section::COUNT);
+        Ok(self.module)
+    }
+}
+
+pub fn write(module: &Module) -> Vec<u32> {
+    let mut words = Vec::with_capacity(module.arena().len());
+    words.extend([MAGIC, module.version.word(), module.generator, module.bound(), module.schema]);
+    module.instructions().for_each(|inst| words.extend_from_slice(module.words(inst)));
+    words
+}
+
+/// Little-endian.
+pub fn to_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+}

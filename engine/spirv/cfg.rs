@@ -1,0 +1,140 @@
+//! A function's control-flow graph and dominator tree.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Id, Inst, Module, Op};
+
+/// A reachable block, numbered in reverse postorder: the entry is zero, and a dominator has the lower number.
+pub type Block = usize;
+
+type Edges = Vec<SmallVec<[Block; 2]>>;
+
+pub struct Cfg {
+    pub labels: Vec<Id>,
+    numbers: FxHashMap<Id, Block>,
+    predecessors: Edges,
+    /// Each block's immediate dominator; the entry's is itself.
+    parents: Vec<Block>,
+    /// The blocks in preorder of the dominator tree.
+    pub preorder: Vec<Block>,
+    /// The part of `preorder` that each block dominates.
+    dominated: Vec<std::ops::Range<usize>>,
+}
+
+/// The labels that an instruction may branch to.
+pub fn targets(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
+    let branches = module.op(inst).is_branch() || module.op(inst) == Op::Unknown;
+    let mentions = branches.then(|| module.mentions(inst)).into_iter().flatten();
+    mentions.map(|mention| mention.id).filter(|&id| module.op_of(id) == Op::Label)
+}
+
+impl Cfg {
+    pub fn of(module: &Module, function: Id) -> Cfg {
+        let mut successors: FxHashMap<Id, SmallVec<[Id; 2]>> = FxHashMap::default();
+        let (mut entry, mut label) = (None, 0);
+        for inst in module.body(function) {
+            match module.op(inst) {
+                Op::Label => {
+                    label = module.result(inst);
+                    entry.get_or_insert(label);
+                    successors.insert(label, SmallVec::new());
+                }
+                op if op.is_branch() || op == Op::Unknown => {
+                    successors.entry(label).or_default().extend(targets(module, inst));
+                }
+                _ => {}
+            }
+        }
+        let labels = reverse_postorder(entry, &successors);
+        let numbers: FxHashMap<Id, Block> = labels.iter().copied().zip(0..).collect();
+        let mut predecessors: Edges = vec![SmallVec::new(); labels.len()];
+        // Latest first, which keeps the dominator search linear when many blocks leave for one.
+        for (block, label) in labels.iter().enumerate().rev() {
+            successors[label]
+                .iter()
+                .filter_map(|target| numbers.get(target))
+                .for_each(|&to| predecessors[to].push(block));
+        }
+        let parents = immediate_dominators(&predecessors);
+        let (preorder, dominated) = number_tree(&parents);
+        Cfg { labels, numbers, predecessors, parents, preorder, dominated }
+    }
+
+    /// `None` for a block that can't be reached.
+    pub fn block(&self, label: Id) -> Option<Block> {
+        self.numbers.get(&label).copied()
+    }
+
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        self.dominated[above].contains(&self.dominated[below].start)
+    }
+
+    /// For each block, the joins where its dominance ends.
+    pub fn frontiers(&self) -> Edges {
+        let mut frontiers: Edges = vec![SmallVec::new(); self.labels.len()];
+        for (join, predecessors) in self.predecessors.iter().enumerate().filter(|(_, from)| from.len() > 1) {
+            for mut block in predecessors.iter().copied() {
+                while block != self.parents[join] && frontiers[block].last() != Some(&join) {
+                    frontiers[block].push(join);
+                    block = self.parents[block];
+                }
+            }
+        }
+        frontiers
+    }
+}
+
+fn reverse_postorder(entry: Option<Id>, successors: &FxHashMap<Id, SmallVec<[Id; 2]>>) -> Vec<Id> {
+    let mut seen: rustc_hash::FxHashSet<Id> = entry.into_iter().collect();
+    // Successors are taken from the last, so that the first comes first in the result.
+    let mut stack: Vec<_> = entry.into_iter().map(|label| (label, successors[&label].iter().rev())).collect();
+    let mut order = Vec::with_capacity(successors.len());
+    while let Some((label, rest)) = stack.last_mut() {
+        match rest.find(|&&next| successors.contains_key(&next) && seen.insert(next)) {
+            Some(&next) => stack.push((next, successors[&next].iter().rev())),
+            None => {
+                order.push(*label);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// The iteration of Cooper, Harvey and Kennedy.
+fn immediate_dominators(predecessors: &Edges) -> Vec<Block> {
+    const UNSET: Block = Block::MAX;
+    let mut parents: Vec<Block> = (0..predecessors.len()).map(|block| if block == 0 { 0 } else { UNSET }).collect();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for block in 1..parents.len() {
+            let known = predecessors[block].iter().copied().filter(|&from| parents[from] != UNSET);
+            let common = known.reduce(|mut a, mut b| {
+                while a != b {
+                    if a > b { a = parents[a] } else { b = parents[b] }
+                }
+                a
+            });
+            let parent = common.unwrap_or(0);
+            changed |= std::mem::replace(&mut parents[block], parent) != parent;
+        }
+    }
+    parents
+}
+
+fn number_tree(parents: &[Block]) -> (Vec<Block>, Vec<std::ops::Range<usize>>) {
+    let mut sizes = vec![1; parents.len()];
+    (1..parents.len()).rev().for_each(|block| sizes[parents[block]] += sizes[block]);
+    let mut next_free = vec![0; parents.len()];
+    let (mut preorder, mut dominated) = (vec![0; parents.len()], Vec::with_capacity(parents.len()));
+    for (block, &parent) in parents.iter().enumerate() {
+        let start = next_free[parent];
+        next_free[parent] += sizes[block];
+        next_free[block] = start + 1;
+        preorder[start] = block;
+        dominated.push(start..start + sizes[block]);
+    }
+    (preorder, dominated)
+}

@@ -1,0 +1,100 @@
+//! Asking about decorations, also those that come through a decoration group.
+
+use bitflags::bitflags;
+use rspirv::spirv::Decoration;
+use smallvec::SmallVec;
+
+use super::{Id, Inst, Module, Op};
+
+/// One decoration of an id or of one of its members.
+#[derive(Clone, Copy)]
+pub struct Decorated<'a> {
+    pub inst: Inst,
+    pub member: Option<u32>,
+    pub decoration: u32,
+    pub parameters: &'a [u32],
+}
+
+bitflags! {
+    /// What the decorations of a value mean to a rewrite.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Marks: u8 {
+        /// `RelaxedPrecision`.
+        const RELAXED = 1;
+        /// `NoContraction`.
+        const PRECISE = 2;
+        /// `NoSignedWrap` or `NoUnsignedWrap`: a promise that holds for these operands only.
+        const NO_WRAP = 4;
+        const NON_UNIFORM = 8;
+        /// Any other decoration, which may change what the instruction computes.
+        const OTHER = 16;
+    }
+}
+
+impl Marks {
+    pub fn of(decoration: u32) -> Marks {
+        match Decoration::from_u32(decoration) {
+            Some(Decoration::RelaxedPrecision) => Marks::RELAXED,
+            Some(Decoration::NoContraction) => Marks::PRECISE,
+            Some(Decoration::NoSignedWrap | Decoration::NoUnsignedWrap) => Marks::NO_WRAP,
+            Some(Decoration::NonUniform) => Marks::NON_UNIFORM,
+            _ => Marks::OTHER,
+        }
+    }
+
+    /// Whether the value can't be exchanged for an equal one.
+    pub fn is_opaque(self) -> bool {
+        self.intersects(Marks::NON_UNIFORM | Marks::OTHER)
+    }
+}
+
+impl Module {
+    /// The decorations of `id` and of its members.
+    pub fn decorations(&self, id: Id) -> SmallVec<[Decorated<'_>; 2]> {
+        let mut found = SmallVec::new();
+        for note in self.notes(id) {
+            let of_group = |group: Id| self.notes(group).filter_map(|note| self.decorated(note));
+            match (self.op(note), self.operands(note)) {
+                (Op::GroupDecorate, &[group, ..]) => found.extend(of_group(group)),
+                (Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
+                    for &[_, member] in targets.as_chunks().0.iter().filter(|[target, _]| *target == id) {
+                        found.extend(of_group(group).map(|it| Decorated { member: Some(member), ..it }));
+                    }
+                }
+                _ => found.extend(self.decorated(note)),
+            }
+        }
+        found
+    }
+
+    fn decorated(&self, inst: Inst) -> Option<Decorated<'_>> {
+        match (self.op(inst), self.operands(inst)) {
+            (op, &[_, member, decoration, ref parameters @ ..]) if op.is_member_decoration() => {
+                Some(Decorated { inst, member: Some(member), decoration, parameters })
+            }
+            (op, &[_, decoration, ref parameters @ ..]) if op.is_decoration() => {
+                Some(Decorated { inst, member: None, decoration, parameters })
+            }
+            _ => None,
+        }
+    }
+
+    /// The parameters of a decoration that `id` itself has.
+    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<&[u32]> {
+        let all = self.decorations(id);
+        all.iter().find(|it| it.member.is_none() && it.decoration == decoration as u32).map(|it| it.parameters)
+    }
+
+    pub fn marks(&self, id: Id) -> Marks {
+        if self.notes(id).next().is_none() {
+            return Marks::empty();
+        }
+        self.decorations(id).iter().map(|it| Marks::of(it.decoration)).collect()
+    }
+
+    /// Whether any decoration in the module is `Volatile`.
+    pub fn declares_volatile(&self) -> bool {
+        let decorations = self.with_op(Op::Decorate).chain(self.with_op(Op::MemberDecorate));
+        decorations.filter_map(|inst| self.decorated(inst)).any(|it| it.decoration == Decoration::Volatile as u32)
+    }
+}

@@ -1,0 +1,224 @@
+//! Look-up tables for every instruction and enumerant, generated from rspirv's by `engine/build`.
+
+use std::fmt;
+
+include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
+
+pub struct Instruction {
+    /// `OpIAdd`, or `GLSL.Pow` for an extended instruction.
+    pub name: &'static str,
+    /// The opcode, or the number within the extended set.
+    pub number: u32,
+    set: Option<usize>,
+    has_type: bool,
+    has_result: bool,
+    /// What follows the result type and the result, and an extended instruction's set and number.
+    pub operands: &'static [Operand],
+    /// This many operands at the start are sure to be ids.
+    pub leading_ids: u32,
+    /// The operands that can't be left out.
+    pub required: u8,
+    pub requirements: Requirements,
+}
+
+/// What a module must declare to use an instruction or an enumerant.
+pub struct Requirements {
+    /// Any one of these.
+    pub capabilities: &'static [u32],
+    /// Any one of these, below version `since`.
+    pub extensions: &'static [&'static str],
+    /// The first and the last minor version that have it, `u8::MAX` for none.
+    pub since: u8,
+    pub until: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub kind: Kind,
+    pub count: Count,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    One,
+    ZeroOrOne,
+    ZeroOrMore,
+}
+
+pub struct Enumerant {
+    pub name: &'static str,
+    pub value: u32,
+    pub parameters: &'static [Operand],
+    pub requirements: Requirements,
+}
+
+/// One meaning of an enumerant's name: `Volatile` has three.
+#[derive(Debug)]
+pub struct Word {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub value: u32,
+}
+
+/// An extended instruction set.
+pub struct Set {
+    pub import: &'static str,
+    prefix: &'static str,
+    by_number: &'static [Op],
+}
+
+struct KindInfo {
+    is_mask: bool,
+    enumerants: &'static [Enumerant],
+}
+
+const UNKNOWN: Instruction = Instruction {
+    name: "OpUnknown",
+    number: 0,
+    set: None,
+    has_type: false,
+    has_result: false,
+    operands: &[],
+    leading_ids: 0,
+    required: 0,
+    requirements: Requirements { capabilities: &[], extensions: &[], since: 0, until: u8::MAX },
+};
+
+impl Op {
+    pub const COUNT: usize = Op::Unknown as usize + 1;
+
+    pub fn from_opcode(opcode: u32) -> Op {
+        BY_OPCODE.get(opcode as usize).copied().unwrap_or(Op::Unknown)
+    }
+
+    pub fn from_name(name: &str) -> Option<Op> {
+        BY_NAME.binary_search_by_key(&name, |entry| entry.0).ok().map(|index| BY_NAME[index].1)
+    }
+
+    /// Every name of every instruction.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        BY_NAME.iter().map(|entry| entry.0)
+    }
+
+    pub fn info(self) -> &'static Instruction {
+        &INSTRUCTIONS[self as usize]
+    }
+
+    /// The set of an extended instruction.
+    pub fn set(self) -> Option<&'static Set> {
+        self.info().set.map(|index| &SETS[index])
+    }
+
+    pub fn has_type(self) -> bool {
+        self.info().has_type || self.info().set.is_some()
+    }
+
+    pub fn has_result(self) -> bool {
+        self.info().has_result || self.info().set.is_some()
+    }
+
+    /// The number of words before the first operand.
+    pub fn head(self) -> usize {
+        let info = self.info();
+        if info.set.is_some() { 5 } else { 1 + usize::from(info.has_type) + usize::from(info.has_result) }
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.info().name)
+    }
+}
+
+impl Set {
+    /// The set that a module imports by this name. Some names end in a revision, which is ignored.
+    pub fn from_import(name: &str) -> Option<&'static Set> {
+        let name = match name {
+            _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => "NonSemantic.Shader.DebugInfo.100",
+            _ if name.starts_with("NonSemantic.ClspvReflection.") => "NonSemantic.ClspvReflection",
+            _ if name.starts_with("NonSemantic.VkspReflection.") => "NonSemantic.VkspReflection",
+            _ => name,
+        };
+        SETS.iter().find(|set| set.import == name)
+    }
+
+    pub fn op(&self, number: u32) -> Option<Op> {
+        self.by_number.get(number as usize).copied().filter(|&op| op != Op::Unknown)
+    }
+
+    /// The instruction that assembly text calls `name`.
+    pub fn op_named(&self, name: &str) -> Option<Op> {
+        let op = Op::from_name(&format!("{}.{name}", self.prefix))?;
+        op.set().is_some_and(|set| std::ptr::eq(set, self)).then_some(op)
+    }
+}
+
+impl Kind {
+    pub fn is_id(self) -> bool {
+        matches!(self, Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics)
+    }
+
+    pub fn is_mask(self) -> bool {
+        KINDS[self as usize].is_mask
+    }
+
+    /// Whether operands of this kind are enumerants or masks.
+    pub fn is_enumerated(self) -> bool {
+        !self.enumerants().is_empty()
+    }
+
+    /// The kind whose enumerants can be written for an operand of this kind: a scope is the id of a `Scope` number.
+    pub fn spelled_as(self) -> Kind {
+        match self {
+            Kind::IdScope => Kind::Scope,
+            Kind::IdMemorySemantics => Kind::MemorySemantics,
+            _ => self,
+        }
+    }
+
+    /// Sorted by value.
+    pub fn enumerants(self) -> &'static [Enumerant] {
+        KINDS[self as usize].enumerants
+    }
+
+    pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
+        let all = self.enumerants();
+        all.binary_search_by_key(&value, |enumerant| enumerant.value).ok().map(|index| &all[index])
+    }
+
+    pub fn value_named(self, name: &str) -> Option<u32> {
+        Word::meanings(name).iter().find(|word| word.kind == self).map(|word| word.value)
+    }
+
+    /// The enumerant that `value` is, or each bit of a mask from the lowest; `None` for one that is unknown.
+    pub fn parts(self, value: u32) -> impl Iterator<Item = Option<&'static Enumerant>> {
+        let mut rest = Some(value).filter(|&value| value != 0 || !self.is_mask());
+        std::iter::from_fn(move || {
+            let all = rest?;
+            let part = if self.is_mask() { all & all.wrapping_neg() } else { all };
+            rest = Some(all ^ part).filter(|&rest| rest != 0);
+            Some(self.enumerant(part))
+        })
+    }
+
+    /// An enumerant or a mask as assembly text has it.
+    pub fn spell(self, value: u32) -> Option<String> {
+        if value == 0 {
+            return Some(self.enumerant(0)?.name.into());
+        }
+        let names: Option<Vec<_>> = self.parts(value).map(|part| Some(part?.name)).collect();
+        Some(names?.join("|"))
+    }
+}
+
+impl Word {
+    pub fn meanings(name: &str) -> &'static [Word] {
+        let start = WORDS.partition_point(|word| word.name < name);
+        let count = WORDS[start..].iter().take_while(|word| word.name == name).count();
+        &WORDS[start..start + count]
+    }
+
+    pub fn all() -> &'static [Word] {
+        WORDS
+    }
+}

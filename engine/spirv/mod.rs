@@ -1,0 +1,28 @@
+//! SPIR-V itself: the grammar, the module and its index, reading and writing. Knows nothing of rules.
+
+pub mod assemble;
+pub mod binary;
+pub mod cfg;
+pub mod constants;
+pub mod decorations;
+pub mod disassemble;
+pub mod environment;
+pub mod features;
+pub mod grammar;
+pub mod layout;
+pub mod locals;
+pub mod module;
+pub mod names;
+pub mod numbers;
+pub mod operands;
+pub mod types;
+pub mod uses;
+
+#[cfg(test)]
+mod grammar_tests;
+
+pub use constants::{Constant, Lane};
+pub use environment::{Environment, Version};
+pub use grammar::{Kind, Op};
+pub use module::{Id, Inst, Module};
+pub use types::{Class, Numeric};

@@ -1,0 +1,64 @@
+//! Readable names for ids, for people to read in reports.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Id, Kind, Module, Op, operands};
+
+/// Longer names, such as those of deeply nested types, give way to numbers.
+const LONGEST: usize = 60;
+
+#[derive(Default)]
+pub struct Names(FxHashMap<Id, String>);
+
+impl Names {
+    pub fn numeric() -> Names {
+        Names::default()
+    }
+
+    /// Names from `OpName`, and made-up ones for types and constants.
+    pub fn friendly(module: &Module) -> Names {
+        let (mut names, mut taken) = (Names::default(), FxHashSet::default());
+        for id in module.instructions().map(|inst| module.result(inst)).filter(|&id| id != 0) {
+            let Some(name) = module.name(id).or_else(|| names.make_up(module, id)) else { continue };
+            let legible = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+            let name: String = name.split('(').next().unwrap_or_default().chars().map(legible).collect();
+            if name.len() <= LONGEST && name.starts_with(|c: char| !c.is_ascii_digit()) {
+                let name = if taken.contains(&name) { format!("{name}_{id}") } else { name };
+                taken.insert(name.clone());
+                names.0.insert(id, name);
+            }
+        }
+        names
+    }
+
+    /// With its `%`.
+    pub fn of(&self, id: Id) -> String {
+        self.0.get(&id).map_or_else(|| format!("%{id}"), |name| format!("%{name}"))
+    }
+
+    fn make_up(&self, module: &Module, id: Id) -> Option<String> {
+        if let Some(numeric) = module.numeric(id) {
+            return Some(numeric.to_string());
+        }
+        if let Some(constant) = module.constant(id).filter(|constant| constant.ty.lanes == 1) {
+            return Some(format!("{}_{}", constant.ty, constant.to_string().replace('-', "n")));
+        }
+        let part = |id: Id| self.of(id).split_off(1);
+        Some(match module.definition_of(id)? {
+            (Op::TypeVoid, _) => "void".into(),
+            (Op::TypeMatrix, &[column, count]) => format!("mat{count}{}", part(column)),
+            (Op::TypeArray | Op::TypeRuntimeArray, &[element, ..]) => format!("array_{}", part(element)),
+            (Op::TypePointer, &[class, pointee]) => {
+                format!("ptr_{}_{}", Kind::StorageClass.spell(class)?, part(pointee))
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Module {
+    pub fn name(&self, id: Id) -> Option<String> {
+        let note = self.notes(id).find(|&note| self.op(note) == Op::Name)?;
+        Some(operands::string(&self.operands(note)[1..])).filter(|name| !name.is_empty())
+    }
+}

@@ -1,0 +1,174 @@
+//! Who uses each id.
+//!
+//! A *note* is a mention that only describes its id: a name, a decoration or a debugger's location. Notes are listed
+//! apart from real uses, keep nothing alive, and go when their id goes.
+
+use smallvec::SmallVec;
+
+use super::{Id, Inst, Module, Op};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Role {
+    Use,
+    Note,
+    /// A word of an unknown instruction or enumerant. It counts as a use, but can't be changed.
+    Possible,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Lists {
+    uses: u32,
+    notes: u32,
+    count: u32,
+    possible: bool,
+}
+
+/// A link of a list. Removing or rewriting `user` leaves it stale, and readers pass over it.
+#[derive(Clone, Copy)]
+struct Link {
+    user: Inst,
+    /// The index of the word in the arena.
+    position: u32,
+    /// One more than the index of the next link; zero ends the list.
+    next: u32,
+}
+
+#[derive(Clone)]
+pub struct Uses {
+    lists: Vec<Lists>,
+    links: Vec<Link>,
+}
+
+impl Uses {
+    pub fn with_capacity(words: usize) -> Uses {
+        Uses { lists: Vec::with_capacity(words / 4), links: Vec::with_capacity(words / 4 * 3) }
+    }
+
+    fn of(&self, id: Id) -> Lists {
+        self.lists.get(id as usize).copied().unwrap_or_default()
+    }
+
+    pub(super) fn add(&mut self, id: Id, user: Inst, position: usize, role: Role) {
+        if self.lists.len() <= id as usize {
+            self.lists.resize(id as usize + 1, Lists::default());
+        }
+        let lists = &mut self.lists[id as usize];
+        lists.count += u32::from(role != Role::Note);
+        lists.possible |= role == Role::Possible;
+        let head = if role == Role::Note { &mut lists.notes } else { &mut lists.uses };
+        self.links.push(Link { user, position: position as u32, next: *head });
+        *head = self.links.len() as u32;
+    }
+}
+
+/// An id that an instruction mentions, and the index of its word within the instruction.
+#[derive(Clone, Copy)]
+pub struct Mention {
+    pub id: Id,
+    pub index: u16,
+    pub role: Role,
+}
+
+pub type Mentions = SmallVec<[Mention; 8]>;
+
+fn role(op: Op, operand: usize) -> Role {
+    let is_note = match op {
+        Op::Name | Op::MemberName => true,
+        Op::GroupDecorate | Op::GroupMemberDecorate => operand > 0,
+        _ if op.is_decoration() => operand == 0,
+        _ => op.is_debug_location() && operand == 1,
+    };
+    if is_note { Role::Note } else { Role::Use }
+}
+
+impl Module {
+    /// Every id that an instruction mentions, its type included and its result not.
+    pub fn mentions(&self, inst: Inst) -> Mentions {
+        let (op, words) = (self.op(inst), self.words(inst));
+        let (head, operands) = (op.head(), self.operands(inst));
+        let mut found = Mentions::new();
+        let mut add =
+            |index: usize, role| found.extend(words.get(index).map(|&id| Mention { id, index: index as u16, role }));
+        if op.has_type() {
+            add(1, Role::Use);
+        }
+        if op.set().is_some() {
+            add(3, Role::Use);
+        }
+        if operands.len() <= op.info().leading_ids as usize {
+            (0..operands.len()).for_each(|operand| add(head + operand, role(op, operand)));
+            return found;
+        }
+        for span in self.spans(inst) {
+            let operand = span.words.start;
+            // An unknown extended set may take literals where the core grammar says ids.
+            match span.kind.filter(|_| op != Op::ExtInst || operand < 2) {
+                Some(kind) if kind.is_id() => add(head + operand, role(op, operand)),
+                None if (1..self.next_id()).contains(&operands[operand]) => add(head + operand, Role::Possible),
+                _ => {}
+            }
+        }
+        found
+    }
+
+    pub(super) fn add_uses(&mut self, inst: Inst) {
+        self.record(inst, &self.mentions(inst));
+    }
+
+    pub(super) fn record(&mut self, inst: Inst, mentions: &[Mention]) {
+        let start = self.start(inst);
+        for mention in mentions {
+            self.uses.add(mention.id, inst, start + usize::from(mention.index), mention.role);
+        }
+    }
+
+    pub(super) fn drop_uses(&mut self, inst: Inst) {
+        for mention in self.mentions(inst).iter().filter(|mention| mention.role != Role::Note) {
+            if let Some(lists) = self.uses.lists.get_mut(mention.id as usize) {
+                lists.count = lists.count.saturating_sub(1);
+            }
+        }
+    }
+
+    /// The live links of a list: each user, with the index of the word within it.
+    fn follow(&self, head: u32) -> impl Iterator<Item = (Inst, usize)> {
+        let link = |number: u32| number.checked_sub(1).map(|index| self.uses.links[index as usize]);
+        std::iter::successors(link(head), move |previous| link(previous.next)).filter_map(|link| {
+            let index = (link.position as usize).checked_sub(self.start(link.user))?;
+            (index < self.words(link.user).len()).then_some((link.user, index))
+        })
+    }
+
+    /// Each real use of `id`, newest first: the user, and the index of the word within it.
+    pub fn uses(&self, id: Id) -> impl Iterator<Item = (Inst, usize)> {
+        self.follow(self.uses.of(id).uses)
+    }
+
+    pub fn use_count(&self, id: Id) -> u32 {
+        self.uses.of(id).count
+    }
+
+    /// The names, decorations and debugger's locations of `id`, newest first.
+    pub fn notes(&self, id: Id) -> impl Iterator<Item = Inst> {
+        self.follow(self.uses.of(id).notes).map(|(note, _)| note)
+    }
+
+    /// Whether something that the grammar doesn't describe may use `id`, so that it must keep its number.
+    pub fn is_pinned(&self, id: Id) -> bool {
+        self.uses.of(id).possible
+    }
+
+    /// Makes every real use of `old` a use of `new`, but for those in `spared` instructions.
+    pub fn replace_uses(&mut self, old: Id, new: Id, spared: &[Inst]) {
+        let uses: SmallVec<[_; 8]> = self.uses(old).collect();
+        if let Some(lists) = self.uses.lists.get_mut(old as usize) {
+            (lists.uses, lists.count) = (0, 0);
+        }
+        for (user, index) in uses {
+            let position = self.start(user) + index;
+            let id = if spared.contains(&user) { old } else { new };
+            self.overwrite(user, position, id);
+            self.uses.add(id, user, position, Role::Use);
+        }
+    }
+}

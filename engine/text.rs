@@ -1,0 +1,53 @@
+//! Text as people save it, and the "did you mean" of error messages.
+
+/// Bytes that are not UTF-8 are kept as these private-use characters, so that strings in assembly lose nothing.
+const RAW_BYTES: u32 = 0x10_ff00;
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark.
+pub fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => from_utf8(rest),
+    }
+}
+
+pub fn from_utf8(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().filter_map(|&byte| char::from_u32(RAW_BYTES + u32::from(byte))));
+    }
+    text
+}
+
+/// Appends the bytes that `from_utf8` made a character from.
+pub fn encode(character: char, bytes: &mut Vec<u8>) {
+    match u32::from(character).checked_sub(RAW_BYTES) {
+        Some(byte @ 0x80..) => bytes.push(byte as u8),
+        _ => bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+    }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = word.get(..word.len().min(100))?.to_lowercase();
+    let distances = candidates.into_iter().map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it));
+    let best = distances
+        .filter(|&(_, it)| it != word)
+        .min_by_key(|&(distance, it)| (distance, it.len().abs_diff(word.len()), it));
+    best.filter(|&(distance, _)| distance <= (word.len() / 3).max(1)).map(|(_, it)| it)
+}
+
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(|near| format!("did you mean `{near}`?"))
+}
+
+/// `1 operand`, `2 operands`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
