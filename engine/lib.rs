@@ -1,5 +1,16 @@
+//! A declarative rewrite-rule engine for SPIR-V.
+//!
+//! The crate builds the `rewrite` program. It has no stable library interface yet.
+
+mod cli;
+mod drivers;
+mod editing;
+mod egraph;
 mod language;
 mod matching;
 mod semantics;
 mod spirv;
 mod text;
+
+#[doc(hidden)]
+pub use cli::run;

@@ -11,7 +11,7 @@ mod source;
 mod syntax;
 mod value;
 
-pub use errors::{Problem, RuleErrors};
+pub use errors::{Located, Problem, RuleErrors};
 pub use program::Program;
 pub use source::{Source, Span};
 pub use syntax::{BinaryOp, RuleKind, Severity, UnaryOp};

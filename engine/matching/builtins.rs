@@ -39,7 +39,11 @@ impl<'a> Machine<'a> {
             Opcode if let Value::Type(ty) = first => Some(Value::Op(ty.op())),
             Opcode => Some(Value::Op(view.module.op_of(self.id_of(first)?))),
             // What the e-graph has made and nothing uses yet would have only the use at hand.
-            SingleUse => Some(Value::Bool(self.id_of(first).is_none_or(|id| view.has_single_use(id)))),
+            SingleUse => {
+                let is_single = self.id_of(first).is_none_or(|id| view.has_single_use(id));
+                self.state.has_doubt |= !is_single;
+                Some(Value::Bool(is_single))
+            }
             KnownZeros | KnownOnes => {
                 let ty = self.numeric_of(first).filter(|ty| ty.class == Class::Int)?.scalar().with_sign(false);
                 let (zeros, ones) = match *first {

@@ -123,7 +123,7 @@ impl Machine<'_> {
     /// the copies and loads on the way.
     pub(super) fn origins(&self, value: &Value, op: Option<Op>) -> (Origins, Marks) {
         let (view, mut passed) = (self.cx.view, Marks::empty());
-        let suits = |own: Op| op.is_none_or(|op| op == own || op == Op::ExtInst && own.set().is_some());
+        let suits = |own: Op| op.is_none_or(|op| own.is_a(op));
         let origins = match *value {
             Value::Class(class) => self.classes().origins(class, op),
             Value::Type(ty) => suits(ty.op()).then_some(Origin::Type(ty)).into_iter().collect(),

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::plan::{Draft, Plan, Skip};
+use super::plan::{Draft, Instance, Skip};
 use super::{Classes, Form, Origin, View};
 use crate::language::Value;
 use crate::language::options::Options;
@@ -73,10 +73,12 @@ pub struct State {
     pub(super) results: FxHashMap<(usize, SmallVec<[u64; 4]>), Option<Value>>,
     pub(super) recursion: usize,
     pub(super) met_cycle: bool,
-    pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Plan>, Skip>>,
+    pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Instance>, Skip>>,
     pub(super) names: OnceCell<Names>,
     /// The ids that the latest message named.
     pub(super) named: Vec<Id>,
+    /// A value was found to have several uses.
+    pub(super) has_doubt: bool,
 }
 
 impl State {
@@ -96,7 +98,13 @@ impl State {
             helpers: FxHashMap::default(),
             names: OnceCell::new(),
             named: Vec::new(),
+            has_doubt: false,
         }
+    }
+
+    /// Whether a match since the last call may have failed only because a value has several uses.
+    pub fn take_doubt(&mut self) -> bool {
+        std::mem::take(&mut self.has_doubt)
     }
 }
 

@@ -11,6 +11,6 @@ pub mod plan;
 mod values;
 mod view;
 
-pub use forms::{Classes, Form, Origin};
+pub use forms::{Classes, Form, Origin, Origins};
 pub use machine::{Context, Fault, Machine, State};
 pub use view::View;

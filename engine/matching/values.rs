@@ -59,11 +59,7 @@ impl<'a> Machine<'a> {
 
     /// The scalar or vector type that a value has, or is.
     pub(super) fn numeric_of(&self, value: &Value) -> Option<Numeric> {
-        if let Type::Numeric(numeric) = self.type_of(value).or_else(|| self.as_type(value))? {
-            Some(numeric)
-        } else {
-            None
-        }
+        self.type_of(value).or_else(|| self.as_type(value))?.numeric()
     }
 
     /// The same for a scalar, a vector or a matrix: the type of one number in it.

@@ -68,6 +68,10 @@ impl View {
         self.analyses.get_mut().remove(&function);
     }
 
+    pub fn forget_analyses(&mut self) {
+        self.analyses.get_mut().clear();
+    }
+
     /// The instructions with any of these opcodes, or all, in the module's order.
     pub fn instructions_with(&self, ops: Option<&[Op]>) -> Vec<Inst> {
         let Some(ops) = ops.filter(|ops| !ops.contains(&Op::ExtInst)) else {
@@ -231,7 +235,7 @@ impl View {
             return of_mask(mask);
         }
         let mut allowed = if marks.contains(Marks::PRECISE) { Freedoms::empty() } else { Freedoms::all() };
-        if self.features.modes(ExecutionMode::SignedZeroInfNanPreserve).any(|it| it == [width.into()]) {
+        if self.features.modes(ExecutionMode::SignedZeroInfNanPreserve).any(|it| it == [u32::from(width)]) {
             allowed &= Freedoms::CONTRACTION | Freedoms::REASSOCIATION;
         }
         if self.features.modes(ExecutionMode::ContractionOff).next().is_some() {

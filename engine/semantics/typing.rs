@@ -16,6 +16,12 @@ pub enum Type {
     Planned(u32),
 }
 
+impl Type {
+    pub fn numeric(self) -> Option<Numeric> {
+        if let Type::Numeric(numeric) = self { Some(numeric) } else { None }
+    }
+}
+
 /// A type that is being inferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unknown(u32);

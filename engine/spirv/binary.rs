@@ -178,14 +178,10 @@ impl Reader {
     }
 }
 
-pub fn write(module: &Module) -> Vec<u32> {
-    let mut words = Vec::with_capacity(module.arena().len());
-    words.extend([MAGIC, module.version.word(), module.generator, module.bound(), module.schema]);
-    module.instructions().for_each(|inst| words.extend_from_slice(module.words(inst)));
-    words
-}
-
 /// Little-endian.
-pub fn to_bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+pub fn to_bytes(module: &Module) -> Vec<u8> {
+    let mut words: Vec<[u8; 4]> = Vec::with_capacity(HEADER_WORDS + module.size().1);
+    words.extend([MAGIC, module.version.word(), module.generator, module.bound(), module.schema].map(u32::to_le_bytes));
+    module.instructions().for_each(|inst| words.extend(module.words(inst).iter().map(|word| word.to_le_bytes())));
+    words.into_flattened()
 }

@@ -95,6 +95,15 @@ impl Op {
         BY_NAME.binary_search_by_key(&name, |entry| entry.0).ok().map(|index| BY_NAME[index].1)
     }
 
+    pub fn all() -> impl Iterator<Item = Op> {
+        BY_NAME.iter().map(|entry| entry.1)
+    }
+
+    /// Whether a pattern for `other` may match it: an extended instruction is an `OpExtInst` too.
+    pub fn is_a(self, other: Op) -> bool {
+        self == other || other == Op::ExtInst && self.set().is_some()
+    }
+
     /// Every name of every instruction.
     pub fn names() -> impl Iterator<Item = &'static str> {
         BY_NAME.iter().map(|entry| entry.0)

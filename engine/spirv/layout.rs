@@ -93,6 +93,10 @@ impl Op {
             || matches!(self, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
     }
 
+    pub fn is_debug_info(self) -> bool {
+        self.set().is_some_and(|set| set.import.contains("DebugInfo"))
+    }
+
     /// Whether it tells a debugger where a variable or a value, its second operand, is.
     pub fn is_debug_location(self) -> bool {
         use Op::*;

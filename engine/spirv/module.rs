@@ -244,6 +244,11 @@ impl Module {
         self.section_ends[section as usize]
     }
 
+    /// The number of instructions, and of their words.
+    pub fn size(&self) -> (usize, usize) {
+        self.slots.iter().fold((0, 0), |sum, slot| (sum.0 + usize::from(slot.len > 0), sum.1 + usize::from(slot.len)))
+    }
+
     pub fn next_id(&self) -> Id {
         self.next_id
     }

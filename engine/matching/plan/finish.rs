@@ -48,7 +48,7 @@ impl Finish {
 }
 
 fn numeric(ty: Option<Type>) -> Option<Numeric> {
-    if let Type::Numeric(numeric) = ty? { Some(numeric) } else { None }
+    ty?.numeric()
 }
 
 impl Machine<'_> {
@@ -258,10 +258,10 @@ impl Machine<'_> {
         let mut words: SmallVec<[Operand; 3]> = SmallVec::new();
         if let Some(helper) = sketch.helper {
             let types = operands.iter().map(|operand| operand.1).collect::<Option<_>>();
-            let body = self.typed(types.ok_or(Conflict)).map(|types| self.instantiate(helper, types))?;
-            let body = body.inspect_err(|&skip| self.state.skip = skip).ok()?;
-            finish.plan.missing.extend_from_slice(&body.missing);
-            words.push(Operand::Helper(helper, body));
+            let instance = self.typed(types.ok_or(Conflict)).map(|types| self.instantiate(helper, types))?;
+            let instance = instance.inspect_err(|&skip| self.state.skip = skip).ok()?;
+            finish.plan.missing.extend_from_slice(&instance.body.missing);
+            words.push(Operand::Helper(instance));
         }
         words.extend(operands.into_iter().map(|operand| operand.0));
         if sketch.op.head() + words.len() > u16::MAX.into() {

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::draft::{Demand, Sketch, sign_of};
 use super::relations::{Open, Related};
-use super::{Plan, Skip};
+use super::{Instance, Skip};
 use crate::language::Value;
-use crate::language::program::{Helper, Tie};
+use crate::language::program::Tie;
 use crate::matching::Machine;
 use crate::matching::evaluate::Values;
 use crate::semantics::typing::{Conflict, Type};
@@ -75,17 +75,18 @@ impl Machine<'_> {
         if is_tied {
             return Ok(());
         }
-        let body = self.instantiate(index, types).map_err(|_| Open::Conflict)?;
-        self.gives(step, body.steps.last().and_then(|last| last.ty).ok_or(Open::Conflict)?)
+        let instance = self.instantiate(index, types).map_err(|_| Open::Conflict)?;
+        self.gives(step, instance.result)
     }
 
-    /// The body of a `fn`: a step for each parameter, its instructions, and an `OpReturnValue` with the result's type.
-    pub(super) fn instantiate(&mut self, index: usize, types: Vec<Type>) -> Result<Rc<Plan>, Skip> {
+    pub(super) fn instantiate(&mut self, index: usize, types: Vec<Type>) -> Result<Rc<Instance>, Skip> {
         let key = (index, types);
         if let Some(known) = self.state.helpers.get(&key) {
             return known.clone();
         }
         let (helper, caller) = (&self.cx.program.helpers[index], std::mem::take(&mut self.state.draft));
+        // One function serves every caller, so it inherits nothing from this one.
+        let trail = std::mem::take(&mut self.state.trail);
         for &ty in &key.1 {
             let sketch = Sketch {
                 op: Op::FunctionParameter,
@@ -98,13 +99,14 @@ impl Machine<'_> {
             self.state.draft.steps.push(sketch);
         }
         let parameters = (0..key.1.len() as u32).map(Value::New);
-        let body = self.in_frame(parameters, helper.slots, |machine| machine.plan_body(helper, &key.1)).map(Rc::new);
-        self.state.draft = caller;
+        let body = self.in_frame(parameters, helper.slots, |machine| machine.plan_body(index, &key.1)).map(Rc::new);
+        (self.state.draft, self.state.trail) = (caller, trail);
         self.state.helpers.insert(key, body.clone());
         body
     }
 
-    fn plan_body(&mut self, helper: &Helper, types: &[Type]) -> Result<Plan, Skip> {
+    fn plan_body(&mut self, index: usize, types: &[Type]) -> Result<Instance, Skip> {
+        let helper = &self.cx.program.helpers[index];
         let mut parameters = helper.parameters.iter().zip(types);
         let suits = parameters.all(|(parameter, &ty)| {
             !matches!(ty, Type::Planned(_))
@@ -114,8 +116,17 @@ impl Machine<'_> {
         let result = self.declarable(result.filter(|ty| !matches!(ty, Type::Planned(_))).ok_or(Skip::IllTyped)?);
         let mut plan = self.plan(&helper.body, None, Some(result))?;
         let operands = plan.result.take().into_iter().collect();
-        plan.steps.push(super::Step { op: Op::ReturnValue, ty: Some(result), operands, marks: Default::default() });
-        Ok(plan)
+        plan.steps.push(super::Step { op: Op::ReturnValue, ty: None, operands, marks: Default::default() });
+
+        let mut name = helper.name.clone();
+        for (_, ty) in types.iter().enumerate().filter(|&(position, ty)| !types[..position].contains(ty)) {
+            name += &match ty {
+                Type::Numeric(numeric) => format!("_{numeric}"),
+                _ => self.show(&(*ty).into()).replace('%', "_"),
+            };
+        }
+        let parameters = helper.parameters.iter().map(|it| it.name.clone()).zip(types.iter().copied()).collect();
+        Ok(Instance { index, name, parameters, result, body: plan })
     }
 
     /// A kernel passes an unsigned type where a `fn` says `i32`.

@@ -49,9 +49,42 @@ pub enum Operand {
     Step(u32),
     Constant(Constant),
     Type(Numeric),
-    /// A `fn`, by its index, at the types of this body. The body's first steps are its parameters.
-    Helper(usize, Rc<Plan>),
+    Helper(Rc<Instance>),
     Literal(u32),
+}
+
+/// A `fn` at one list of types.
+pub struct Instance {
+    /// Among the program's helpers.
+    pub index: usize,
+    /// The `fn`'s name, with the types.
+    pub name: String,
+    pub parameters: Vec<(String, Type)>,
+    pub result: Type,
+    /// A step for each parameter, the instructions, and an `OpReturnValue`.
+    pub body: Plan,
+}
+
+impl Step {
+    /// The inherited marks that suit this instruction. Integers on the way to a relaxed result may need all their bits.
+    pub fn kept_marks(&self, is_result: bool) -> Marks {
+        if self.marks.is_empty() {
+            return self.marks;
+        }
+        let numeric = self.ty.and_then(Type::numeric);
+        let on_floats = self.op.computes_with_floats();
+        let mut suits = Marks::empty();
+        suits.set(Marks::PRECISE, on_floats);
+        suits.set(Marks::NON_UNIFORM, is_result || numeric.is_none());
+        suits.set(Marks::RELAXED, is_result || on_floats && numeric == numeric.map(|ty| Numeric::float(32).with_lanes(ty.lanes)));
+        self.marks & suits
+    }
+}
+
+impl Operand {
+    pub fn id(&self) -> Option<Id> {
+        if let Operand::Id(id) = *self { Some(id) } else { None }
+    }
 }
 
 impl From<Type> for Operand {
@@ -65,6 +98,11 @@ impl From<Type> for Operand {
 }
 
 impl Plan {
+    /// Only a `rule` may add a capability or an extension.
+    pub fn needing_nothing(self) -> Result<Plan, Skip> {
+        self.missing.first().copied().map_or(Ok(self), |feature| Err(Skip::Needs(feature)))
+    }
+
     pub fn operands(&self) -> impl Iterator<Item = &Operand> {
         self.steps.iter().flat_map(|step| &step.operands).chain(&self.result)
     }
@@ -79,6 +117,7 @@ pub enum Skip {
     Unsupported(Op),
     Unavailable,
     Misplaced(Op),
+    NewType,
 }
 
 impl fmt::Display for Skip {
@@ -89,6 +128,7 @@ impl fmt::Display for Skip {
             Skip::Needs(feature) => write!(formatter, "the module lacks the {feature}"),
             Skip::Unsupported(op) => write!(formatter, "this kind or version of module can't have the {op}"),
             Skip::Unavailable => write!(formatter, "the right side uses a value that isn't available there"),
+            Skip::NewType => write!(formatter, "the right side needs a pointer or aggregate type that isn't declared"),
             Skip::Misplaced(op) => write!(formatter, "the {op} can't stand there"),
         }
     }

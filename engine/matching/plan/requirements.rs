@@ -20,7 +20,7 @@ impl Machine<'_> {
         root: Option<Inst>,
     ) -> Option<()> {
         let types = operands.iter().map(|operand| operand.1).chain([ty]).flatten();
-        let numerics = types.filter_map(|ty| if let Type::Numeric(numeric) = ty { Some(numeric) } else { None });
+        let numerics = types.filter_map(Type::numeric);
         let met = self.require_op(sketch.op, ty, root, &mut plan.missing).and_then(|()| {
             self.require_enumerants(sketch, root, &mut plan.missing)?;
             numerics.into_iter().try_for_each(|numeric| self.require_numeric(sketch.op, numeric, &mut plan.missing))

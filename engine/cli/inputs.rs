@@ -1,0 +1,86 @@
+//! Finding and reading modules.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use miette::{Report, Result, miette};
+
+use crate::drivers::load::load;
+use crate::spirv::binary::{self, MAX_BYTES};
+use crate::spirv::{Environment, Module};
+
+/// What the name of an output has before its extension, unless the user names it.
+pub const OUTPUT_MARK: &str = "rewritten";
+
+pub fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn display(path: &Path) -> String {
+    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// An error of the system, without its number.
+pub fn reason(error: &io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+}
+
+/// The files below a directory that have one of these extensions, sorted by path.
+pub fn search(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, String> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(directory).sort_by_file_name() {
+        let path = entry.map_err(|error| error.to_string())?.into_path();
+        if path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it))) && !path.is_dir() {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
+/// The modules that the user's paths name, each once. A search passes over earlier outputs, such as those in `outputs`.
+pub fn find(paths: &[PathBuf], outputs: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let outputs = outputs.and_then(|directory| directory.canonicalize().ok());
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push(path.clone());
+            continue;
+        }
+        let is_within = |outer: &Path, file: &Path| file.canonicalize().is_ok_and(|file| file.starts_with(outer));
+        let is_output = |file: &Path| {
+            Path::new(file.file_stem().unwrap_or_default()).extension().is_some_and(|mark| mark == OUTPUT_MARK)
+                || outputs.as_ref().is_some_and(|outputs| is_within(outputs, file) && !is_within(outputs, path))
+        };
+        let files = search(path, &["spv", "spvasm"]).map_err(|why| miette!("can't search `{}`: {why}", path.display()))?;
+        found.extend(files.into_iter().filter(|file| !is_output(file)));
+    }
+    if found.is_empty() {
+        return Err(miette!("`{}` has no .spv or .spvasm file", paths[0].display()));
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    found.retain(|file| seen.insert(std::path::absolute(file).unwrap_or_else(|_| file.clone())));
+    Ok(found)
+}
+
+pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("it is larger than the limit of {limit} bytes"));
+    let (reader, size): (Box<dyn Read>, u64) = match is_standard(path) {
+        true => (Box::new(io::stdin()), 0),
+        false => std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file))).map(|it| (Box::new(it.1) as _, it.0))?,
+    };
+    let mut bytes = Vec::with_capacity(usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)? + 1);
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+pub struct Input {
+    pub module: Module,
+    pub is_text: bool,
+}
+
+pub fn read_module(path: &Path, environment: Option<Environment>) -> Result<Input> {
+    let name = display(path);
+    let bytes = read(path, MAX_BYTES).map_err(|error| miette!("can't read `{name}`: {}", reason(&error)))?;
+    let module = load(&name, &bytes, environment).map_err(|error| Report::new(error).wrap_err(format!("can't read `{name}`")))?;
+    Ok(Input { module, is_text: !binary::is_binary(&bytes) })
+}

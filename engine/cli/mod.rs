@@ -1,0 +1,71 @@
+//! The command line: arguments, files, threads, processes and printing.
+
+mod apply;
+mod arguments;
+mod console;
+mod findings;
+mod inputs;
+mod list;
+mod outputs;
+mod rules;
+mod summary;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use clap::Parser;
+use miette::{IntoDiagnostic, Result, miette};
+use rayon::prelude::*;
+
+use self::arguments::{Arguments, Command};
+use self::console::Console;
+
+/// Matching recurses on the size of a rule, which is limited to fit in this.
+const STACK_BYTES: usize = 256 << 20;
+
+/// The exit status. Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    /// The answer is no.
+    No = 1,
+    /// The job could not be done.
+    Failed = 2,
+}
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let console = Console::new(&arguments.common);
+    let job = || guarded(|| dispatch(&arguments, &console));
+    let outcome = std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job).into_diagnostic()?;
+        worker.join().expect("the job is guarded")
+    });
+    let status = outcome.unwrap_or_else(|error| {
+        console.fatal(error.as_ref());
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
+    match command {
+        Command::Apply(arguments) => apply::run(arguments, common, console),
+        Command::List(arguments) => list::run(arguments, console),
+    }
+}
+
+/// A fault of ours in one job must not take the others with it.
+fn guarded<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| Err(miette!("internal error; please report it with this input")))
+}
+
+/// Does a job for each item, on as many threads as the user allows. The results keep the items' order.
+fn in_parallel<I: Sync, T: Send>(items: &[I], threads: Option<usize>, job: impl Fn(&I) -> T + Sync + Send) -> Result<Vec<T>> {
+    if items.len() < 2 || threads == Some(1) {
+        return Ok(items.iter().map(job).collect());
+    }
+    let threads = threads.map_or(0, |threads| threads.min(items.len()));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().into_diagnostic()?;
+    Ok(pool.install(|| items.par_iter().with_max_len(1).map(job).collect()))
+}

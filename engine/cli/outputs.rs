@@ -1,0 +1,117 @@
+//! Where each result goes, and writing it whole or not at all.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use miette::{IntoDiagnostic, Result, bail, miette};
+
+use super::inputs::{OUTPUT_MARK, is_standard, reason};
+use crate::spirv::disassemble::disassemble;
+use crate::spirv::{Module, binary};
+
+pub enum Outputs {
+    /// `in.spv` gives `in.rewritten.spv`.
+    Beside,
+    InPlace,
+    /// A file that the user named, or `-`.
+    Named(PathBuf),
+    /// Each input's path below `base` becomes a path below `directory`.
+    Mirrored { base: PathBuf, directory: PathBuf },
+}
+
+impl Outputs {
+    /// `inputs` are as the user gave them.
+    pub fn new(inputs: &[PathBuf], output: Option<&Path>, in_place: bool) -> Result<Outputs> {
+        let is_single = matches!(inputs, [only] if !only.is_dir());
+        let is_folder = |path: &Path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        if inputs.iter().any(|input| is_standard(input)) && (in_place || !is_single || output.is_some_and(is_folder)) {
+            bail!("standard input can only be the one input, with a file or standard output as its output");
+        }
+        Ok(match output {
+            None if in_place => Outputs::InPlace,
+            None if is_standard(&inputs[0]) => Outputs::Named("-".into()),
+            None => Outputs::Beside,
+            Some(path) if is_single && !is_folder(path) => Outputs::Named(path.into()),
+            Some(path) if is_standard(path) || path.exists() && !path.is_dir() => {
+                bail!("with a directory or several inputs the output must be a directory, and `{}` is not", path.display())
+            }
+            Some(path) => Outputs::Mirrored { base: common_directory(inputs).into_diagnostic()?, directory: path.into() },
+        })
+    }
+
+    pub fn is_standard(&self) -> bool {
+        matches!(self, Outputs::Named(path) if is_standard(path))
+    }
+
+    pub fn path_for(&self, input: &Path) -> PathBuf {
+        match self {
+            Outputs::Beside => match input.extension() {
+                Some(extension) => input.with_extension(OUTPUT_MARK).with_added_extension(extension),
+                None => input.with_extension(OUTPUT_MARK),
+            },
+            Outputs::InPlace => input.into(),
+            Outputs::Named(path) => path.clone(),
+            Outputs::Mirrored { base, directory } => {
+                let whole = normalised(input).unwrap_or_default();
+                directory.join(whole.strip_prefix(base).unwrap_or(Path::new(input.file_name().unwrap_or_default())))
+            }
+        }
+    }
+
+    /// A file that the user named has the form that its name says; any other has that of its input.
+    pub fn write(&self, path: &Path, module: &Module, input_is_text: bool) -> Result<()> {
+        let is_text = match self {
+            Outputs::Named(_) if is_standard(path) => io::stdout().is_terminal(),
+            Outputs::Named(_) => path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm")),
+            _ => input_is_text,
+        };
+        let bytes = if is_text { disassemble(module).into_bytes() } else { binary::to_bytes(module) };
+        let folder = path.parent().filter(|_| matches!(self, Outputs::Mirrored { .. }));
+        let written = folder.map_or(Ok(()), fs::create_dir_all).and_then(|()| write(path, &bytes));
+        written.map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))
+    }
+}
+
+/// Absolute and free of `..`, by its text alone: a link keeps the name that the user knows it by.
+fn normalised(path: &Path) -> io::Result<PathBuf> {
+    let mut whole = PathBuf::new();
+    for component in env::current_dir()?.join(path).components() {
+        if component == Component::ParentDir { _ = whole.pop() } else { whole.push(component) }
+    }
+    Ok(whole)
+}
+
+fn common_directory(inputs: &[PathBuf]) -> io::Result<PathBuf> {
+    let mut common: Option<PathBuf> = None;
+    for input in inputs {
+        let whole = normalised(input)?;
+        let own = whole.parent().filter(|_| !input.is_dir()).unwrap_or(&whole);
+        let shared = |common: PathBuf| common.ancestors().find(|it| own.starts_with(it)).map(PathBuf::from).unwrap_or_default();
+        common = Some(common.map_or_else(|| own.into(), shared));
+    }
+    Ok(common.unwrap_or_default())
+}
+
+fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if is_standard(path) {
+        let mut output = io::stdout().lock();
+        let written = output.write_all(bytes).and_then(|()| output.flush());
+        return written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) });
+    }
+    let existing = fs::metadata(path).ok();
+    match &existing {
+        // A device or a pipe can't be replaced.
+        Some(it) if !it.is_file() => return fs::write(path, bytes),
+        Some(it) if it.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        _ => {}
+    }
+    // A link stays a link, and a file keeps its permissions.
+    let target = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let create = |path: &Path| fs::File::create_new(path);
+    let folder = target.parent().unwrap_or(&target);
+    let mut draft = tempfile::Builder::new().prefix(".rewrite").make_in(folder, create)?;
+    draft.write_all(bytes)?;
+    existing.map_or(Ok(()), |it| draft.as_file().set_permissions(it.permissions()))?;
+    draft.persist(&target).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,67 @@
+//! Finding rule files, and setting their options.
+
+use std::path::{Path, PathBuf};
+
+use miette::{Result, miette};
+
+use super::arguments::Common;
+use super::inputs::{read, reason, search};
+use crate::drivers::Selection;
+use crate::language::options::Options;
+use crate::language::{self, Program, Source, bundled};
+use crate::spirv::binary;
+use crate::text;
+
+const MAX_BYTES: usize = 16 << 20;
+
+/// Compiles the rules that each path names, in that order. A file that is named twice counts once.
+pub fn compile<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Program> {
+    let mut sources: Vec<Source> = Vec::new();
+    for (group, path) in paths.into_iter().enumerate() {
+        for source in find(path).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))? {
+            match sources.iter_mut().find(|known| known.key == source.key) {
+                Some(known) => known.is_named |= source.is_named,
+                None => sources.push(Source { group, ..source }),
+            }
+        }
+    }
+    Ok(language::compile(sources, &resolve)?)
+}
+
+pub fn options(program: &Program, common: &Common) -> Result<Options> {
+    let mut options = Options::defaults(program);
+    common.set.iter().try_for_each(|(name, value)| options.set(program, name, value)).map_err(miette::Report::msg)?;
+    Ok(options)
+}
+
+pub fn select<'a>(program: &'a Program, common: &Common) -> Result<Selection<'a>> {
+    Selection::new(program, options(program, common)?, &common.only).map_err(miette::Report::msg)
+}
+
+fn find(path: &Path) -> Result<Vec<Source>, String> {
+    if let Some(below) = path.to_str().and_then(|path| path.strip_prefix(bundled::PREFIX)) {
+        return bundled::find(below);
+    }
+    if !path.is_dir() {
+        return Ok(vec![source(path)?]);
+    }
+    let within = |file: &PathBuf| source(file).map_err(|why| format!("{}: {why}", file.display()));
+    search(path, &["rules"])?.iter().map(|file| Ok(Source { is_named: false, ..within(file)? })).collect()
+}
+
+fn source(path: &Path) -> Result<Source, String> {
+    let bytes = read(path, MAX_BYTES).map_err(|error| reason(&error))?;
+    if binary::is_binary(&bytes) {
+        return Err("it is a SPIR-V module; the rules come before the modules".into());
+    }
+    let key = path.canonicalize().unwrap_or_else(|_| path.into());
+    Ok(Source { key, ..Source::new(&path.to_string_lossy(), &text::decode(&bytes)) })
+}
+
+/// A `use` is relative to the file that it stands in, and may leave out `.rules`.
+fn resolve(from: &Source, path: &str) -> Result<Source, String> {
+    bundled::resolve(from, path).unwrap_or_else(|| {
+        let beside = Path::new(&from.name).with_file_name(path);
+        source(&if beside.is_file() || path.ends_with(".rules") { beside } else { beside.with_added_extension("rules") })
+    })
+}

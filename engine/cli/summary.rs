@@ -1,0 +1,113 @@
+//! What `apply` says of its work.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use miette::Report;
+use serde_json::{Value, json};
+
+use super::findings::Shown;
+use super::{Status, console};
+use crate::drivers::Tally;
+use crate::language::Program;
+use crate::spirv::Module;
+use crate::spirv::binary::HEADER_WORDS;
+use crate::spirv::features::Feature;
+use crate::text::counted;
+
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    instructions: usize,
+    bytes: usize,
+}
+
+impl Size {
+    pub fn of(module: &Module) -> Size {
+        let (instructions, words) = module.size();
+        Size { instructions, bytes: 4 * (HEADER_WORDS + words) }
+    }
+}
+
+/// What became of one module.
+pub struct Outcome {
+    pub input: String,
+    pub output: Option<String>,
+    pub status: Status,
+    pub error: Option<Report>,
+    pub before: Size,
+    pub after: Size,
+    pub tally: Tally,
+    pub added: Vec<Feature>,
+    pub findings: Shown,
+}
+
+impl Outcome {
+    pub fn new(input: String) -> Outcome {
+        let (before, after, tally, added, findings) = Default::default();
+        Outcome { input, output: None, status: Status::Done, error: None, before, after, tally, added, findings }
+    }
+}
+
+pub struct Summary<'a> {
+    pub program: &'a Program,
+    pub outcomes: &'a [Outcome],
+}
+
+impl Summary<'_> {
+    fn name(&self, rule: usize) -> &str {
+        &self.program.rules[rule].name
+    }
+
+    /// `None` if the one module's error has said it all.
+    pub fn to_text(&self) -> Option<String> {
+        let done = || self.outcomes.iter().filter(|outcome| outcome.status == Status::Done);
+        let mut lines = vec![match self.outcomes {
+            [only] => format!("{} -> {}", only.input, only.output.as_ref()?),
+            all => format!("{} of {} written", done().count(), counted(all.len(), "module")),
+        }];
+        let mut tally = Tally::default();
+        done().for_each(|outcome| tally.add(&outcome.tally));
+        lines.extend(tally.fired.iter().map(|(&rule, count)| format!("{count:>8}  {}", self.name(rule))));
+        if tally.fired.is_empty() {
+            lines.push("  no rule fired".into());
+        }
+        for (&(rule, skip), &count) in &tally.skipped {
+            lines.push(format!("  {} left {} alone: {skip}", self.name(rule), counted(count as usize, "match")));
+        }
+        if tally.budgets_spent > 0 {
+            lines.push(format!("  simplification reached a budget at {}", counted(tally.budgets_spent as usize, "value")));
+        }
+        let added: BTreeSet<_> = done().flat_map(|outcome| &outcome.added).collect();
+        lines.extend(added.iter().map(|feature| format!("  added the {feature}")));
+        let change = |measure: fn(Size) -> usize| {
+            let (before, after) = done().fold((0, 0), |sum, it| (sum.0 + measure(it.before), sum.1 + measure(it.after)));
+            format!("{before} -> {after}")
+        };
+        lines.push(format!("  {} instructions, {} bytes", change(|it| it.instructions), change(|it| it.bytes)));
+        Some(lines.join("\n"))
+    }
+
+    pub fn to_json(&self) -> Vec<Value> {
+        self.outcomes.iter().map(|outcome| self.module_json(outcome)).collect()
+    }
+
+    fn module_json(&self, outcome: &Outcome) -> Value {
+        let mut fired: BTreeMap<&str, u64> = BTreeMap::new();
+        outcome.tally.fired.iter().for_each(|(&rule, count)| *fired.entry(self.name(rule)).or_default() += count);
+        let skipped = outcome.tally.skipped.iter();
+        let skipped = skipped.map(|(&(rule, skip), count)| json!({ "rule": self.name(rule), "reason": skip.to_string(), "count": count }));
+        let size = |size: Size| (outcome.status != Status::Failed).then(|| json!({ "instructions": size.instructions, "bytes": size.bytes }));
+        json!({
+            "input": outcome.input,
+            "output": outcome.output,
+            "status": (["written", "rejected", "failed"][outcome.status as usize]),
+            "error": outcome.error.as_ref().map(|error| console::to_json(error.as_ref())),
+            "before": size(outcome.before),
+            "after": size(outcome.after),
+            "fired": fired,
+            "skipped": skipped.collect::<Vec<_>>(),
+            "budgets_reached": outcome.tally.budgets_spent,
+            "added": outcome.added.iter().map(Feature::to_string).collect::<Vec<_>>(),
+            "findings": outcome.findings.json,
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! Running a `rule` or a `mutate` rule once at each match.
+
+use super::selection::Chosen;
+use super::{Failure, Selection, Tally};
+use crate::editing::{Editor, admit};
+use crate::language::RuleKind;
+use crate::language::program::Action;
+use crate::matching::plan::{Plan, Skip};
+use crate::matching::{Fault, Form, Machine, State};
+use crate::spirv::Inst;
+
+/// The work that one rule may do at one instruction: enough to look at each instruction of a large module a few times.
+pub const FUEL: u64 = 1 << 24;
+
+/// All matches are found before any is rewritten, so a rule never sees its own code.
+pub fn run(selection: &Selection, chosen: &Chosen, editor: &mut Editor, seed: u64, tally: &mut Tally) -> Result<(), Failure> {
+    let (view, mut state, mut plans) = (&editor.view, State::new(seed), Vec::new());
+    let mut machine = Machine::new(selection.context(view), &mut state);
+    for root in view.instructions_with(chosen.roots().as_deref()) {
+        match first_plan(&mut machine, chosen, root) {
+            Ok(Some(Ok(plan))) => plans.push((root, plan)),
+            Ok(Some(Err(skip))) => tally.skip(chosen.number, skip),
+            Ok(None) => {}
+            Err(fault) => return Err(Failure::of_rule(selection.program, chosen.number, fault, view, root)),
+        }
+    }
+    for (root, plan) in plans {
+        // A name or a decoration may have gone with the value that it described.
+        if editor.view.module.is_present(root) {
+            editor.commit(&plan, root);
+            tally.fire(chosen.number);
+        }
+    }
+    Ok(editor.settle()?)
+}
+
+/// The first match that can be carried out, or else why the first match can't.
+fn first_plan(machine: &mut Machine, chosen: &Chosen, root: Inst) -> Result<Option<Result<Plan, Skip>>, Fault> {
+    let view = machine.cx.view;
+    let (form, ty, mut outcome) = (Form::of(view, root), view.type_of(view.module.result(root)), None);
+    for variant in chosen.variants_for(form.op) {
+        let Action::Rewrite(right) = &variant.action else { continue };
+        machine.search(variant, chosen.rule.needs, &form, FUEL, &mut |machine| {
+            let plan = machine.plan(right, Some(root), ty).and_then(|plan| admit(view, &plan, root).map(|()| plan));
+            let plan = if chosen.rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
+            if plan.is_ok() || outcome.is_none() {
+                outcome = Some(plan);
+            }
+            matches!(outcome, Some(Ok(_)))
+        })?;
+        if let Some(Ok(_)) = outcome {
+            break;
+        }
+    }
+    Ok(outcome)
+}

@@ -1,0 +1,61 @@
+//! What a run has done, or why it could not go on.
+
+use std::collections::BTreeMap;
+
+use miette::Diagnostic;
+use thiserror::Error;
+
+use crate::editing::Overflow;
+use crate::language::{Located, Problem, Program};
+use crate::matching::plan::Skip;
+use crate::matching::{Fault, View};
+use crate::spirv::names::Names;
+use crate::spirv::{Inst, disassemble};
+
+/// Counts for one module or for many. Rules are known by their index in the program.
+#[derive(Default)]
+pub struct Tally {
+    pub fired: BTreeMap<usize, u64>,
+    pub skipped: BTreeMap<(usize, Skip), u64>,
+    /// The values at which simplification ended early.
+    pub budgets_spent: u64,
+}
+
+impl Tally {
+    pub fn fire(&mut self, rule: usize) {
+        *self.fired.entry(rule).or_default() += 1;
+    }
+
+    pub fn skip(&mut self, rule: usize, skip: Skip) {
+        *self.skipped.entry((rule, skip)).or_default() += 1;
+    }
+
+    pub fn add(&mut self, other: &Tally) {
+        other.fired.iter().for_each(|(&rule, count)| *self.fired.entry(rule).or_default() += count);
+        other.skipped.iter().for_each(|(&key, count)| *self.skipped.entry(key).or_default() += count);
+        self.budgets_spent += other.budgets_spent;
+    }
+}
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum Failure {
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Rule(Box<Located>),
+    #[error(transparent)]
+    Overflow(#[from] Overflow),
+}
+
+impl Failure {
+    /// A rule could not go on at an instruction.
+    pub fn of_rule(program: &Program, rule: usize, fault: Fault, view: &View, at: Inst) -> Failure {
+        let rule = &program.rules[rule];
+        let message = match fault {
+            Fault::Error(message) => message,
+            Fault::OutOfFuel => "one match takes more work than the limit allows".into(),
+        };
+        let line = disassemble::instruction(&view.module, at, &Names::friendly(&view.module));
+        let problem = Problem::new(rule.span, format!("in `{}`: {message}", rule.name));
+        Failure::Rule(Box::new(problem.help(format!("it was matching `{line}`")).locate(&program.sources)))
+    }
+}

@@ -1,0 +1,79 @@
+//! The rules that a run uses, with their options. It is made once and shared by all modules.
+
+use crate::egraph::Index;
+use crate::language::options::Options;
+use crate::language::program::{Rule, Variant};
+use crate::language::{Program, RuleKind};
+use crate::matching::{Context, View};
+use crate::spirv::Op;
+use crate::text;
+
+pub struct Selection<'a> {
+    pub program: &'a Program,
+    pub options: Options,
+    /// `rule`s and `mutate` rules, in order.
+    pub directed: Vec<Chosen<'a>>,
+    /// `None` if there is no `simplify` rule.
+    pub simplifying: Option<Index<'a>>,
+    pub checks: Vec<Chosen<'a>>,
+}
+
+/// A rule, with the variants that its options leave on.
+pub struct Chosen<'a> {
+    pub number: usize,
+    pub rule: &'a Rule,
+    /// Each with the opcodes that it can match; `None` for any.
+    variants: Vec<(&'a Variant, Option<Vec<Op>>)>,
+}
+
+impl<'a> Chosen<'a> {
+    /// The opcodes that it can match; `None` for any.
+    pub fn roots(&self) -> Option<Vec<Op>> {
+        let mut roots = self.variants.iter().map(|it| it.1.clone()).collect::<Option<Vec<_>>>()?.concat();
+        roots.sort_unstable();
+        roots.dedup();
+        Some(roots)
+    }
+
+    pub fn variants_for(&self, op: Op) -> impl Iterator<Item = &'a Variant> {
+        let suits = move |roots: &Vec<Op>| roots.iter().any(|&root| op.is_a(root));
+        self.variants.iter().filter(move |it| it.1.as_ref().is_none_or(suits)).map(|it| it.0)
+    }
+}
+
+impl<'a> Selection<'a> {
+    /// With no names in `only`: all rules, but `mutate` rules only from files that were asked for by name.
+    pub fn new(program: &'a Program, options: Options, only: &[String]) -> Result<Selection<'a>, String> {
+        let names = || program.rules.iter().map(|rule| rule.name.as_str());
+        if let Some(unknown) = only.iter().find(|name| !names().any(|known| known == *name)) {
+            let help = text::did_you_mean(unknown, names()).unwrap_or("`rewrite list` shows them".into());
+            return Err(format!("no rule is named `{unknown}`; {help}"));
+        }
+        let is_wanted = |rule: &Rule| match only {
+            [] => rule.kind != RuleKind::Mutate || program.sources[rule.span.file].is_named,
+            names => names.contains(&rule.name),
+        };
+        Ok(Selection::of(program, options, |number| is_wanted(&program.rules[number])))
+    }
+
+    /// The rules whose indices `is_wanted` accepts.
+    pub fn of(program: &'a Program, options: Options, is_wanted: impl Fn(usize) -> bool) -> Selection<'a> {
+        let (mut directed, mut simplifying, mut checks) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, rule) in program.rules.iter().enumerate().filter(|it| is_wanted(it.0)) {
+            let is_allowed = rule.needs.is_empty() || options.fast_math();
+            let enabled = rule.variants.iter().filter(|variant| is_allowed && variant.is_enabled(&options));
+            let chosen = || Chosen { number, rule, variants: enabled.clone().map(|it| (it, it.pattern.roots())).collect() };
+            match rule.kind {
+                RuleKind::Rule | RuleKind::Mutate => directed.push(chosen()),
+                RuleKind::Check => checks.push(chosen()),
+                RuleKind::Simplify => simplifying.extend(enabled.map(|variant| (number, rule, variant))),
+            }
+        }
+        let simplifying = (!simplifying.is_empty()).then(|| Index::new(simplifying.into_iter()));
+        Selection { program, options, directed, simplifying, checks }
+    }
+
+    pub fn context<'v>(&'v self, view: &'v View) -> Context<'v> {
+        Context::new(self.program, &self.options, view)
+    }
+}

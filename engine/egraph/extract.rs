@@ -1,0 +1,206 @@
+//! Choosing the cheapest way to compute the root. A value costs nothing if it is needed anyway, and once if shared.
+
+use smallvec::SmallVec;
+
+use super::cost::cost;
+use super::graph::Graph;
+use super::node::{Head, Key};
+use super::saturate::MAX_MADE;
+use crate::editing::{Dying, would_die};
+use crate::matching::plan::{Operand, Plan, Step};
+use crate::spirv::{Id, Inst, Op};
+
+pub struct Improvement {
+    pub plan: Plan,
+    /// The rules that led to it, in the order in which they matched.
+    pub rules: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Choice {
+    Value(Id, Key),
+    Node(Key),
+    /// What a one-way offer leads to.
+    Offer(usize),
+}
+
+/// The instructions that a choice needs: a bit for each that would otherwise die, and for each new node.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    kept: u64,
+    made: u128,
+}
+
+const _: () = assert!(MAX_MADE <= u128::BITS as usize);
+
+#[derive(Clone, Copy)]
+struct Best {
+    choice: Choice,
+    needs: Needs,
+    cost: u32,
+}
+
+struct Extractor<'g, 'a> {
+    graph: &'g Graph<'a>,
+    dying: SmallVec<[Dying; 8]>,
+    /// The nodes that rules have made, in the order of their bits.
+    made: SmallVec<[Key; 8]>,
+    /// For each class.
+    best: Vec<Option<Best>>,
+    emitted: Vec<Option<Operand>>,
+    needed: Needs,
+    plan: Plan,
+    credited: Vec<usize>,
+}
+
+impl Graph<'_> {
+    /// `None` unless something is cheaper than `inst`, whose node is `root`.
+    pub fn extract(&self, root: Key, inst: Inst) -> Option<Improvement> {
+        let is_made = |&key: &Key| self.note(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
+        let mut extractor = Extractor {
+            graph: self,
+            dying: would_die(self.view, inst),
+            made: self.keys().filter(is_made).collect(),
+            best: vec![None; self.notes.len()],
+            emitted: vec![None; self.notes.len()],
+            needed: Needs::default(),
+            plan: Plan::default(),
+            credited: Vec::new(),
+        };
+        extractor.choose();
+        extractor.plan.result = Some(extractor.emit(root)?);
+        let as_written = Needs { kept: extractor.dying[0].keeps, made: 0 };
+        (extractor.cost(extractor.needed) < extractor.cost(as_written)).then(|| {
+            extractor.credited.sort_unstable();
+            let rules = extractor.credited.iter().map(|&offer| self.offers[offer].rule).collect();
+            Improvement { plan: extractor.plan, rules }
+        })
+    }
+}
+
+fn ones(mut bits: u128) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || (bits != 0).then(|| bits.trailing_zeros() as usize).inspect(|_| bits &= bits - 1))
+}
+
+impl Extractor<'_, '_> {
+    fn cost(&self, needs: Needs) -> u32 {
+        let view = self.graph.view;
+        let of_kept = |index: usize| {
+            let inst = self.dying[index].inst;
+            // Going through a local variable costs nothing once a driver has compiled it.
+            let is_free = index > 0 && (view.module.op(inst) == Op::Store || view.behind(view.module.result(inst)).is_some());
+            if is_free { 0 } else { cost(view.module.op(inst), view.split_operands(inst).0.len()) }
+        };
+        let of_made = |index: usize| {
+            let node = self.graph.node(self.made[index]);
+            if let Head::Op(op) = node.head { cost(op, node.children.len()) } else { 0 }
+        };
+        ones(needs.kept.into()).map(of_kept).chain(ones(needs.made).map(of_made)).sum()
+    }
+
+    fn best(&self, key: Key) -> Option<Best> {
+        self.best[usize::from(self.graph.find(key))]
+    }
+
+    /// Takes a choice for a class if it is cheaper than the one so far.
+    fn consider(&mut self, key: Key, choice: Choice, needs: Needs) -> bool {
+        let cost = self.cost(needs);
+        let is_better = self.best(key).is_none_or(|best| cost < best.cost);
+        if is_better {
+            self.best[usize::from(self.graph.find(key))] = Some(Best { choice, needs, cost });
+        }
+        is_better
+    }
+
+    fn needs_of_value(&self, id: Id) -> Needs {
+        let inst = self.graph.view.module.definition(id);
+        Needs { kept: self.dying.iter().find(|it| Some(it.inst) == inst).map_or(0, |it| it.keeps), made: 0 }
+    }
+
+    /// On a tie the earlier wins: a declared constant, any constant, a value as written, new code.
+    fn choose(&mut self) {
+        let graph = self.graph;
+        for &(id, key) in graph.values.iter().filter(|value| graph.view.module.op_of(value.0).is_constant()) {
+            self.consider(key, Choice::Value(id, key), Needs::default());
+        }
+        for key in graph.keys().filter(|&key| graph.node(key).head == Head::Constant) {
+            self.consider(key, Choice::Node(key), Needs::default());
+        }
+        for &(id, key) in &graph.values {
+            self.consider(key, Choice::Value(id, key), self.needs_of_value(id));
+        }
+        let mut improved = true;
+        while std::mem::take(&mut improved) {
+            for (index, offer) in graph.offers.iter().enumerate().rev().filter(|(_, offer)| !offer.is_exact) {
+                improved |= self.best(offer.to).is_some_and(|to| self.consider(offer.from, Choice::Offer(index), to.needs));
+            }
+            for (bit, key) in self.made.clone().into_iter().enumerate() {
+                let with_child = |all: Needs, &child: &Key| {
+                    self.best(child).map(|it| Needs { kept: all.kept | it.needs.kept, made: all.made | it.needs.made })
+                };
+                let needs = graph.node(key).children.iter().try_fold(Needs { kept: 0, made: 1 << bit }, with_child);
+                improved |= needs.is_some_and(|needs| self.consider(key, Choice::Node(key), needs));
+            }
+        }
+    }
+
+    /// Adds the best choice for the class of `key` to the plan.
+    fn emit(&mut self, key: Key) -> Option<Operand> {
+        let (graph, class, choice) = (self.graph, usize::from(self.graph.find(key)), self.best(key)?.choice);
+        let reached = match choice {
+            Choice::Value(_, node) | Choice::Node(node) => node,
+            Choice::Offer(offer) => graph.offers[offer].from,
+        };
+        self.credit_path(key, reached);
+        if let Some(operand) = &self.emitted[class] {
+            return Some(operand.clone());
+        }
+        let operand = match choice {
+            Choice::Value(id, _) => {
+                self.needed.kept |= self.needs_of_value(id).kept;
+                Operand::Id(id)
+            }
+            Choice::Offer(offer) => {
+                self.credit(offer);
+                self.emit(graph.offers[offer].to)?
+            }
+            Choice::Node(key) => self.emit_node(key)?,
+        };
+        self.emitted[class] = Some(operand.clone());
+        Some(operand)
+    }
+
+    fn emit_node(&mut self, key: Key) -> Option<Operand> {
+        let node = self.graph.node(key);
+        let Head::Op(op) = node.head else { return node.constant().map(Operand::Constant) };
+        let mut operands: SmallVec<_> = node.children.iter().map(|&child| self.emit(child)).collect::<Option<_>>()?;
+        operands.extend(node.literals.iter().map(|&word| Operand::Literal(word)));
+        self.needed.made |= 1 << self.made.iter().position(|&made| made == key)?;
+        self.plan.steps.push(Step { op, ty: Some(node.ty), operands, marks: node.marks });
+        Some(Operand::Step(self.plan.steps.len() as u32 - 1))
+    }
+
+    /// Credits the offer that brought `node` into the class of `start`.
+    fn credit_path(&mut self, start: Key, node: Key) {
+        let offers = &self.graph.offers;
+        let leads_there = offers.iter().position(|offer| offer.is_exact && offer.to == node);
+        let leaves_here = || offers.iter().position(|offer| offer.is_exact && offer.from == start);
+        if let Some(offer) = leads_there.or_else(leaves_here).filter(|_| start != node) {
+            self.credit(offer);
+        }
+    }
+
+    /// Credits an offer, and those that made or exposed what it matched.
+    fn credit(&mut self, index: usize) {
+        if self.credited.contains(&index) {
+            return;
+        }
+        self.credited.push(index);
+        let graph = self.graph;
+        for &(node, via) in &graph.offers[index].matched {
+            let subsumed = graph.node(node).children.iter().filter(|&&child| graph.note(child).is_subsumed);
+            let subsuming = subsumed.filter_map(|&child| graph.offers[..index].iter().position(|offer| offer.from == child));
+            subsuming.chain(graph.note(node).made_by).chain(via.map(|via| via as usize)).for_each(|earlier| self.credit(earlier));
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Finding the rules that may match an instruction: by its opcode, and then by the shapes of its operands.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::graph::Graph;
+use super::import::{is_transparent, source};
+use super::node::Key;
+use crate::language::Value;
+use crate::language::program::{Expr, Pattern, Rule, Variant};
+use crate::matching::View;
+use crate::spirv::numbers::float_bits;
+use crate::spirv::{Class, Constant, Id, Inst, Op};
+
+/// A summary of the ways to write a value, a bit for each trait. As a demand: any of the traits will do.
+type Shape = u64;
+
+const ANY: Shape = 1;
+const CONSTANT: Shape = 2;
+const ZERO: Shape = 4;
+const ONE: Shape = 8;
+const ALL_ONES: Shape = 16;
+/// The other bits stand for opcodes, several for each.
+const OPCODES: Shape = !31;
+
+/// How many operands have their shapes compared.
+const COMPARED: usize = 3;
+
+fn of_op(op: Op) -> Shape {
+    if op.is_constant() { CONSTANT } else { 32 << (op as u32 % OPCODES.count_ones()) }
+}
+
+fn of_constant(Constant { ty, lanes }: &Constant) -> Shape {
+    let one = if ty.class == Class::Float { float_bits(ty.width, 1.0) } else { 1 };
+    let traits = [(0, ZERO), (one, ONE), (ty.mask(), ALL_ONES)];
+    traits.iter().filter(|it| it.0 == lanes[0]).fold(ANY | CONSTANT, |shape, it| shape | it.1)
+}
+
+fn demand(pattern: &Pattern) -> Shape {
+    match pattern {
+        Pattern::Instruction(instruction) => instruction.op.map_or(OPCODES | CONSTANT, of_op),
+        Pattern::BindKnown(..) => CONSTANT,
+        Pattern::Equal(Expr::Value(Value::Int(0) | Value::Bool(false))) => ZERO,
+        Pattern::Equal(Expr::Value(Value::Int(1) | Value::Bool(true) | Value::Float(1.0))) => ONE,
+        Pattern::Equal(Expr::Value(Value::Int(-1))) => ALL_ONES,
+        Pattern::Equal(Expr::Value(Value::Int(_) | Value::Float(_))) => CONSTANT,
+        Pattern::All(all) => all.iter().map(demand).find(|&shape| shape != ANY).unwrap_or(ANY),
+        Pattern::Either(any) => any.iter().map(demand).fold(0, |all, shape| all | shape),
+        _ => ANY,
+    }
+}
+
+/// How many levels of instructions a pattern spans.
+fn depth(pattern: &Pattern) -> usize {
+    match pattern {
+        Pattern::Instruction(it) => 1 + it.operands.leading.iter().chain(&it.operands.trailing).map(depth).max().unwrap_or(0),
+        Pattern::All(parts) | Pattern::Either(parts) => parts.iter().map(depth).max().unwrap_or(0),
+        Pattern::At(_, inner) => 1 + depth(inner),
+        _ => 0,
+    }
+}
+
+/// What the index knows of an instruction.
+pub struct Outline {
+    op: Op,
+    is_constant: bool,
+    operands: [Shape; COMPARED],
+    /// Its first two operands may be the same value.
+    may_repeat: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    /// The rule's index in the program.
+    pub number: usize,
+    pub rule: &'a Rule,
+    pub variant: &'a Variant,
+    needs_constant: bool,
+    needs_repeat: bool,
+    demands: [Shape; COMPARED],
+}
+
+impl<'a> Entry<'a> {
+    fn new(number: usize, rule: &'a Rule, variant: &'a Variant) -> Entry<'a> {
+        let operands = match &variant.pattern {
+            Pattern::Instruction(it) if it.operands.defaults.is_empty() => {
+                let ids = it.op.map_or(0, |op| op.info().leading_ids as usize);
+                &it.operands.leading[..ids.min(it.operands.leading.len())]
+            }
+            _ => &[],
+        };
+        Entry {
+            number,
+            rule,
+            variant,
+            needs_constant: demand(&variant.pattern) & (ANY | OPCODES) == 0,
+            needs_repeat: matches!(operands, [Pattern::Bind(first), Pattern::Equal(Expr::Slot(second)), ..] if first == second),
+            demands: std::array::from_fn(|index| operands.get(index).map_or(ANY, demand)),
+        }
+    }
+
+    fn admits(&self, outline: &Outline) -> bool {
+        let ([a, b, c], [x, y, z]) = (self.demands, outline.operands);
+        (a & x != 0 && b & y != 0 || a & y != 0 && b & x != 0 && outline.op.is_commutative())
+            && c & z != 0
+            && (outline.is_constant || !self.needs_constant)
+            && (outline.may_repeat || !self.needs_repeat)
+    }
+}
+
+pub struct Index<'a> {
+    by_op: Vec<Vec<Entry<'a>>>,
+    /// How far below an instruction a graph reaches: as far as a pattern does after one step has brought more in sight.
+    pub depth: usize,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(variants: impl Iterator<Item = (usize, &'a Rule, &'a Variant)>) -> Index<'a> {
+        let mut index = Index { by_op: vec![Vec::new(); Op::COUNT], depth: 3 };
+        for (number, rule, variant) in variants {
+            let (entry, mut ops) = (Entry::new(number, rule, variant), variant.pattern.roots().unwrap_or_else(|| Op::all().collect()));
+            ops.sort_unstable();
+            ops.dedup();
+            ops.into_iter().filter(|op| op.is_pure()).for_each(|op| index.by_op[op as usize].push(entry));
+            index.depth = index.depth.max(depth(&variant.pattern));
+        }
+        index
+    }
+
+    pub fn has(&self, op: Op) -> bool {
+        !self.by_op[op as usize].is_empty()
+    }
+
+    pub fn entries(&self, outline: &Outline) -> impl Iterator<Item = &Entry<'a>> {
+        self.by_op[outline.op as usize].iter().filter(|entry| entry.admits(outline))
+    }
+}
+
+/// The shapes of a module's values.
+#[derive(Default)]
+pub struct Shapes {
+    /// For values whose other forms were found and turned down: the shapes of those.
+    alternatives: FxHashMap<Id, Shape>,
+}
+
+impl Shapes {
+    pub fn has_alternatives(&self, id: Id) -> bool {
+        self.alternatives.contains_key(&id)
+    }
+
+    pub(super) fn record_alternatives(&mut self, id: Id, shape: Shape) {
+        self.alternatives.insert(id, shape);
+    }
+
+    fn of(&self, view: &View, source: Id) -> Shape {
+        let written = ANY | of_op(view.module.op_of(source)) | self.alternatives.get(&source).unwrap_or(&0);
+        view.constant(source).map_or(written, |constant| written | of_constant(&constant))
+    }
+
+    /// Whether some rule may match an instruction.
+    pub fn may_match(&self, index: &Index, view: &View, inst: Inst) -> bool {
+        let module = &view.module;
+        if !index.has(module.op(inst)) {
+            return false;
+        }
+        let sources: SmallVec<[Id; COMPARED]> = view.split_operands(inst).0.iter().take(COMPARED).map(|&id| source(view, id)).collect();
+        let operands = std::array::from_fn(|position| sources.get(position).map_or(ANY, |&id| self.of(view, id)));
+        let may_repeat = matches!(sources[..], [a, b, ..] if a == b
+            || operands[0] & operands[1] & CONSTANT != 0
+            || operands[0] & operands[1] & OPCODES != 0 && module.op_of(a).is_pure()
+            || self.has_alternatives(a) || self.has_alternatives(b));
+        let is_constant = operands[..sources.len()].iter().all(|shape| shape & CONSTANT != 0);
+        let outline = Outline { op: module.op(inst), is_constant, operands, may_repeat };
+        index.entries(&outline).next().is_some() && is_transparent(view, inst)
+    }
+}
+
+impl Graph<'_> {
+    pub(super) fn shape(&self, class: Key) -> Shape {
+        let nodes = self.stand_ins(class).into_iter().flat_map(|(class, _)| self.members(class));
+        let known = self.egraph[class].data.constant.as_ref().map_or(ANY, of_constant);
+        let of_node = |node| match self.node(node).head {
+            super::node::Head::Leaf(id) => of_op(self.view.module.op_of(id)),
+            _ => self.op(node).map_or(0, of_op),
+        };
+        nodes.map(of_node).fold(known, |all, shape| all | shape)
+    }
+
+    pub(super) fn outline(&self, key: Key, op: Op) -> Outline {
+        let children = &self.node(key).children;
+        let operands = std::array::from_fn(|position| children.get(position).map_or(ANY, |&child| self.shape(child)));
+        let may_repeat = matches!(children[..], [a, b, ..] if self.find(a) == self.find(b) || operands[0] & operands[1] & CONSTANT != 0);
+        Outline { op, is_constant: self.egraph[key].data.constant.is_some(), operands, may_repeat }
+    }
+}

@@ -1,0 +1,16 @@
+//! Exploring `simplify` rules together, in an e-graph of one value and those that it is computed from.
+//!
+//! Each graph is small and short-lived, so the work is linear in the size of a function. The [`Index`] tells from
+//! shapes alone where no rule can match; there no graph is built.
+
+mod cost;
+mod extract;
+mod graph;
+mod import;
+mod index;
+mod node;
+mod saturate;
+
+pub use extract::Improvement;
+pub use index::{Index, Shapes};
+pub use saturate::{Exploration, explore};

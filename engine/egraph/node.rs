@@ -1,0 +1,111 @@
+//! The nodes of the e-graph, and what is known of each class.
+
+use egg::{Analysis, DidMerge, EGraph, Language};
+use smallvec::SmallVec;
+
+use crate::matching::View;
+use crate::semantics::Operation;
+use crate::semantics::known_bits::{self, KnownBits};
+use crate::semantics::typing::Type;
+use crate::spirv::decorations::Marks;
+use crate::spirv::{Class, Constant, Id, Op};
+
+/// A node, or the class that holds it.
+pub type Key = egg::Id;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node {
+    pub head: Head,
+    pub ty: Type,
+    pub marks: Marks,
+    pub children: SmallVec<[Key; 4]>,
+    /// An instruction's literal operands, or the low and the high word of each lane of a constant.
+    pub literals: SmallVec<[u32; 4]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Head {
+    /// A value that the graph doesn't look into.
+    Leaf(Id),
+    /// A scalar or vector constant.
+    Constant,
+    Op(Op),
+}
+
+impl Node {
+    pub fn new(head: Head, ty: Type) -> Node {
+        Node { head, ty, marks: Marks::empty(), children: SmallVec::new(), literals: SmallVec::new() }
+    }
+
+    pub fn of_constant(constant: &Constant) -> Node {
+        let literals = constant.lanes.iter().flat_map(|&lane| [lane as u32, (lane >> 32) as u32]).collect();
+        Node { literals, ..Node::new(Head::Constant, Type::Numeric(constant.ty)) }
+    }
+
+    pub fn constant(&self) -> Option<Constant> {
+        let (Head::Constant, Type::Numeric(ty)) = (self.head, self.ty) else { return None };
+        let lanes = self.literals.as_chunks().0.iter().map(|&[low, high]| u64::from(high) << 32 | u64::from(low));
+        Some(Constant { ty, lanes: lanes.collect() })
+    }
+}
+
+impl Language for Node {
+    /// The [`Index`](super::Index) finds nodes by opcode, so egg need not.
+    type Discriminant = ();
+
+    fn discriminant(&self) {}
+
+    fn matches(&self, other: &Node) -> bool {
+        (self.head, self.ty, self.marks, &self.literals, self.len())
+            == (other.head, other.ty, other.marks, &other.literals, other.len())
+    }
+
+    fn children(&self) -> &[Key] {
+        &self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [Key] {
+        &mut self.children
+    }
+}
+
+#[derive(Debug)]
+pub struct Facts {
+    pub ty: Type,
+    pub constant: Option<Constant>,
+    pub bits: KnownBits,
+}
+
+pub struct Evaluator<'a>(pub &'a View);
+
+impl Analysis<Node> for Evaluator<'_> {
+    type Data = Facts;
+
+    fn make(graph: &mut EGraph<Node, Self>, node: &Node, _: Key) -> Facts {
+        let (view, operands) = (graph.analysis.0, || node.children.iter().map(|&child| &graph[child].data));
+        let (mut constant, mut bits) = (None, KnownBits::default());
+        match (node.head, node.ty) {
+            (Head::Constant, _) => constant = node.constant(),
+            (Head::Op(op), Type::Numeric(ty)) => {
+                if operands().all(|facts| facts.constant.is_some()) {
+                    let operands: SmallVec<[_; 3]> = operands().filter_map(|facts| facts.constant.clone()).collect();
+                    constant = view.fold(&Operation { op, ty, operands: &operands, literals: &node.literals });
+                }
+                if ty.class == Class::Int {
+                    let known = |facts: &Facts| Some(known_bits::Operand(facts.ty.numeric()?, facts.bits));
+                    let known: Option<SmallVec<[_; 3]>> = operands().map(known).collect();
+                    bits = known.map_or(bits, |known| known_bits::transfer(op, ty, &known, node.marks));
+                }
+            }
+            _ => {}
+        }
+        Facts { ty: node.ty, bits: constant.as_ref().map_or(bits, KnownBits::of), constant }
+    }
+
+    fn merge(&mut self, ours: &mut Facts, theirs: Facts) -> DidMerge {
+        let bits = ours.bits.both(theirs.bits);
+        let learned = DidMerge(bits != ours.bits, bits != theirs.bits);
+        ours.bits = bits;
+        learned | egg::merge_option(&mut ours.constant, theirs.constant, |_, _| DidMerge(false, false))
+    }
+}
