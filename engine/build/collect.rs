@@ -38,7 +38,7 @@ pub struct Entry {
     /// The name of each operand's kind and quantifier.
     pub operands: Vec<(String, String)>,
     pub capabilities: Vec<u32>,
-    pub extensions: Vec<&'static str>,
+    pub extensions: Vec<String>,
     pub since: u8,
     pub until: u8,
 }
@@ -78,7 +78,7 @@ impl Entry {
             number,
             operands: operands.iter().map(describe).collect(),
             capabilities: capabilities.iter().map(|&capability| capability as u32).collect(),
-            extensions: extensions.to_vec(),
+            extensions: extensions.iter().map(|&name| name.into()).collect(),
             since: if extensions.is_empty() && number < 4096 { 0 } else { NEVER },
             until: NEVER,
             ..Entry::default()
@@ -180,8 +180,27 @@ impl Grammar {
                     enumerants.push(Entry { name: name.into(), number, operands, until: NEVER, ..Entry::default() });
                 }
             }
+            ["new", kind, pair, ref parts @ ..] => self.add(kind, pair, parts),
             _ => panic!("the supplement has a bad line: {line:?}"),
         }
+    }
+
+    fn add(&mut self, kind: &str, pair: &str, parts: &[&str]) {
+        let (name, number) = pair.split_once('=').expect("NAME=NUMBER");
+        let mut entry = Entry::new(name.into(), number.parse().expect("a number"), &[], &[], &[]);
+        for &part in parts {
+            match (part.strip_prefix('+'), part.strip_suffix('*')) {
+                (Some(capability), _) => entry.capabilities.push(self.entry("Capability", capability).number),
+                (_, Some(kind)) => entry.operands.push((kind.into(), "ZeroOrMore".into())),
+                _ if part.starts_with("SPV_") => entry.extensions.push(part.into()),
+                _ => entry.operands.push((part.into(), "One".into())),
+            }
+        }
+        self.entries(kind).push(entry);
+    }
+
+    fn entries(&mut self, kind: &str) -> &mut Vec<Entry> {
+        if kind == "Op" { &mut self.instructions } else { &mut self.kind(kind, false).enumerants }
     }
 
     fn kind(&mut self, name: &str, is_mask: bool) -> &mut Kind {
@@ -192,7 +211,6 @@ impl Grammar {
     }
 
     fn entry(&mut self, kind: &str, name: &str) -> &mut Entry {
-        let entries = if kind == "Op" { &mut self.instructions } else { &mut self.kind(kind, false).enumerants };
-        entries.iter_mut().find(|entry| entry.name == name).unwrap_or_else(|| panic!("rspirv lacks {kind} {name}"))
+        self.entries(kind).iter_mut().find(|entry| entry.name == name).unwrap_or_else(|| panic!("rspirv lacks {kind} {name}"))
     }
 }

@@ -32,7 +32,7 @@ pub fn resolve(from: &Source, path: &str) -> Option<Result<Source, String>> {
     let path = path.strip_prefix(PREFIX).map(String::from).or_else(|| {
         let mut parts: Vec<_> = from.name.strip_prefix(PREFIX)?.split('/').collect();
         parts.pop();
-        path.split('/').for_each(|part| if part == ".." { drop(parts.pop()) } else { parts.push(part) });
+        path.split('/').for_each(|part| if part == ".." { _ = parts.pop() } else { parts.push(part) });
         Some(parts.join("/"))
     })?;
     Some(find(&path).and_then(|found| found.into_iter().find(|it| it.is_named).ok_or("it is a folder".into())))

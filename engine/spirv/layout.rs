@@ -38,6 +38,7 @@ impl Op {
             Name | MemberName => Section::Names,
             ModuleProcessed => Section::Processes,
             DecorationGroup | GroupDecorate | GroupMemberDecorate => Section::Annotations,
+            GraphARM | GraphEntryPointARM => Section::Functions,
             _ if self.is_decoration() => Section::Annotations,
             _ if self.is_type() || self.is_constant() || self.is_spec_constant() => Section::Globals,
             _ => return None,
@@ -90,7 +91,7 @@ impl Op {
         use Op::*;
         self.is_branch()
             || matches!(self, Return | ReturnValue | Unreachable | Kill | TerminateInvocation)
-            || matches!(self, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
+            || matches!(self, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT | AbortKHR)
     }
 
     pub fn is_debug_info(self) -> bool {

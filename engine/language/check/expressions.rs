@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
             },
             Form::Word(name) => self.word(name, term.span, kind),
             Form::Call { callee, ty, arguments } => self.call(callee, ty.as_deref(), arguments, term.span, kind),
-            Form::Typed(value, ty) => self.typed(value, ty),
+            
             Form::Unary(op, inner) => {
                 let (expr, sort) = self.known(inner, kind);
                 let is_mask = matches!(sort, Sort::Enumerant(_) | Sort::Bool) && *op == UnaryOp::Not;
@@ -171,11 +171,6 @@ impl<'a> Checker<'a> {
             return invalid();
         }
         (expr, sort)
-    }
-
-    /// `1: u64` gives a number its type.
-    fn typed(&mut self, value: &'a Term, ty: &'a Term) -> Checked {
-        self.binary(BinaryOp::As, value, ty, None)
     }
 
     fn binary(&mut self, op: BinaryOp, left: &'a Term, right: &'a Term, kind: Option<Kind>) -> Checked {

@@ -114,7 +114,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn rewrite(&mut self, term: &'a Term, pattern: &Pattern, matched: &Sort, left: Span) -> Expr {
         self.body.builds = true;
+        let known_problems = self.problems.len();
         let (expr, sort) = self.expression(term, None);
+        if self.problems.len() > known_problems {
+            return expr;
+        }
         let roots = pattern.roots().unwrap_or_default();
         let mismatch = |problem: &str, left_is: String, right_is: String| {
             Problem::new(term.span, problem)

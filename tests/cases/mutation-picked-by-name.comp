@@ -1,0 +1,6 @@
+#version 450
+// apply: builtin:fuzz --only make_extract_dynamic
+// keep: OpVectorExtractDynamic %float %\d+ %uint_2$
+// never: Volatile|Nontemporal|Private
+layout(binding = 0) buffer Data { uint u[8]; int i[8]; float f[8]; vec4 v[4]; };
+void main() { f[0] = (v[0] + v[1]).z; }

@@ -1,0 +1,91 @@
+//! Damaged modules and rules give an error or a result, and never a crash. `REWRITE_ROUNDS` multiplies the tries.
+
+use crate::support::*;
+
+pub fn rounds(usual: u64) -> u64 {
+    usual * std::env::var("REWRITE_ROUNDS").map_or(1, |factor| factor.parse().unwrap())
+}
+
+/// A module with a few words changed, mostly to values that could be ids or opcodes.
+pub fn damaged(module: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut words = words(module);
+    for _ in 0..random.usize(1..4) {
+        let (at, other) = (random.usize(5..words.len()), random.usize(5..words.len()));
+        words[at] = match random.u8(..10) {
+            _ if words[at] > 0xffff && random.bool() => words[at] & 0xffff_0000 | random.u32(..260),
+            0 => random.u32(..),
+            1..4 => words[other],
+            _ => random.u32(1..words[3].max(2)),
+        };
+    }
+    bytes(&words)
+}
+
+fn damaged_text(text: &str, random: &mut fastrand::Rng) -> String {
+    let mut tokens: Vec<&str> = text.split_inclusive([' ', '(', ')', ',', '\n']).collect();
+    for _ in 0..random.usize(1..3) {
+        let (at, other) = (random.usize(..tokens.len()), random.usize(..tokens.len()));
+        let alike = tokens[other..].iter().find(|it| it.chars().last() == tokens[at].chars().last());
+        tokens[at] = if random.u8(..8) == 0 { "" } else { alike.unwrap_or(&tokens[other]) };
+    }
+    tokens.concat()
+}
+
+fn modules() -> Vec<Vec<u8>> {
+    let texts = files_in("tests/traps").into_iter().chain(files_in("tests/cases"));
+    let texts = texts.filter(|path| path.extension().unwrap() == "spvasm");
+    texts.map(|path| assemble(&std::fs::read(path).unwrap(), "spv1.5")).chain([example(), example()]).collect()
+}
+
+#[test]
+fn damaged_modules_do_not_crash() {
+    let (scratch, modules, mut random) = (Scratch::new(), modules(), fastrand::Rng::with_seed(1));
+    let text = disassemble(&example(), &[]);
+    for number in 0..rounds(2000) {
+        scratch.write(&format!("in/{number}.spv"), damaged(&modules[random.usize(..modules.len())], &mut random));
+        if number % 10 == 0 {
+            scratch.write(&format!("in/{number}.spvasm"), damaged_text(&text, &mut random));
+        }
+    }
+    let mut arguments = vec!["apply", "builtin:", "in", "-o", "out"];
+    assert_eq!(scratch.rewrite(&arguments).status, 2);
+    let mutations = files_in("rules/fuzz");
+    arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]));
+    assert_eq!(scratch.rewrite(&arguments).status, 2);
+    assert!(scratch.files().iter().filter(|file| file.starts_with("out/")).count() > 100, "most damage is readable");
+}
+
+#[test]
+fn damaged_rules_do_not_crash() {
+    let scratch = Scratch::new();
+    modules().iter().enumerate().for_each(|(number, module)| _ = scratch.write(&format!("in/{number}.spv"), module));
+    let code = |path| {
+        let text = std::fs::read_to_string(path).unwrap();
+        text.lines().take_while(|line| !line.starts_with("test ")).filter(|line| !line.starts_with("//")).collect::<Vec<_>>().join("\n")
+    };
+    let texts: Vec<String> = files_in("rules").into_iter().map(code).collect();
+    check_all(&(0..rounds(400)).collect::<Vec<_>>(), |&seed| {
+        let text = damaged_text(&texts[seed as usize % texts.len()], &mut fastrand::Rng::with_seed(seed));
+        let run = scratch.rewrite(&["apply", &scratch.write(&format!("{seed}.rules"), &text), "in", "-o", "out", "-j", "1"]);
+        if run.status <= 2 { Ok(()) } else { Err(format!("{text}\n{}", run.stderr)) }
+    });
+}
+
+#[test]
+fn rules_past_a_limit_are_refused() {
+    let scratch = Scratch::new();
+    scratch.write("in.spv", example());
+    let doubling: String = (1..40).map(|n| format!("def d{n}(%x) = OpIAdd(d{0}(%x), d{0}(%x))\n", n - 1)).collect();
+    for (rules, message) in [
+        (format!("rule deep: {}%x{} => %x", "OpNot(".repeat(100_000), ")".repeat(100_000)), "nested more than"),
+        (format!("def d0(%x) = %x\n{doubling} rule wide: OpNot(%x) => d39(%x)"), "with its `def`s expanded"),
+        (format!("rule many: {} OpNot(%x) => %x", "for _ in 0..100 ".repeat(5)), "more than 1024 variants"),
+        ("def f($n) = f($n + 1) rule endless: OpIAdd(%x, _) if f(0) => %x".into(), "recurses more than"),
+        ("rule slow: OpIAdd(%x, _) if len(0..4000000000) > 0 => %x".into(), "more work than the limit"),
+        (format!("rule far: {} OpNt(%x) => %x", " ".repeat(100_000)), "limit.rules:1:100012: unknown opcode"),
+    ] {
+        scratch.write("limit.rules", rules);
+        let run = scratch.rewrite(&["apply", "limit.rules", "in.spv"]);
+        assert!(run.status == 2 && run.stderr.contains(message), "{message}: {:.500}", run.stderr);
+    }
+}
