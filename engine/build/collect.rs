@@ -211,6 +211,9 @@ impl Grammar {
     }
 
     fn entry(&mut self, kind: &str, name: &str) -> &mut Entry {
-        self.entries(kind).iter_mut().find(|entry| entry.name == name).unwrap_or_else(|| panic!("rspirv lacks {kind} {name}"))
+        self.entries(kind)
+            .iter_mut()
+            .find(|entry| entry.name == name)
+            .unwrap_or_else(|| panic!("rspirv lacks {kind} {name}"))
     }
 }

@@ -41,7 +41,13 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done))
 }
 
-fn rewrite(file: &Path, selection: &Selection, outputs: &Outputs, common: &Common, outcome: &mut Outcome) -> Result<()> {
+fn rewrite(
+    file: &Path,
+    selection: &Selection,
+    outputs: &Outputs,
+    common: &Common,
+    outcome: &mut Outcome,
+) -> Result<()> {
     let (input, name) = (inputs::read_module(file, common.target_env)?, &outcome.input);
     outcome.before = Size::of(&input.module);
     let applied = apply(selection, View::new(input.module, common.target_env), common.seed)
@@ -50,14 +56,16 @@ fn rewrite(file: &Path, selection: &Selection, outputs: &Outputs, common: &Commo
     outcome.after = Size::of(module);
     outcome.findings = findings::show(&applied.findings, selection.program, module, name);
     if applied.has_errors() {
-        (outcome.status, outcome.error) = (Status::No, Some(miette!("nothing is written for `{name}`, since a check failed")));
+        (outcome.status, outcome.error) =
+            (Status::No, Some(miette!("nothing is written for `{name}`, since a check failed")));
     } else {
         let path = outputs.path_for(file);
         // Text keeps its comments, and a binary its date, if there is nothing to change.
         if !(matches!(outputs, Outputs::InPlace) && applied.tally.fired.is_empty()) {
             outputs.write(&path, module, input.is_text)?;
         }
-        outcome.output = Some(if outputs.is_standard() { "standard output".into() } else { path.display().to_string() });
+        outcome.output =
+            Some(if outputs.is_standard() { "standard output".into() } else { path.display().to_string() });
     }
     (outcome.tally, outcome.added) = (applied.tally, applied.added);
     Ok(())

@@ -66,7 +66,10 @@ impl Console {
         self.report(diagnostic);
         if self.is_json {
             let related: Vec<_> = diagnostic.related().into_iter().flatten().map(to_json).collect();
-            self.answer(&format!("{:#}", json!({ "errors": if related.is_empty() { vec![to_json(diagnostic)] } else { related } })));
+            self.answer(&format!(
+                "{:#}",
+                json!({ "errors": if related.is_empty() { vec![to_json(diagnostic)] } else { related } })
+            ));
         }
     }
 }

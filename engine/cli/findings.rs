@@ -27,7 +27,9 @@ impl Listing {
         let (names, mut text, mut lines) = (Names::friendly(module), String::new(), FxHashMap::default());
         for (number, inst) in module.instructions().enumerate() {
             let start = text.len();
-            text.extend(disassemble::instruction(module, inst, &names).chars().map(|it| if it.is_control() { ' ' } else { it }));
+            text.extend(
+                disassemble::instruction(module, inst, &names).chars().map(|it| if it.is_control() { ' ' } else { it }),
+            );
             lines.insert(inst, (number + 1, start..text.len()));
             text.push('\n');
         }
@@ -62,8 +64,11 @@ pub fn show(findings: &[Finding], program: &Program, module: &Module, name: &str
             related.dedup();
             let labels = related.iter().map(|inst| LabeledSpan::underline(listing.lines[inst].1.clone()));
             let diagnostic = MietteDiagnostic::new(&finding.message).with_code(rule).with_severity(severity);
-            let diagnostic = diagnostic.with_label(LabeledSpan::new_primary_with_span(Some("here".into()), span)).and_labels(labels);
-            shown.diagnostics.push(Report::new(diagnostic).with_source_code(NamedSource::new(name, listing.text.clone())));
+            let diagnostic =
+                diagnostic.with_label(LabeledSpan::new_primary_with_span(Some("here".into()), span)).and_labels(labels);
+            shown
+                .diagnostics
+                .push(Report::new(diagnostic).with_source_code(NamedSource::new(name, listing.text.clone())));
         }
     }
     if findings.len() > MOST_DRAWN {

@@ -30,7 +30,9 @@ pub fn search(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Str
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(directory).sort_by_file_name() {
         let path = entry.map_err(|error| error.to_string())?.into_path();
-        if path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it))) && !path.is_dir() {
+        if path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+            && !path.is_dir()
+        {
             found.push(path);
         }
     }
@@ -51,7 +53,8 @@ pub fn find(paths: &[PathBuf], outputs: Option<&Path>) -> Result<Vec<PathBuf>> {
             Path::new(file.file_stem().unwrap_or_default()).extension().is_some_and(|mark| mark == OUTPUT_MARK)
                 || outputs.as_ref().is_some_and(|outputs| is_within(outputs, file) && !is_within(outputs, path))
         };
-        let files = search(path, &["spv", "spvasm"]).map_err(|why| miette!("can't search `{}`: {why}", path.display()))?;
+        let files =
+            search(path, &["spv", "spvasm"]).map_err(|why| miette!("can't search `{}`: {why}", path.display()))?;
         found.extend(files.into_iter().filter(|file| !is_output(file)));
     }
     if found.is_empty() {
@@ -66,9 +69,12 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::other(format!("it is larger than the limit of {limit} bytes"));
     let (reader, size): (Box<dyn Read>, u64) = match is_standard(path) {
         true => (Box::new(io::stdin()), 0),
-        false => std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file))).map(|it| (Box::new(it.1) as _, it.0))?,
+        false => std::fs::File::open(path)
+            .and_then(|file| Ok((file.metadata()?.len(), file)))
+            .map(|it| (Box::new(it.1) as _, it.0))?,
     };
-    let mut bytes = Vec::with_capacity(usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)? + 1);
+    let mut bytes =
+        Vec::with_capacity(usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)? + 1);
     reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
 }
@@ -81,6 +87,7 @@ pub struct Input {
 pub fn read_module(path: &Path, environment: Option<Environment>) -> Result<Input> {
     let name = display(path);
     let bytes = read(path, MAX_BYTES).map_err(|error| miette!("can't read `{name}`: {}", reason(&error)))?;
-    let module = load(&name, &bytes, environment).map_err(|error| Report::new(error).wrap_err(format!("can't read `{name}`")))?;
+    let module = load(&name, &bytes, environment)
+        .map_err(|error| Report::new(error).wrap_err(format!("can't read `{name}`")))?;
     Ok(Input { module, is_text: !binary::is_binary(&bytes) })
 }

@@ -37,7 +37,9 @@ fn to_json(program: &Program) -> Json {
         object["line"] = json!(source.map(|it| it.0.line(it.1)));
         object
     };
-    let rule = |it: &Rule| placed(json!({ "name": it.name, "kind": it.kind.keyword(), "doc": it.doc, "needs": needs(it) }), Some(it.span));
+    let rule = |it: &Rule| {
+        placed(json!({ "name": it.name, "kind": it.kind.keyword(), "doc": it.doc, "needs": needs(it) }), Some(it.span))
+    };
     let option = |it: &OptionDeclaration| {
         placed(json!({ "name": it.name, "type": it.ty.name(), "default": default(it), "doc": it.doc }), it.span)
     };

@@ -57,15 +57,21 @@ fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Res
 
 /// A fault of ours in one job must not take the others with it.
 fn guarded<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| Err(miette!("internal error; please report it with this input")))
+    catch_unwind(AssertUnwindSafe(job))
+        .unwrap_or_else(|_| Err(miette!("internal error; please report it with this input")))
 }
 
 /// Does a job for each item, on as many threads as the user allows. The results keep the items' order.
-fn in_parallel<I: Sync, T: Send>(items: &[I], threads: Option<usize>, job: impl Fn(&I) -> T + Sync + Send) -> Result<Vec<T>> {
+fn in_parallel<I: Sync, T: Send>(
+    items: &[I],
+    threads: Option<usize>,
+    job: impl Fn(&I) -> T + Sync + Send,
+) -> Result<Vec<T>> {
     if items.len() < 2 || threads == Some(1) {
         return Ok(items.iter().map(job).collect());
     }
     let threads = threads.map_or(0, |threads| threads.min(items.len()));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().into_diagnostic()?;
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().into_diagnostic()?;
     Ok(pool.install(|| items.par_iter().with_max_len(1).map(job).collect()))
 }

@@ -17,7 +17,10 @@ pub enum Outputs {
     /// A file that the user named, or `-`.
     Named(PathBuf),
     /// Each input's path below `base` becomes a path below `directory`.
-    Mirrored { base: PathBuf, directory: PathBuf },
+    Mirrored {
+        base: PathBuf,
+        directory: PathBuf,
+    },
 }
 
 impl Outputs {
@@ -34,9 +37,14 @@ impl Outputs {
             None => Outputs::Beside,
             Some(path) if is_single && !is_folder(path) => Outputs::Named(path.into()),
             Some(path) if is_standard(path) || path.exists() && !path.is_dir() => {
-                bail!("with a directory or several inputs the output must be a directory, and `{}` is not", path.display())
+                bail!(
+                    "with a directory or several inputs the output must be a directory, and `{}` is not",
+                    path.display()
+                )
             }
-            Some(path) => Outputs::Mirrored { base: common_directory(inputs).into_diagnostic()?, directory: path.into() },
+            Some(path) => {
+                Outputs::Mirrored { base: common_directory(inputs).into_diagnostic()?, directory: path.into() }
+            }
         })
     }
 
@@ -87,7 +95,8 @@ fn common_directory(inputs: &[PathBuf]) -> io::Result<PathBuf> {
     for input in inputs {
         let whole = normalised(input)?;
         let own = whole.parent().filter(|_| !input.is_dir()).unwrap_or(&whole);
-        let shared = |common: PathBuf| common.ancestors().find(|it| own.starts_with(it)).map(PathBuf::from).unwrap_or_default();
+        let shared =
+            |common: PathBuf| common.ancestors().find(|it| own.starts_with(it)).map(PathBuf::from).unwrap_or_default();
         common = Some(common.map_or_else(|| own.into(), shared));
     }
     Ok(common.unwrap_or_default())

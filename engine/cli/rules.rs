@@ -62,6 +62,10 @@ fn source(path: &Path) -> Result<Source, String> {
 fn resolve(from: &Source, path: &str) -> Result<Source, String> {
     bundled::resolve(from, path).unwrap_or_else(|| {
         let beside = Path::new(&from.name).with_file_name(path);
-        source(&if beside.is_file() || path.ends_with(".rules") { beside } else { beside.with_added_extension("rules") })
+        source(&if beside.is_file() || path.ends_with(".rules") {
+            beside
+        } else {
+            beside.with_added_extension("rules")
+        })
     })
 }

@@ -74,12 +74,16 @@ impl Summary<'_> {
             lines.push(format!("  {} left {} alone: {skip}", self.name(rule), counted(count as usize, "match")));
         }
         if tally.budgets_spent > 0 {
-            lines.push(format!("  simplification reached a budget at {}", counted(tally.budgets_spent as usize, "value")));
+            lines.push(format!(
+                "  simplification reached a budget at {}",
+                counted(tally.budgets_spent as usize, "value")
+            ));
         }
         let added: BTreeSet<_> = done().flat_map(|outcome| &outcome.added).collect();
         lines.extend(added.iter().map(|feature| format!("  added the {feature}")));
         let change = |measure: fn(Size) -> usize| {
-            let (before, after) = done().fold((0, 0), |sum, it| (sum.0 + measure(it.before), sum.1 + measure(it.after)));
+            let (before, after) =
+                done().fold((0, 0), |sum, it| (sum.0 + measure(it.before), sum.1 + measure(it.after)));
             format!("{before} -> {after}")
         };
         lines.push(format!("  {} instructions, {} bytes", change(|it| it.instructions), change(|it| it.bytes)));
@@ -94,8 +98,13 @@ impl Summary<'_> {
         let mut fired: BTreeMap<&str, u64> = BTreeMap::new();
         outcome.tally.fired.iter().for_each(|(&rule, count)| *fired.entry(self.name(rule)).or_default() += count);
         let skipped = outcome.tally.skipped.iter();
-        let skipped = skipped.map(|(&(rule, skip), count)| json!({ "rule": self.name(rule), "reason": skip.to_string(), "count": count }));
-        let size = |size: Size| (outcome.status != Status::Failed).then(|| json!({ "instructions": size.instructions, "bytes": size.bytes }));
+        let skipped = skipped.map(
+            |(&(rule, skip), count)| json!({ "rule": self.name(rule), "reason": skip.to_string(), "count": count }),
+        );
+        let size = |size: Size| {
+            (outcome.status != Status::Failed)
+                .then(|| json!({ "instructions": size.instructions, "bytes": size.bytes }))
+        };
         json!({
             "input": outcome.input,
             "output": outcome.output,

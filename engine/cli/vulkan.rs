@@ -62,7 +62,8 @@ impl Device {
         unsafe {
             let entry = ash::Entry::load().map_err(|error| format!("can't load Vulkan: {error}"))?;
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let instance = entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None);
+            let instance =
+                entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None);
             let instance = instance.map_err(|error| format!("can't start Vulkan: {error}"))?;
             let suitable = instance.enumerate_physical_devices().unwrap_or_default().into_iter().find_map(|physical| {
                 let families = instance.get_physical_device_queue_family_properties(physical);
@@ -75,11 +76,14 @@ impl Device {
             let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
             let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
             let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
-            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
+            let mut features =
+                vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
             instance.get_physical_device_features2(physical, &mut features);
             let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features);
-            let device = instance.create_device(physical, &info, None).map_err(|error| format!("can't open the device: {error}"))?;
+            let device = instance
+                .create_device(physical, &info, None)
+                .map_err(|error| format!("can't open the device: {error}"))?;
             let memory = instance.get_physical_device_memory_properties(physical);
             Ok(Device { _entry: entry, instance, device, family, memory })
         }
@@ -94,11 +98,13 @@ impl Device {
     unsafe fn dispatch(&self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> VkResult<()> {
         let (device, mut cleanup) = (&self.device, Cleanup::default());
         unsafe {
-            let uploads = buffers.iter().map(|buffer| self.upload(buffer, &mut cleanup)).collect::<VkResult<Vec<_>>>()?;
+            let uploads =
+                buffers.iter().map(|buffer| self.upload(buffer, &mut cleanup)).collect::<VkResult<Vec<_>>>()?;
             let (layouts, sets) = self.describe(buffers, &uploads, &mut cleanup)?;
             let (layout, pipeline) = self.compile(dispatch, &layouts, &mut cleanup)?;
 
-            let pool = device.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(self.family), None);
+            let pool =
+                device.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(self.family), None);
             let pool = cleanup.own(pool, |it| device.destroy_command_pool(it, None))?;
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let commands = device.allocate_command_buffers(&info)?;
@@ -110,12 +116,15 @@ impl Device {
                 device.cmd_push_constants(command, layout, vk::ShaderStageFlags::COMPUTE, 0, dispatch.push_constants);
             }
             device.cmd_dispatch(command, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
-            let written = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::SHADER_WRITE).dst_access_mask(vk::AccessFlags::HOST_READ);
+            let written = vk::MemoryBarrier::default()
+                .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+                .dst_access_mask(vk::AccessFlags::HOST_READ);
             let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
             device.cmd_pipeline_barrier(command, from, to, vk::DependencyFlags::empty(), &[written], &[], &[]);
             device.end_command_buffer(command)?;
 
-            let fence = cleanup.own(device.create_fence(&Default::default(), None), |it| device.destroy_fence(it, None))?;
+            let fence =
+                cleanup.own(device.create_fence(&Default::default(), None), |it| device.destroy_fence(it, None))?;
             let queue = device.get_device_queue(self.family, 0);
             device.queue_submit(queue, &[vk::SubmitInfo::default().command_buffers(&commands)], fence)?;
             // What a shader that is still running uses must not be destroyed.
@@ -136,7 +145,10 @@ impl Device {
             let handle = cleanup.own(device.create_buffer(&info, None), |it| device.destroy_buffer(it, None))?;
             let needs = device.get_buffer_memory_requirements(handle);
             let shared = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-            let suits = |&index: &u32| needs.memory_type_bits >> index & 1 != 0 && self.memory.memory_types[index as usize].property_flags.contains(shared);
+            let suits = |&index: &u32| {
+                needs.memory_type_bits >> index & 1 != 0
+                    && self.memory.memory_types[index as usize].property_flags.contains(shared)
+            };
             let index = (0..self.memory.memory_type_count).find(suits).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
             let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
             let memory = cleanup.own(device.allocate_memory(&info, None), |it| device.free_memory(it, None))?;
@@ -157,7 +169,8 @@ impl Device {
         let device = &self.device;
         let arrays = || buffers.chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding));
         let binding = |array: &[Buffer]| {
-            let binding = vk::DescriptorSetLayoutBinding::default().binding(array[0].binding).descriptor_type(array[0].kind());
+            let binding =
+                vk::DescriptorSetLayoutBinding::default().binding(array[0].binding).descriptor_type(array[0].kind());
             binding.descriptor_count(array.len() as u32).stage_flags(vk::ShaderStageFlags::COMPUTE)
         };
         let size = |ty| vk::DescriptorPoolSize { ty, descriptor_count: buffers.len() as u32 + 1 };
@@ -166,17 +179,27 @@ impl Device {
             let mut layouts = Vec::new();
             for set in 0..=buffers.last().map_or(0, |last| last.set) {
                 let bindings: Vec<_> = arrays().filter(|array| array[0].set == set).map(binding).collect();
-                let layout = device.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None);
+                let layout = device.create_descriptor_set_layout(
+                    &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
+                    None,
+                );
                 layouts.push(cleanup.own(layout, |it| device.destroy_descriptor_set_layout(it, None))?);
             }
             let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
-            let pool = cleanup.own(device.create_descriptor_pool(&info, None), |it| device.destroy_descriptor_pool(it, None))?;
-            let sets = device.allocate_descriptor_sets(&vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts))?;
+            let pool = cleanup
+                .own(device.create_descriptor_pool(&info, None), |it| device.destroy_descriptor_pool(it, None))?;
+            let sets = device.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+            )?;
             let elements = arrays().flat_map(|array| (0..).zip(array));
             for ((element, buffer), upload) in elements.zip(uploads) {
                 let whole = [vk::DescriptorBufferInfo::default().buffer(upload.0).range(vk::WHOLE_SIZE)];
-                let write = vk::WriteDescriptorSet::default().dst_set(sets[buffer.set as usize]).dst_binding(buffer.binding);
-                device.update_descriptor_sets(&[write.dst_array_element(element).descriptor_type(buffer.kind()).buffer_info(&whole)], &[]);
+                let write =
+                    vk::WriteDescriptorSet::default().dst_set(sets[buffer.set as usize]).dst_binding(buffer.binding);
+                device.update_descriptor_sets(
+                    &[write.dst_array_element(element).descriptor_type(buffer.kind()).buffer_info(&whole)],
+                    &[],
+                );
             }
             Ok((layouts, sets))
         }
@@ -189,17 +212,23 @@ impl Device {
         cleanup: &mut Cleanup<'a>,
     ) -> VkResult<(vk::PipelineLayout, vk::Pipeline)> {
         let (device, compute) = (&self.device, vk::ShaderStageFlags::COMPUTE);
-        let ranges = [vk::PushConstantRange::default().stage_flags(compute).size(dispatch.push_constants.len().max(4) as u32)];
+        let ranges =
+            [vk::PushConstantRange::default().stage_flags(compute).size(dispatch.push_constants.len().max(4) as u32)];
         let name = CString::new(dispatch.entry).unwrap_or_default();
         unsafe {
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(layouts).push_constant_ranges(&ranges);
-            let layout = cleanup.own(device.create_pipeline_layout(&info, None), |it| device.destroy_pipeline_layout(it, None))?;
-            let shader = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(dispatch.module), None);
+            let layout = cleanup
+                .own(device.create_pipeline_layout(&info, None), |it| device.destroy_pipeline_layout(it, None))?;
+            let shader =
+                device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(dispatch.module), None);
             let shader = cleanup.own(shader, |it| device.destroy_shader_module(it, None))?;
             let stage = vk::PipelineShaderStageCreateInfo::default().stage(compute).module(shader).name(&name);
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
             let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-            Ok((layout, cleanup.own(made.map(|all| all[0]).map_err(|it| it.1), |it| device.destroy_pipeline(it, None))?))
+            Ok((
+                layout,
+                cleanup.own(made.map(|all| all[0]).map_err(|it| it.1), |it| device.destroy_pipeline(it, None))?,
+            ))
         }
     }
 }

@@ -13,7 +13,13 @@ use crate::spirv::Inst;
 pub const FUEL: u64 = 1 << 24;
 
 /// All matches are found before any is rewritten, so a rule never sees its own code.
-pub fn run(selection: &Selection, chosen: &Chosen, editor: &mut Editor, seed: u64, tally: &mut Tally) -> Result<(), Failure> {
+pub fn run(
+    selection: &Selection,
+    chosen: &Chosen,
+    editor: &mut Editor,
+    seed: u64,
+    tally: &mut Tally,
+) -> Result<(), Failure> {
     let (view, mut state, mut plans) = (&editor.view, State::new(seed), Vec::new());
     let mut machine = Machine::new(selection.context(view), &mut state);
     for root in view.instructions_with(chosen.roots().as_deref()) {

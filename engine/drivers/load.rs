@@ -51,7 +51,9 @@ pub fn load(name: &str, bytes: &[u8], environment: Option<Environment>) -> Resul
     let mut code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';'));
     match code.next() {
         None => return Err(LoadError::Empty),
-        Some(first) if text.contains('\0') || !first.starts_with(['%', 'O', '!']) && !text.contains("OpMemoryModel") => {
+        Some(first)
+            if text.contains('\0') || !first.starts_with(['%', 'O', '!']) && !text.contains("OpMemoryModel") =>
+        {
             return Err(LoadError::NotSpirv);
         }
         Some(_) => {}

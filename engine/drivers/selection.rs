@@ -62,7 +62,8 @@ impl<'a> Selection<'a> {
         for (number, rule) in program.rules.iter().enumerate().filter(|it| is_wanted(it.0)) {
             let is_allowed = rule.needs.is_empty() || options.fast_math();
             let enabled = rule.variants.iter().filter(|variant| is_allowed && variant.is_enabled(&options));
-            let chosen = || Chosen { number, rule, variants: enabled.clone().map(|it| (it, it.pattern.roots())).collect() };
+            let chosen =
+                || Chosen { number, rule, variants: enabled.clone().map(|it| (it, it.pattern.roots())).collect() };
             match rule.kind {
                 RuleKind::Rule | RuleKind::Mutate => directed.push(chosen()),
                 RuleKind::Check => checks.push(chosen()),

@@ -14,7 +14,8 @@ const MAX_FOLLOWING: usize = 256;
 pub fn run(selection: &Selection, index: &Index, editor: &mut Editor, tally: &mut Tally) -> Result<(), Failure> {
     let module = &editor.view.module;
     let functions: Vec<Id> = module.with_op(Op::Function).map(|inst| module.result(inst)).collect();
-    let mut simplifier = Simplifier { selection, index, editor, tally, state: State::new(0), shapes: Shapes::default() };
+    let mut simplifier =
+        Simplifier { selection, index, editor, tally, state: State::new(0), shapes: Shapes::default() };
     for function in functions {
         simplifier.function(function)?;
         simplifier.editor.view.forget_analysis(function);
@@ -44,7 +45,8 @@ impl Simplifier<'_> {
         self.shapes = Shapes::default();
         for number in 0..MAX_PASSES {
             let module = &self.editor.view.module;
-            let pass = self.visit(module.body(function).filter(|&inst| self.index.has(module.op(inst))).collect(), number == 0)?;
+            let pass = self
+                .visit(module.body(function).filter(|&inst| self.index.has(module.op(inst))).collect(), number == 0)?;
             if !pass.improved || !self.visit(pass.promising, false)?.improved {
                 return Ok(());
             }
@@ -62,7 +64,10 @@ impl Simplifier<'_> {
             while let Some(inst) = pending.pop() {
                 let Some(exploration) = self.explore(inst)? else { continue };
                 match exploration.improvement {
-                    Some(improvement) if improvements < MAX_FOLLOWING && admit(&self.editor.view, &improvement.plan, inst).is_ok() => {
+                    Some(improvement)
+                        if improvements < MAX_FOLLOWING
+                            && admit(&self.editor.view, &improvement.plan, inst).is_ok() =>
+                    {
                         (pass.improved, improvements) = (true, improvements + 1);
                         pending.extend(self.commit(&improvement, inst).rev());
                     }
@@ -82,11 +87,17 @@ impl Simplifier<'_> {
     /// `None` where no rule can match.
     fn explore(&mut self, inst: Inst) -> Result<Option<Exploration>, Failure> {
         let view = &self.editor.view;
-        if view.module.is_global(inst) || !view.module.is_present(inst) || !self.shapes.may_match(self.index, view, inst) {
+        if view.module.is_global(inst)
+            || !view.module.is_present(inst)
+            || !self.shapes.may_match(self.index, view, inst)
+        {
             return Ok(None);
         }
-        let failure = |(rule, message)| Failure::of_rule(self.selection.program, rule, Fault::Error(message), view, inst);
-        explore(self.selection.context(view), &mut self.state, self.index, &mut self.shapes, inst).map(Some).map_err(failure)
+        let failure =
+            |(rule, message)| Failure::of_rule(self.selection.program, rule, Fault::Error(message), view, inst);
+        explore(self.selection.context(view), &mut self.state, self.index, &mut self.shapes, inst)
+            .map(Some)
+            .map_err(failure)
     }
 
     fn commit(&mut self, improvement: &Improvement, inst: Inst) -> impl DoubleEndedIterator<Item = Inst> + use<> {

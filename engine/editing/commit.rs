@@ -119,7 +119,9 @@ impl Editor {
         let module = &self.view.module;
         match (place, module.op(root)) {
             (_, Op::Function) => true,
-            (Place::Section(section), op) => module.is_global(root) && op.section().unwrap_or(Section::Globals) == section,
+            (Place::Section(section), op) => {
+                module.is_global(root) && op.section().unwrap_or(Section::Globals) == section
+            }
             (Place::Variables, op) => op.is_variable() && !module.is_global(root),
             _ => module.block(root).is_some(),
         }
@@ -181,13 +183,19 @@ impl Editor {
             return;
         }
         let loses_mark = (module.marks(old) - module.marks(new)).contains(Marks::NON_UNIFORM);
-        if !keeps_root && job.anchor.is_some() && (module.is_pinned(old) || loses_mark && !module.op_of(new).is_constant()) {
+        if !keeps_root
+            && job.anchor.is_some()
+            && (module.is_pinned(old) || loses_mark && !module.op_of(new).is_constant())
+        {
             let copy = encode(Op::CopyObject, module.type_of(old), old, &[new]);
             return self.become_result(job, root, Place::Code, &copy, Marks::empty());
         }
         if module.is_global(root) {
             // Other declarations may use it, so the new one must come as early.
-            let next = module.after(root).next().filter(|&next| module.order(next) < module.order(module.end_of(Section::Globals)));
+            let next = module
+                .after(root)
+                .next()
+                .filter(|&next| module.order(next) < module.order(module.end_of(Section::Globals)));
             job.made.extend(next.map_or(Vec::new(), |next| self.hoist(&[new], next)));
             self.pending.reaches_further = true;
         }

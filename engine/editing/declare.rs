@@ -85,7 +85,8 @@ impl Editor {
     pub(super) fn encode(&mut self, op: Op, ty: Id, id: Id, operands: &[u32]) -> Words {
         let Some(set) = op.set() else { return encode(op, ty, id, operands) };
         let import = self.view.module.find_import(set).unwrap_or_else(|| {
-            let (import, name): (Id, Words) = (self.view.module.fresh_id(), string_words(set.import.as_bytes()).collect());
+            let (import, name): (Id, Words) =
+                (self.view.module.fresh_id(), string_words(set.import.as_bytes()).collect());
             self.add_to(Section::Imports, &encode(Op::ExtInstImport, 0, import, &name));
             import
         });
@@ -133,7 +134,8 @@ impl Editor {
         job.anchor = Some(placeholder);
         self.run(&mut job);
         self.view.module.remove(placeholder);
-        self.pending.reaches_further |= helper.body.operands().filter_map(Operand::id).any(|id| !self.view.module.op_of(id).is_type());
+        self.pending.reaches_further |=
+            helper.body.operands().filter_map(Operand::id).any(|id| !self.view.module.op_of(id).is_type());
         self.helpers.insert(key, function);
         function
     }
@@ -168,8 +170,12 @@ impl Editor {
             let repeats = |other: Inst| other != inst && module.words(other) == module.words(inst);
             let is_repeat = match op {
                 _ if !module.is_present(inst) => false,
-                _ if op.is_decoration() || op.section() == Some(Section::Names) => module.notes(module.operand(inst, 0)).any(repeats),
-                Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => module.with_op(op).any(repeats),
+                _ if op.is_decoration() || op.section() == Some(Section::Names) => {
+                    module.notes(module.operand(inst, 0)).any(repeats)
+                }
+                Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => {
+                    module.with_op(op).any(repeats)
+                }
                 _ => false,
             };
             if is_repeat {

@@ -51,7 +51,9 @@ impl Editor {
     pub(super) fn redecorate_global(&mut self, inst: Inst, old_op: Op) {
         let (id, op) = (self.view.module.result(inst), self.view.module.op(inst));
         let has_default = matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
-        self.retain_decorations(id, |decoration| decoration != Decoration::SpecId as u32 || has_default || op == old_op);
+        self.retain_decorations(id, |decoration| {
+            decoration != Decoration::SpecId as u32 || has_default || op == old_op
+        });
     }
 
     fn retain_decorations(&mut self, id: Id, keep: impl Fn(u32) -> bool) {
@@ -60,8 +62,11 @@ impl Editor {
             return;
         }
         let kept = module.decorations(id).into_iter().filter(|it| keep(it.decoration));
-        let kept: Vec<_> = kept.map(|it| (it.inst, module.op(it.inst), Words::from_slice(module.operands(it.inst)))).collect();
-        let is_dropped = |&note: &Inst| module.op(note).section() == Some(Section::Annotations) && kept.iter().all(|it| it.0 != note);
+        let kept: Vec<_> =
+            kept.map(|it| (it.inst, module.op(it.inst), Words::from_slice(module.operands(it.inst)))).collect();
+        let is_dropped = |&note: &Inst| {
+            module.op(note).section() == Some(Section::Annotations) && kept.iter().all(|it| it.0 != note)
+        };
         for note in module.notes(id).filter(is_dropped).collect::<Vec<_>>() {
             self.detach(note, id);
         }

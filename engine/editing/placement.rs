@@ -20,7 +20,8 @@ pub enum Place {
 
 impl Place {
     pub fn of(step: &Step) -> Place {
-        let is_local = matches!(step.operands.first(), Some(&Operand::Literal(class)) if class == StorageClass::Function as u32);
+        let is_local =
+            matches!(step.operands.first(), Some(&Operand::Literal(class)) if class == StorageClass::Function as u32);
         match step.op {
             Op::Phi => Place::Phis,
             op if op.is_variable() && is_local => Place::Variables,
@@ -98,7 +99,8 @@ impl Site<'_> {
     fn may_stand(&self, step: &Step, is_result: bool) -> bool {
         let (module, op) = (&self.view.module, step.op);
         let root_op = module.op(self.root);
-        let shapes_module = |op: Op| op.is_terminator() || op.is_merge() || matches!(op, Op::Function | Op::MemoryModel);
+        let shapes_module =
+            |op: Op| op.is_terminator() || op.is_merge() || matches!(op, Op::Function | Op::MemoryModel);
         if shapes_module(op) || is_result && shapes_module(root_op) {
             let same_role = op == root_op || op.is_terminator() && root_op.is_terminator();
             return is_result && same_role && self.keeps_control_flow(step);
@@ -157,8 +159,11 @@ impl Site<'_> {
     fn has_incoming(&self, phi: &Step) -> bool {
         let module = &self.view.module;
         let Some(block) = self.anchor.and_then(|anchor| module.block(anchor)) else { return false };
-        let mut branches: Vec<Inst> =
-            module.uses(block).map(|it| it.0).filter(|&user| cfg::targets(module, user).any(|to| to == block)).collect();
+        let mut branches: Vec<Inst> = module
+            .uses(block)
+            .map(|it| it.0)
+            .filter(|&user| cfg::targets(module, user).any(|to| to == block))
+            .collect();
         branches.sort_unstable();
         branches.dedup();
         let pairs = phi.operands.as_chunks().0;

@@ -88,7 +88,8 @@ impl Extractor<'_, '_> {
         let of_kept = |index: usize| {
             let inst = self.dying[index].inst;
             // Going through a local variable costs nothing once a driver has compiled it.
-            let is_free = index > 0 && (view.module.op(inst) == Op::Store || view.behind(view.module.result(inst)).is_some());
+            let is_free =
+                index > 0 && (view.module.op(inst) == Op::Store || view.behind(view.module.result(inst)).is_some());
             if is_free { 0 } else { cost(view.module.op(inst), view.split_operands(inst).0.len()) }
         };
         let of_made = |index: usize| {
@@ -132,7 +133,8 @@ impl Extractor<'_, '_> {
         let mut improved = true;
         while std::mem::take(&mut improved) {
             for (index, offer) in graph.offers.iter().enumerate().rev().filter(|(_, offer)| !offer.is_exact) {
-                improved |= self.best(offer.to).is_some_and(|to| self.consider(offer.from, Choice::Offer(index), to.needs));
+                improved |=
+                    self.best(offer.to).is_some_and(|to| self.consider(offer.from, Choice::Offer(index), to.needs));
             }
             for (bit, key) in self.made.clone().into_iter().enumerate() {
                 let with_child = |all: Needs, &child: &Key| {
@@ -199,8 +201,12 @@ impl Extractor<'_, '_> {
         let graph = self.graph;
         for &(node, via) in &graph.offers[index].matched {
             let subsumed = graph.node(node).children.iter().filter(|&&child| graph.note(child).is_subsumed);
-            let subsuming = subsumed.filter_map(|&child| graph.offers[..index].iter().position(|offer| offer.from == child));
-            subsuming.chain(graph.note(node).made_by).chain(via.map(|via| via as usize)).for_each(|earlier| self.credit(earlier));
+            let subsuming =
+                subsumed.filter_map(|&child| graph.offers[..index].iter().position(|offer| offer.from == child));
+            subsuming
+                .chain(graph.note(node).made_by)
+                .chain(via.map(|via| via as usize))
+                .for_each(|earlier| self.credit(earlier));
         }
     }
 }

@@ -109,9 +109,13 @@ impl<'a> Graph<'a> {
         let node = self.node(key);
         match (node.head, node.ty.numeric()) {
             (Head::Op(op), _) => Some(op),
-            (Head::Leaf(id), _) => Some(self.view.module.op_of(id)).filter(|op| matches!(op, Op::Undef | Op::ConstantNull)),
+            (Head::Leaf(id), _) => {
+                Some(self.view.module.op_of(id)).filter(|op| matches!(op, Op::Undef | Op::ConstantNull))
+            }
             (_, Some(ty)) if ty.lanes > 1 => Some(Op::ConstantComposite),
-            (_, Some(ty)) if ty.class == Class::Bool => Some([Op::ConstantFalse, Op::ConstantTrue][node.literals[0] as usize]),
+            (_, Some(ty)) if ty.class == Class::Bool => {
+                Some([Op::ConstantFalse, Op::ConstantTrue][node.literals[0] as usize])
+            }
             _ => Some(Op::Constant),
         }
     }
@@ -131,7 +135,9 @@ impl Classes for Graph<'_> {
         let node = self.node(key(at));
         let operands = match node.constant() {
             Some(Constant { ty, .. }) if ty == crate::spirv::Numeric::BOOL => SmallVec::new(),
-            Some(Constant { ty, lanes }) => lanes.iter().map(|&it| Value::Constant(Constant::splat(ty.scalar(), it))).collect(),
+            Some(Constant { ty, lanes }) => {
+                lanes.iter().map(|&it| Value::Constant(Constant::splat(ty.scalar(), it))).collect()
+            }
             None => {
                 let children = node.children.iter().map(|&child| Value::Class(number(child)));
                 children.chain(node.literals.iter().map(|&word| Value::Int(word.into()))).collect()

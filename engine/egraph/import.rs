@@ -49,9 +49,13 @@ impl Graph<'_> {
                 let source = source(view, id);
                 written.push((id, source));
                 let opens = |&below: &Inst| {
-                    is_transparent(view, below) && module.constant(source).is_none() && open.iter().all(|it| it.0 != below)
+                    is_transparent(view, below)
+                        && module.constant(source).is_none()
+                        && open.iter().all(|it| it.0 != below)
                 };
-                if let Some(below) = module.definition(source).filter(|_| level < depth && written.len() < MAX_VALUES).filter(opens) {
+                if let Some(below) =
+                    module.definition(source).filter(|_| level < depth && written.len() < MAX_VALUES).filter(opens)
+                {
                     open.push((below, level + 1));
                 }
             }
@@ -61,7 +65,11 @@ impl Graph<'_> {
         let mut keys: SmallVec<[(Id, Key); 16]> = SmallVec::new();
         for (inst, _) in open {
             let (id, (operands, literals)) = (module.result(inst), view.split_operands(inst));
-            let mut node = Node { marks: module.marks(id), literals: literals.into(), ..Node::new(Head::Op(module.op(inst)), view.type_of(id)?) };
+            let mut node = Node {
+                marks: module.marks(id),
+                literals: literals.into(),
+                ..Node::new(Head::Op(module.op(inst)), view.type_of(id)?)
+            };
             for operand in operands {
                 let source = written.iter().find(|it| it.0 == *operand)?.1;
                 let key = keys.iter().find(|it| it.0 == source).map(|it| it.1).or_else(|| self.add_leaf(source))?;
@@ -74,7 +82,10 @@ impl Graph<'_> {
             keys.push((id, key));
         }
         for (id, source) in written {
-            let (value, key) = (if module.op_of(source).is_constant() { source } else { id }, keys.iter().find(|it| it.0 == source)?.1);
+            let (value, key) = (
+                if module.op_of(source).is_constant() { source } else { id },
+                keys.iter().find(|it| it.0 == source)?.1,
+            );
             self.values.push((value, key));
         }
         keys.last().map(|root| root.1)

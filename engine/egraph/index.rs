@@ -53,7 +53,9 @@ fn demand(pattern: &Pattern) -> Shape {
 /// How many levels of instructions a pattern spans.
 fn depth(pattern: &Pattern) -> usize {
     match pattern {
-        Pattern::Instruction(it) => 1 + it.operands.leading.iter().chain(&it.operands.trailing).map(depth).max().unwrap_or(0),
+        Pattern::Instruction(it) => {
+            1 + it.operands.leading.iter().chain(&it.operands.trailing).map(depth).max().unwrap_or(0)
+        }
         Pattern::All(parts) | Pattern::Either(parts) => parts.iter().map(depth).max().unwrap_or(0),
         Pattern::At(_, inner) => 1 + depth(inner),
         _ => 0,
@@ -118,7 +120,8 @@ impl<'a> Index<'a> {
     pub fn new(variants: impl Iterator<Item = (usize, &'a Rule, &'a Variant)>) -> Index<'a> {
         let mut index = Index { by_op: vec![Vec::new(); Op::COUNT], depth: 3 };
         for (number, rule, variant) in variants {
-            let (entry, mut ops) = (Entry::new(number, rule, variant), variant.pattern.roots().unwrap_or_else(|| Op::all().collect()));
+            let (entry, mut ops) =
+                (Entry::new(number, rule, variant), variant.pattern.roots().unwrap_or_else(|| Op::all().collect()));
             ops.sort_unstable();
             ops.dedup();
             ops.into_iter().filter(|op| op.is_pure()).for_each(|op| index.by_op[op as usize].push(entry));
@@ -163,7 +166,8 @@ impl Shapes {
         if !index.has(module.op(inst)) {
             return false;
         }
-        let sources: SmallVec<[Id; COMPARED]> = view.split_operands(inst).0.iter().take(COMPARED).map(|&id| source(view, id)).collect();
+        let sources: SmallVec<[Id; COMPARED]> =
+            view.split_operands(inst).0.iter().take(COMPARED).map(|&id| source(view, id)).collect();
         let operands = std::array::from_fn(|position| sources.get(position).map_or(ANY, |&id| self.of(view, id)));
         let may_repeat = matches!(sources[..], [a, b, ..] if a == b
             || operands[0] & operands[1] & CONSTANT != 0

@@ -102,13 +102,18 @@ impl Graph<'_> {
             let outcome = machine.search(entry.variant, entry.rule.needs, &form, FUEL, &mut |machine| {
                 match machine.plan(right, None, Some(self.node(node).ty)).and_then(Plan::needing_nothing) {
                     Ok(plan) => {
-                        let of_node = |it: &_| if let Origin::Node(node, via) = *it { Some((key(node), via)) } else { None };
-                        let mut matched: SmallVec<_> = machine.matched().iter().filter_map(|it| of_node(&it.origin)).collect();
+                        let of_node =
+                            |it: &_| if let Origin::Node(node, via) = *it { Some((key(node), via)) } else { None };
+                        let mut matched: SmallVec<_> =
+                            machine.matched().iter().filter_map(|it| of_node(&it.origin)).collect();
                         if matched.is_empty() {
                             matched.push((node, None));
                         }
                         let is_exact = entry.rule.needs.is_empty() && self.is_reversible(&matched, &plan);
-                        matches.push(Match { offer: Offer { rule: entry.number, from: node, to: node, is_exact, matched }, plan });
+                        matches.push(Match {
+                            offer: Offer { rule: entry.number, from: node, to: node, is_exact, matched },
+                            plan,
+                        });
                     }
                     Err(skip) => exploration.skipped.push((entry.number, skip)),
                 }
@@ -149,9 +154,14 @@ impl Graph<'_> {
         offer.to = added.unwrap_or(offer.from);
         let (from, to) = (self.find(offer.from), self.find(offer.to));
         let rule = offer.rule;
-        if self.notes.len() > known || self.stand_ins(from).iter().all(|it| it.0 != to || offer.is_exact && it.1.is_some()) {
+        if self.notes.len() > known
+            || self.stand_ins(from).iter().all(|it| it.0 != to || offer.is_exact && it.1.is_some())
+        {
             if offer.is_exact && plan.steps.is_empty() && from != to {
-                self.members(from).collect::<SmallVec<[Key; 4]>>().iter().for_each(|&it| self.notes[usize::from(it)].is_subsumed = true);
+                self.members(from)
+                    .collect::<SmallVec<[Key; 4]>>()
+                    .iter()
+                    .for_each(|&it| self.notes[usize::from(it)].is_subsumed = true);
             }
             if offer.is_exact {
                 self.egraph.union(from, to);
@@ -166,7 +176,8 @@ impl Graph<'_> {
         let mut keys: SmallVec<[Key; 4]> = SmallVec::new();
         for (index, step) in plan.steps.iter().enumerate() {
             let ty = step.ty.filter(|ty| !matches!(ty, Type::Planned(_)))?;
-            let mut node = Node { marks: step.kept_marks(index + 1 == plan.steps.len()), ..Node::new(Head::Op(step.op), ty) };
+            let mut node =
+                Node { marks: step.kept_marks(index + 1 == plan.steps.len()), ..Node::new(Head::Op(step.op), ty) };
             for operand in &step.operands {
                 match *operand {
                     Operand::Literal(word) => node.literals.push(word),
@@ -200,13 +211,18 @@ impl Graph<'_> {
     fn affected(&self, (nodes, offers): (usize, usize)) -> Vec<Key> {
         let mut changed = vec![false; self.notes.len()];
         self.offers[offers..].iter().for_each(|offer| changed[usize::from(self.find(offer.from))] = true);
-        let has_changed_child = |changed: &[bool], key: Key| self.node(key).children.iter().any(|&it| changed[usize::from(self.find(it))]);
+        let has_changed_child =
+            |changed: &[bool], key: Key| self.node(key).children.iter().any(|&it| changed[usize::from(self.find(it))]);
         // Patterns reach further than a node's children, so a change goes all the way up.
-        while let Some(key) = self.keys().find(|&key| !changed[usize::from(self.find(key))] && has_changed_child(&changed, key)) {
+        while let Some(key) =
+            self.keys().find(|&key| !changed[usize::from(self.find(key))] && has_changed_child(&changed, key))
+        {
             changed[usize::from(self.find(key))] = true;
         }
         let is_affected = |&key: &Key| usize::from(key) >= nodes || has_changed_child(&changed, key);
-        let is_open = |&key: &Key| self.note(key).is_open && !self.note(key).is_subsumed && matches!(self.node(key).head, Head::Op(_));
+        let is_open = |&key: &Key| {
+            self.note(key).is_open && !self.note(key).is_subsumed && matches!(self.node(key).head, Head::Op(_))
+        };
         self.keys().filter(is_open).filter(is_affected).collect()
     }
 }

@@ -29,6 +29,8 @@ pub struct Features {
     pub has_logical_pointers: bool,
     /// Some memory is decorated `Volatile`.
     pub has_volatile: bool,
+    /// A kernel has none, unless its compiler was lax.
+    has_signed_types: bool,
     /// The modes of all entry points together, each with its parameters: a function takes the strictest.
     modes: Vec<SmallVec<[u32; 4]>>,
 }
@@ -51,6 +53,8 @@ impl Features {
             has_logical_pointers: !capabilities.contains(&(Capability::VariablePointersStorageBuffer as u32))
                 && module.with_op(Op::MemoryModel).all(|inst| !physical.contains(&module.operand(inst, 0))),
             has_volatile: module.declares_volatile(),
+            has_signed_types: !capabilities.contains(&(Capability::Kernel as u32))
+                || module.with_op(Op::TypeInt).any(|inst| module.operand(inst, 1) == 1),
             modes: modes.map(|inst| SmallVec::from_slice(&module.operands(inst)[1..])).collect(),
             capabilities,
         }
@@ -75,7 +79,7 @@ impl Features {
 
     /// The type that stands for `ty` here: kernels have no signed types.
     pub fn declarable(&self, ty: Numeric) -> Numeric {
-        if ty.signed && self.has(Capability::Kernel) { ty.with_sign(false) } else { ty }
+        ty.with_sign(ty.signed && self.has_signed_types)
     }
 
     /// Adds to `missing` what the module must declare to meet `requirements`.

@@ -52,7 +52,10 @@ fn assert_kinds(grammar: &Value, prefix: &str) {
             }
             let ours = kind.enumerant(value).unwrap();
             assert_operands(ours.parameters, items(entry, "parameters"), "", name);
-            assert_requirements(&ours.requirements, entry, name);
+            // An empty mask has no bit that could need anything.
+            if value != 0 || !kind.is_mask() {
+                assert_requirements(&ours.requirements, entry, name);
+            }
         }
     }
 }

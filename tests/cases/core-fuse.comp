@@ -3,7 +3,7 @@
 // rules:     OpFAdd<f32>(%product = OpFMul(%a, %b), %c) if single_use(%product) => GLSL.Fma(%a, %b, %c)
 // glslang: -gVS
 // says: 2  fuse
-// never: %once\b
+// never: ^%once =
 // keep: OpFMul %v4float
 // keep: OpFMul %float .*\n(.*\n)*OpStore %twice
 layout(binding = 0) buffer Data { uint u[8]; int i[8]; float f[8]; vec4 v[4]; };

@@ -3,9 +3,10 @@
 // apply: --set fast_math=true
 // says: 1  fuse
 // count: 2 NoContraction
-layout(binding = 0) buffer Data { uint u[8]; int i[8]; float f[8]; vec4 v[4]; };
+layout(binding = 0) buffer Data { float f[8]; };
+layout(binding = 1) buffer Other { float g[8]; };
 void main() {
-    f[0] = f[0] * f[1] + f[2];
+    g[0] = g[0] * g[1] + g[2];
     precise float exact = f[3] * f[4] + f[5];
     f[1] = exact;
 }

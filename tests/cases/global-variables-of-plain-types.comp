@@ -2,7 +2,7 @@
 #extension GL_EXT_shader_16bit_storage : require
 // No variable is made for a pointer, a handle, a block, a runtime array, or a type that can only be stored.
 // apply: rules/fuzz/add_global_variable.rules
-// keep: (%\d+) = OpConstantNull %Pair\n(%\d+) = OpVariable %_ptr_Private_Pair Private \1$
+// keep: (%\d+) = OpConstantNull %Pair\n(.*\n)?%\d+ = OpVariable %_ptr_Private_Pair Private \1$
 // keep: OpVariable %_ptr_Workgroup_mat2v2float Workgroup$
 // never: Workgroup %\w+\n(?!.*Workgroup$)|OpVariable \S+ Private$|OpVariable \S+ Workgroup %
 // never: OpTypePointer (Private|Workgroup) %(_ptr|Data|_runtimearr|half|void|\d)

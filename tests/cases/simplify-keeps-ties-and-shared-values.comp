@@ -1,7 +1,7 @@
 #version 450
 // rules: simplify commute: OpIMul(%a, %b) => OpIMul(%b, %a)
 // rules: simplify combine: OpIAdd(OpIAdd(%x, $a), $b) => OpIAdd(%x, $a + $b)
-// rules: simplify grow: OpISub(%a, %b) => OpIAdd(OpISub(%a, 1), OpISub(1, %b))
+// rules: simplify grow: OpISub(%a, %b) => OpISub(OpIAdd(%a, 1), OpIAdd(%b, 1))
 // expect: unchanged
 // says: reached a budget
 layout(binding = 0) buffer Data { uint u[8]; int i[8]; float f[8]; vec4 v[4]; };

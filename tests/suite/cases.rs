@@ -24,7 +24,8 @@ fn matches(pattern: &str, text: &str) -> usize {
 
 fn check(path: &Path, default_rules: &[&str], style: &[&str]) -> Result<(), String> {
     let source = std::fs::read_to_string(path).unwrap();
-    let comments = source.lines().filter_map(|line| line.strip_prefix("; ").or(line.strip_prefix("// "))?.split_once(": "));
+    let comments =
+        source.lines().filter_map(|line| line.strip_prefix("; ").or(line.strip_prefix("// "))?.split_once(": "));
     let values = |key: &'static str| comments.clone().filter(move |it| it.0 == key).map(|it| it.1.trim_end());
     let split = |key| values(key).flat_map(str::split_whitespace).collect::<Vec<_>>();
     let environment = values("env").next().unwrap_or("vulkan1.3");
@@ -38,7 +39,8 @@ fn check(path: &Path, default_rules: &[&str], style: &[&str]) -> Result<(), Stri
     let file = scratch.write("case.rules", &rules);
     let rules = if rules.is_empty() { default_rules } else { &[file.as_str()] };
     let run = rewrite(&[&["apply"], rules, &split("apply"), &["-"]].concat(), &input);
-    let mut failed: Vec<_> = values("says").filter(|it| matches(it, &run.stderr) == 0).map(|it| format!("says: {it}")).collect();
+    let mut failed: Vec<_> =
+        values("says").filter(|it| matches(it, &run.stderr) == 0).map(|it| format!("says: {it}")).collect();
     let mut text = String::new();
     if run.status != values("status").next().map_or(0, |status| status.parse().unwrap()) {
         failed.push(format!("the status is {}", run.status));
@@ -49,22 +51,33 @@ fn check(path: &Path, default_rules: &[&str], style: &[&str]) -> Result<(), Stri
         failed.extend(validate(&run.stdout, environment, &[]).err());
         failed.extend(values("keep").filter(|it| matches(it, &text) == 0).map(|it| format!("keep: {it}")));
         failed.extend(values("never").filter(|it| matches(it, &text) > 0).map(|it| format!("never: {it}")));
-        let too_few = |it: &&str| it.split_once(' ').is_none_or(|(least, pattern)| matches(pattern, &text) < least.parse().unwrap());
+        let too_few = |it: &&str| {
+            it.split_once(' ').is_none_or(|(least, pattern)| matches(pattern, &text) < least.parse().unwrap())
+        };
         failed.extend(values("count").filter(too_few).map(|it| format!("count: {it}")));
-        failed.extend(values("expect").filter(|&it| it != "unchanged" || run.stdout != input).map(|it| format!("expect: {it}")));
+        failed.extend(
+            values("expect").filter(|&it| it != "unchanged" || run.stdout != input).map(|it| format!("expect: {it}")),
+        );
     }
-    assert!(["keep", "never", "count", "says", "expect"].into_iter().any(|key| values(key).count() > 0), "{path:?} expects nothing");
+    assert!(
+        ["keep", "never", "count", "says", "expect"].into_iter().any(|key| values(key).count() > 0),
+        "{path:?} expects nothing"
+    );
     if failed.is_empty() { Ok(()) } else { Err(format!("{}\n{}{text}", failed.join("\n"), run.stderr)) }
 }
 
 #[test]
 fn cases_hold() {
-    check_all(&files_in("tests/cases"), |path| check(path, &[], &[]).map_err(|why| format!("== {}\n{why}", path.display())));
+    check_all(&files_in("tests/cases"), |path| {
+        check(path, &[], &[]).map_err(|why| format!("== {}\n{why}", path.display()))
+    });
 }
 
 #[test]
 fn traps_hold() {
     for rules in [&["rules/opt"][..], &["rules/opt", "--set", "fast_math=true"]] {
-        check_all(&files_in("tests/traps"), |path| check(path, rules, &["--raw-id"]).map_err(|why| format!("== {}\n{why}", path.display())));
+        check_all(&files_in("tests/traps"), |path| {
+            check(path, rules, &["--raw-id"]).map_err(|why| format!("== {}\n{why}", path.display()))
+        });
     }
 }

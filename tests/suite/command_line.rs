@@ -81,7 +81,8 @@ fn either_byte_order_and_any_usual_encoding_is_read() {
 #[test]
 fn text_takes_its_version_from_the_environment_or_its_comment() {
     let text = "; Version: 1.2\nOpCapability Shader\nOpMemoryModel Logical GLSL450\n%77 = OpTypeVoid";
-    let header = |more: &[&str]| words(&apply(&[&["builtin:"], more].concat(), text.as_bytes()).unwrap())[1..4].to_vec();
+    let header =
+        |more: &[&str]| words(&apply(&[&["builtin:"], more].concat(), text.as_bytes()).unwrap())[1..4].to_vec();
     assert_eq!(header(&[]), [0x1_0200, 0, 78]);
     assert_eq!(header(&["--target-env", "vulkan1.2"]), [0x1_0500, 0, 78]);
 }
@@ -109,7 +110,10 @@ fn reports_come_as_json_too() {
     let report = scratch.rewrite(&["apply", "builtin:", "in.spv", "gone.spv", "--format", "json"]).json();
     let (done, failed) = (&report["modules"][0], &report["modules"][1]);
     assert_eq!((&done["status"], &done["fired"]["guard_smod"]), (&"written".into(), &1.into()));
-    assert_eq!((&done["before"]["bytes"], &done["after"]["bytes"]), (&example().len().into(), &expected().len().into()));
+    assert_eq!(
+        (&done["before"]["bytes"], &done["after"]["bytes"]),
+        (&example().len().into(), &expected().len().into())
+    );
     assert_eq!(failed["error"]["message"], "can't read `gone.spv`: no such file or directory");
 
     let listed = rewrite(&["list", "builtin:polyfill/binary", "--format", "json"], b"").json();

@@ -45,14 +45,18 @@ pub fn check_samples(check: impl Fn(usize, &Sample) -> Result<(), String> + Sync
 /// All samples as binaries in one folder, named by their index.
 pub fn binaries() -> Scratch {
     let scratch = Scratch::new();
-    SAMPLES.iter().enumerate().for_each(|(index, sample)| _ = scratch.write(&format!("in/{index}.spv"), &sample.binary));
+    SAMPLES
+        .iter()
+        .enumerate()
+        .for_each(|(index, sample)| _ = scratch.write(&format!("in/{index}.spv"), &sample.binary));
     scratch
 }
 
 /// Rewrites the folder `from` into `to`, and tells how many modules a rule fired in.
 pub fn apply_to_all(scratch: &Scratch, rules: &str, from: &str, to: &str, more: &[&str]) -> usize {
     let rules = project(rules);
-    let run = scratch.rewrite(&[&["apply", rules.to_str().unwrap(), from, "-o", to, "--format", "json"], more].concat());
+    let run =
+        scratch.rewrite(&[&["apply", rules.to_str().unwrap(), from, "-o", to, "--format", "json"], more].concat());
     assert_eq!(run.status, 0, "{}", run.stderr);
     run.json()["modules"].as_array().unwrap().iter().filter(|it| !it["fired"].as_object().unwrap().is_empty()).count()
 }
@@ -85,7 +89,10 @@ fn our_text_assembles_back() {
         apply(&[&rules, "-o", &scratch.path(&name)], &sample.binary)?;
         let text = scratch.read(&name);
         require(apply(&[&rules], &text)?[HEADER..] == sample.binary[HEADER..], "we read our text differently")?;
-        require(assemble(&text, &sample.environment)[HEADER..] == sample.binary[HEADER..], "spirv-as reads it differently")
+        require(
+            assemble(&text, &sample.environment)[HEADER..] == sample.binary[HEADER..],
+            "spirv-as reads it differently",
+        )
     });
 }
 
@@ -100,7 +107,9 @@ fn outputs_are_valid(rules: &str, more: &[&str]) -> Scratch {
 }
 
 fn assert_same_folders(scratch: &Scratch, a: &str, b: &str) {
-    check_samples(|index, _| require(scratch.read(&format!("{a}/{index}.spv")) == scratch.read(&format!("{b}/{index}.spv")), "differs"));
+    check_samples(|index, _| {
+        require(scratch.read(&format!("{a}/{index}.spv")) == scratch.read(&format!("{b}/{index}.spv")), "differs")
+    });
 }
 
 #[test]

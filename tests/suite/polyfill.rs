@@ -4,7 +4,14 @@ use crate::support::*;
 use crate::vulkan::{Buffer, Device, Dispatch};
 
 const OPS: [&str; 8] = [
-    "OpUDiv", "OpUMod", "OpSDiv", "OpSRem", "OpSMod", "OpShiftLeftLogical", "OpShiftRightLogical", "OpShiftRightArithmetic",
+    "OpUDiv",
+    "OpUMod",
+    "OpSDiv",
+    "OpSRem",
+    "OpSMod",
+    "OpShiftLeftLogical",
+    "OpShiftRightLogical",
+    "OpShiftRightArithmetic",
 ];
 
 fn expected(op: &str, width: u32, a: u64, b: u64) -> u64 {
@@ -86,22 +93,45 @@ fn check(device: &mut Device, width: u32, lanes: u32, signs: [u8; 3]) {
     assert!(!text.contains("OpSRem") && !text.contains("OpSMod"), "{text}");
 
     let (all, lowest) = (u64::MAX >> (64 - width), 1 << (width - 1));
-    let edges = [0, 1, 2, 3, 7, width.into(), u64::from(width) + 1, lowest - 1, lowest, lowest + 1, all - 6, all - 2, all - 1, all];
+    let edges = [
+        0,
+        1,
+        2,
+        3,
+        7,
+        width.into(),
+        u64::from(width) + 1,
+        lowest - 1,
+        lowest,
+        lowest + 1,
+        all - 6,
+        all - 2,
+        all - 1,
+        all,
+    ];
     let pairs: Vec<(u64, u64)> = edges.iter().flat_map(|&a| edges.map(|b| (a, b))).collect();
     let size = width as usize / 8;
     let pack = |values: Vec<u64>| values.iter().flat_map(|value| value.to_le_bytes()[..size].to_vec()).collect();
     let (a, b) = pairs.iter().copied().unzip();
     let contents = [pack(a), pack(b), vec![0xAA; pairs.len() * ops.len() * size]];
-    let mut buffers: Vec<_> = (0..).zip(contents).map(|(binding, bytes)| Buffer { set: 0, binding, is_uniform: false, bytes }).collect();
+    let mut buffers: Vec<_> =
+        (0..).zip(contents).map(|(binding, bytes)| Buffer { set: 0, binding, is_uniform: false, bytes }).collect();
     let groups = [pairs.len() as u32 / lanes, 1, 1];
-    device.run(&Dispatch { module: &words(&module), entry: "main", push_constants: &[], groups }, &mut buffers).unwrap();
+    device
+        .run(&Dispatch { module: &words(&module), entry: "main", push_constants: &[], groups }, &mut buffers)
+        .unwrap();
 
     let lanes = lanes as usize;
     for (index, &(a, b)) in pairs.iter().enumerate() {
         for (number, op) in ops.iter().enumerate() {
             let at = ((index / lanes * ops.len() + number) * lanes + index % lanes) * size;
-            let found = buffers[2].bytes[at..at + size].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-            assert_eq!(found, expected(op, width, a, b), "{op}({a:#x}, {b:#x}) at {width} bits, {lanes} lanes, signs {signs:?}");
+            let found =
+                buffers[2].bytes[at..at + size].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+            assert_eq!(
+                found,
+                expected(op, width, a, b),
+                "{op}({a:#x}, {b:#x}) at {width} bits, {lanes} lanes, signs {signs:?}"
+            );
         }
     }
 }

@@ -61,12 +61,17 @@ fn damaged_rules_do_not_crash() {
     modules().iter().enumerate().for_each(|(number, module)| _ = scratch.write(&format!("in/{number}.spv"), module));
     let code = |path| {
         let text = std::fs::read_to_string(path).unwrap();
-        text.lines().take_while(|line| !line.starts_with("test ")).filter(|line| !line.starts_with("//")).collect::<Vec<_>>().join("\n")
+        text.lines()
+            .take_while(|line| !line.starts_with("test "))
+            .filter(|line| !line.starts_with("//"))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     let texts: Vec<String> = files_in("rules").into_iter().map(code).collect();
     check_all(&(0..rounds(400)).collect::<Vec<_>>(), |&seed| {
         let text = damaged_text(&texts[seed as usize % texts.len()], &mut fastrand::Rng::with_seed(seed));
-        let run = scratch.rewrite(&["apply", &scratch.write(&format!("{seed}.rules"), &text), "in", "-o", "out", "-j", "1"]);
+        let run =
+            scratch.rewrite(&["apply", &scratch.write(&format!("{seed}.rules"), &text), "in", "-o", "out", "-j", "1"]);
         if run.status <= 2 { Ok(()) } else { Err(format!("{text}\n{}", run.stderr)) }
     });
 }
@@ -79,7 +84,7 @@ fn rules_past_a_limit_are_refused() {
     for (rules, message) in [
         (format!("rule deep: {}%x{} => %x", "OpNot(".repeat(100_000), ")".repeat(100_000)), "nested more than"),
         (format!("def d0(%x) = %x\n{doubling} rule wide: OpNot(%x) => d39(%x)"), "with its `def`s expanded"),
-        (format!("rule many: {} OpNot(%x) => %x", "for _ in 0..100 ".repeat(5)), "more than 1024 variants"),
+        (format!("rule many: {} OpNot(%x) => %x", "for _ in (0..100) ".repeat(5)), "more than 1024 variants"),
         ("def f($n) = f($n + 1) rule endless: OpIAdd(%x, _) if f(0) => %x".into(), "recurses more than"),
         ("rule slow: OpIAdd(%x, _) if len(0..4000000000) > 0 => %x".into(), "more work than the limit"),
         (format!("rule far: {} OpNt(%x) => %x", " ".repeat(100_000)), "limit.rules:1:100012: unknown opcode"),

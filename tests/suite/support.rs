@@ -42,7 +42,11 @@ impl Run {
 
     /// Its output, or what it said on failing.
     pub fn ok(self) -> Result<Vec<u8>, String> {
-        if self.status == 0 { Ok(self.stdout) } else { Err(format!("exit {}: {}{}", self.status, self.stderr, self.text())) }
+        if self.status == 0 {
+            Ok(self.stdout)
+        } else {
+            Err(format!("exit {}: {}{}", self.status, self.stderr, self.text()))
+        }
     }
 }
 

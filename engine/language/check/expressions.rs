@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
             },
             Form::Word(name) => self.word(name, term.span, kind),
             Form::Call { callee, ty, arguments } => self.call(callee, ty.as_deref(), arguments, term.span, kind),
-            
+
             Form::Unary(op, inner) => {
                 let (expr, sort) = self.known(inner, kind);
                 let is_mask = matches!(sort, Sort::Enumerant(_) | Sort::Bool) && *op == UnaryOp::Not;

@@ -7,7 +7,9 @@ use crate::language::syntax::{self, Item, Side};
 
 impl<'a> Checker<'a> {
     pub(super) fn test(&mut self, file: usize, item: &'a Item, test: &'a syntax::Test) {
-        if let (Side::Term(input), Side::Term(expected)) = (&test.input, &test.expected) && expected.word() != Some("unchanged") {
+        if let (Side::Term(input), Side::Term(expected)) = (&test.input, &test.expected)
+            && expected.word() != Some("unchanged")
+        {
             self.in_body(file, |checker| {
                 let sort = Sort::Id(checker.given());
                 let pattern = checker.pattern(input, &sort.clone().into());

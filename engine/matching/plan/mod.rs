@@ -76,7 +76,10 @@ impl Step {
         let mut suits = Marks::empty();
         suits.set(Marks::PRECISE, on_floats);
         suits.set(Marks::NON_UNIFORM, is_result || numeric.is_none());
-        suits.set(Marks::RELAXED, is_result || on_floats && numeric == numeric.map(|ty| Numeric::float(32).with_lanes(ty.lanes)));
+        suits.set(
+            Marks::RELAXED,
+            is_result || on_floats && numeric == numeric.map(|ty| Numeric::float(32).with_lanes(ty.lanes)),
+        );
         self.marks & suits
     }
 }

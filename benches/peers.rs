@@ -1,0 +1,148 @@
+//! Measures `rewrite` beside the Khronos tools, and prints a table in Markdown. `scripts/bench` runs it.
+//!
+//! An argument keeps only the rows that contain it. `REWRITE_CORPUS` names a folder of real modules to add.
+
+mod shaders;
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// A run is stopped at this much CPU time or address space.
+const LIMIT_SECONDS: u64 = 30;
+const LIMIT_BYTES: u64 = 8 << 30;
+/// Each figure is the least of this many runs, or of fewer once they have taken `ENOUGH_SECONDS`.
+const RUNS: usize = 9;
+const ENOUGH_SECONDS: f64 = 4.0;
+
+/// A name, our command and the peer's. The input comes last.
+const JOBS: [(&str, &str, &str); 2] = [
+    ("polyfills", "apply rules/polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
+    (
+        "all rules",
+        "apply rules -q -o /dev/null",
+        "spirv-opt --skip-validation -o /dev/null --simplify-instructions --redundancy-elimination \
+         --eliminate-dead-code-aggressive",
+    ),
+];
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    seconds: f64,
+    megabytes: f64,
+    was_stopped: bool,
+}
+
+/// CPU time and peak memory of one process, with all its threads.
+#[expect(clippy::zombie_processes, reason = "`wait4` reaps it")]
+fn run(command: &[&str], input: &Path) -> Usage {
+    let mut process = Command::new(command[0]);
+    process.args(&command[1..]).arg(input).stdout(Stdio::null()).stderr(Stdio::null());
+    let limits = [(libc::RLIMIT_CPU, LIMIT_SECONDS), (libc::RLIMIT_AS, LIMIT_BYTES)];
+    // SAFETY: `setrlimit` may be called between fork and exec, and `wait4` fills the structures that it is given.
+    let (status, usage) = unsafe {
+        process.pre_exec(move || {
+            for (resource, limit) in limits {
+                libc::setrlimit(resource, &libc::rlimit { rlim_cur: limit, rlim_max: limit });
+            }
+            Ok(())
+        });
+        let child = process.spawn().unwrap_or_else(|error| panic!("{}: {error}", command[0]));
+        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
+        (status, usage)
+    };
+    assert!(status == 0 || command[0].starts_with("spirv-"), "{command:?} failed on {}", input.display());
+    let seconds = [usage.ru_utime, usage.ru_stime].iter().map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6).sum();
+    Usage { seconds, megabytes: usage.ru_maxrss as f64 / 1024.0, was_stopped: libc::WIFSIGNALED(status) }
+}
+
+/// One process for each input.
+fn run_all(command: &[&str], inputs: &[PathBuf]) -> Usage {
+    inputs.iter().map(|input| run(command, input)).fold(Usage::default(), |all, one| Usage {
+        seconds: all.seconds + one.seconds,
+        megabytes: all.megabytes.max(one.megabytes),
+        was_stopped: all.was_stopped || one.was_stopped,
+    })
+}
+
+/// The two commands take turns, so that a busy machine slows both.
+fn race(commands: [&[&str]; 2], inputs: &[PathBuf]) -> [Usage; 2] {
+    let mut runs: [Vec<Usage>; 2] = Default::default();
+    for turn in (0..2 * RUNS).map(|turn| turn % 2) {
+        if runs[turn].iter().map(|usage| usage.seconds).sum::<f64>() < ENOUGH_SECONDS {
+            runs[turn].push(run_all(commands[turn], inputs));
+        }
+    }
+    runs.map(|runs| runs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).expect("each has run"))
+}
+
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stdout));
+}
+
+/// Compiles a generated shader, unless an earlier run has.
+fn generated(folder: &Path, instructions: usize, is_one_function: bool) -> PathBuf {
+    let source = folder.join(format!("{instructions}-{}.comp", if is_one_function { "one" } else { "many" }));
+    let module = source.with_extension("spv");
+    if !module.exists() {
+        let mut file = BufWriter::new(File::create(&source).expect("the folder is writable"));
+        shaders::write(&mut file, instructions, is_one_function)
+            .and_then(|()| file.flush())
+            .expect("the disk has room");
+        succeed(Command::new("glslang").arg("-V").arg(&source).arg("-o").arg(&module));
+    }
+    module
+}
+
+/// The modules of the corpus that need no flags to be valid, as binaries.
+fn corpus(folder: &Path, corpus: &Path) -> Vec<PathBuf> {
+    let manifest = fs::read_to_string(corpus.join("MANIFEST.tsv")).expect("the corpus has a manifest");
+    let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()).filter(|row| row[2] == "-");
+    let binary = |(index, row): (usize, Vec<&str>)| {
+        let (stored, assembled) = (corpus.join(row[0]), folder.join(format!("corpus-{index}.spv")));
+        if row[0].ends_with(".spv") {
+            return stored;
+        }
+        succeed(Command::new("spirv-as").args(["--target-env", row[1], "-o"]).arg(&assembled).arg(stored));
+        assembled
+    };
+    rows.enumerate().map(binary).collect()
+}
+
+fn main() {
+    let filters: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let mut workloads: Vec<(String, Box<dyn Fn() -> Vec<PathBuf>>)> = Vec::new();
+    for (is_one, shape) in [(false, "many functions"), (true, "one function")] {
+        for (size, name) in [(10_000, "10k"), (100_000, "100k"), (1_000_000, "1M")] {
+            workloads.push((format!("{name}, {shape}"), Box::new(move || vec![generated(folder, size, is_one)])));
+        }
+    }
+    match std::env::var_os("REWRITE_CORPUS") {
+        Some(path) => workloads.push(("corpus".into(), Box::new(move || corpus(folder, Path::new(&path))))),
+        None => eprintln!("REWRITE_CORPUS is not set, so only generated modules are measured"),
+    }
+
+    println!("| job | input | CPU ms | peer's | times faster | peak MB | peer's |\n|---|---|--:|--:|--:|--:|--:|");
+    for (job, ours, peer) in JOBS {
+        let ours: Vec<&str> = [env!("CARGO_BIN_EXE_rewrite")].into_iter().chain(ours.split_whitespace()).collect();
+        let peer: Vec<&str> = peer.split_whitespace().collect();
+        for (name, inputs) in workloads.iter().filter(|it| filters.iter().all(|f| job.contains(f) || it.0.contains(f)))
+        {
+            let [ours, peer] = race([&ours, &peer], &inputs());
+            let over = if peer.was_stopped { "over " } else { "" };
+            println!(
+                "| {job} | {name} | {:.1} | {over}{:.0} | {over}{:.1} | {:.0} | {over}{:.0} |",
+                ours.seconds * 1e3,
+                peer.seconds * 1e3,
+                peer.seconds / ours.seconds,
+                ours.megabytes,
+                peer.megabytes
+            );
+        }
+    }
+}
