@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 /// glslang makes about this many instructions of one statement.
-const STATEMENT: usize = 11;
+const STATEMENT: usize = 10;
 /// The statements in each of many functions.
 const FUNCTION: usize = 24;
 
@@ -42,7 +42,7 @@ const STATEMENTS: [&str; 20] = [
 pub fn write(out: &mut impl Write, instructions: usize, is_one_function: bool) -> io::Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let statements = instructions / STATEMENT;
-    let (functions, each) = if is_one_function { (1, statements) } else { (statements / (FUNCTION + 7), FUNCTION) };
+    let (functions, each) = if is_one_function { (1, statements) } else { (statements / (FUNCTION + 6), FUNCTION) };
     writeln!(out, "{DECLARATIONS}")?;
     for function in 0..functions {
         writeln!(out, "void f{function}() {{\n{LOCALS}")?;

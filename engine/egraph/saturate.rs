@@ -1,5 +1,7 @@
 //! Applying rules to a graph until they add nothing, or a budget ends.
 
+use std::sync::LazyLock;
+
 use smallvec::SmallVec;
 
 use super::extract::Improvement;
@@ -21,6 +23,9 @@ pub const MAX_MADE: usize = 128;
 const MAX_MATCHES: usize = 256;
 /// The work that one rule may do at one node.
 const FUEL: u64 = 20_000;
+
+/// egg times each rebuild for its log, and the first look at a real clock spends 10 ms or more calibrating it.
+static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
 
 #[derive(Default)]
 pub struct Exploration {
@@ -65,7 +70,7 @@ pub fn explore(
         if graph.offers.len() == known.1 || graph.is_solved(root) {
             break;
         }
-        graph.egraph.rebuild();
+        quanta::with_clock(&STOPPED_CLOCK, || graph.egraph.rebuild());
         pending = graph.affected(known);
         if pending.is_empty() {
             break;

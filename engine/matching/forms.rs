@@ -48,8 +48,11 @@ impl Form {
     pub fn of(view: &View, inst: Inst) -> Form {
         let module = &view.module;
         let (op, id, words) = (module.op(inst), module.result(inst), module.operands(inst));
-        let operands = if words.len() <= op.info().leading_ids as usize {
-            words.iter().map(|&id| Value::Id(id)).collect()
+        let operands = if let Some(ids) = op.plain_ids(words.len()) {
+            let mut operands = SmallVec::new();
+            words[..ids].iter().for_each(|&id| operands.push(Value::Id(id)));
+            words[ids..].iter().for_each(|&number| operands.push(Value::Int(number.into())));
+            operands
         } else {
             let mut spans = module.spans(inst);
             std::iter::from_fn(|| Some(operand(view, inst, spans.next()?, &mut spans))).collect()

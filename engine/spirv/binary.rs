@@ -3,7 +3,7 @@
 use thiserror::Error;
 
 use super::layout::Section;
-use super::uses::Role;
+use super::uses::{Mention, Role};
 use super::{Id, Inst, Module, Op, Version};
 
 pub const MAGIC: u32 = 0x0723_0203;
@@ -40,7 +40,10 @@ pub fn read_bytes(bytes: &[u8]) -> Result<Module, BinaryError> {
     if is_binary(bytes) && !rest.is_empty() {
         return Err(BinaryError::Truncated("its length is not a multiple of four bytes"));
     }
-    read(whole.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    // Edits append their words.
+    let mut words = Vec::with_capacity(whole.len() / 4 * 5);
+    words.extend(whole.iter().map(|&word| u32::from_le_bytes(word)));
+    read(words)
 }
 
 pub fn read(mut words: Vec<u32>) -> Result<Module, BinaryError> {
@@ -133,22 +136,21 @@ impl Reader {
     }
 
     fn operands(&mut self, inst: Inst) -> Result<(), String> {
-        if self.module.operands(inst).len() > self.module.op(inst).info().leading_ids as usize {
+        if self.module.op(inst).plain_ids(self.module.operands(inst).len()).is_none() {
             let mut spans = self.module.spans(inst);
             spans.by_ref().for_each(drop);
             if spans.ended_early() {
                 return Err("ends in the middle of its operands".into());
             }
         }
-        let mentions = self.module.mentions(inst);
-        for mention in mentions.iter().filter(|mention| mention.role != Role::Possible) {
-            if self.module.definition(mention.id).is_none() {
-                self.check_range(mention.id)?;
-                self.forward.push((mention.id, inst));
+        let known = self.forward.len();
+        self.module.add_uses_if(inst, |module, Mention { id, role, .. }| {
+            if role != Role::Possible && module.definition(id).is_none() {
+                self.forward.push((id, inst));
             }
-        }
-        self.module.record(inst, &mentions);
-        Ok(())
+            id < self.bound
+        });
+        self.forward[known..].iter().try_for_each(|entry| self.check_range(entry.0))
     }
 
     fn check_range(&self, id: Id) -> Result<(), String> {
@@ -180,7 +182,7 @@ impl Reader {
 
 /// Little-endian.
 pub fn to_bytes(module: &Module) -> Vec<u8> {
-    let mut words: Vec<[u8; 4]> = Vec::with_capacity(HEADER_WORDS + module.size().1);
+    let mut words: Vec<[u8; 4]> = Vec::with_capacity(module.arena().len());
     words.extend([MAGIC, module.version.word(), module.generator, module.bound(), module.schema].map(u32::to_le_bytes));
     module.instructions().for_each(|inst| words.extend(module.words(inst).iter().map(|word| word.to_le_bytes())));
     words.into_flattened()

@@ -85,8 +85,9 @@ impl Module {
         all.iter().find(|it| it.member.is_none() && it.decoration == decoration as u32).map(|it| it.parameters)
     }
 
+    #[inline]
     pub fn marks(&self, id: Id) -> Marks {
-        if self.notes(id).next().is_none() {
+        if self.notes(id).all(|note| self.op(note) == Op::Name) {
             return Marks::empty();
         }
         self.decorations(id).iter().map(|it| Marks::of(it.decoration)).collect()

@@ -12,14 +12,22 @@ pub struct Instruction {
     set: Option<usize>,
     has_type: bool,
     has_result: bool,
+    head: u8,
+    pub family: Family,
     /// What follows the result type and the result, and an extended instruction's set and number.
     pub operands: &'static [Operand],
     /// This many operands at the start are sure to be ids.
     pub leading_ids: u32,
+    /// All that follow those are one-word numbers.
+    pub ends_in_numbers: bool,
     /// The operands that can't be left out.
     pub required: u8,
     pub requirements: Requirements,
 }
+
+/// What an instruction declares, by the start of its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family { Type, Constant, SpecConstant, Other }
 
 /// What a module must declare to use an instruction or an enumerant.
 pub struct Requirements {
@@ -79,7 +87,7 @@ const UNKNOWN: Instruction = Instruction {
     has_type: false,
     has_result: false,
     operands: &[],
-    leading_ids: 0,
+    leading_ids: 0, ends_in_numbers: false, head: 1, family: Family::Other,
     required: 0,
     requirements: Requirements { capabilities: &[], extensions: &[], since: 0, until: u8::MAX },
 };
@@ -119,17 +127,22 @@ impl Op {
     }
 
     pub fn has_type(self) -> bool {
-        self.info().has_type || self.info().set.is_some()
+        self.info().has_type
     }
 
     pub fn has_result(self) -> bool {
-        self.info().has_result || self.info().set.is_some()
+        self.info().has_result
     }
 
     /// The number of words before the first operand.
     pub fn head(self) -> usize {
-        let info = self.info();
-        if info.set.is_some() { 5 } else { 1 + usize::from(info.has_type) + usize::from(info.has_result) }
+        self.info().head.into()
+    }
+
+    /// How many of `count` operands are ids, if those come first and all others are one-word numbers.
+    pub fn plain_ids(self, count: usize) -> Option<usize> {
+        let ids = self.info().leading_ids as usize;
+        (count <= ids || self.info().ends_in_numbers).then(|| count.min(ids))
     }
 }
 

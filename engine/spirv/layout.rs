@@ -1,6 +1,7 @@
 //! Where each instruction may stand in a module.
 
 use super::Op;
+use super::grammar::Family;
 
 /// The sections of a module, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,16 +55,16 @@ impl Op {
     }
 
     pub fn is_type(self) -> bool {
-        self.info().name.starts_with("OpType")
+        self.info().family == Family::Type
     }
 
     /// Whether it declares a constant that specialisation can't change.
     pub fn is_constant(self) -> bool {
-        self.info().name.starts_with("OpConstant")
+        self.info().family == Family::Constant
     }
 
     pub fn is_spec_constant(self) -> bool {
-        self.info().name.starts_with("OpSpecConstant")
+        self.info().family == Family::SpecConstant
     }
 
     /// Whether one declaration serves wherever an equal one is needed.

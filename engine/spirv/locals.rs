@@ -3,6 +3,7 @@
 //! This is SSA construction without the editing. Where paths with different contents join, the contents are unknown.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use rspirv::spirv::MemoryAccess;
 use rustc_hash::FxHashMap;
@@ -37,16 +38,12 @@ pub struct Locals {
 
 impl Locals {
     pub fn of(module: &Module, features: &Features, function: Id, cfg: &Cfg) -> Locals {
-        let mut walk = Walk {
-            module,
-            variables: Vec::new(),
-            pointers: FxHashMap::default(),
-            undo: Vec::new(),
-            found: Locals::default(),
-        };
-        walk.find_variables(features, function, cfg);
-        if !walk.variables.is_empty() {
-            walk.visit_blocks(cfg);
+        let Accesses { variables, all, by_block } = Accesses::of(module, features, function, cfg);
+        let mut walk = Walk { module, variables, undo: Vec::new(), found: Locals::default() };
+        if walk.variables.iter().any(|variable| variable.is_tracked) {
+            walk.found.sources.reserve(all.len() / 2);
+            walk.found.readers.reserve(all.len() / 2);
+            walk.visit_blocks(cfg, |block| &all[by_block[block].clone()]);
         }
         walk.found
     }
@@ -77,83 +74,116 @@ struct Contents {
 const UNKNOWN: Contents = Contents { source: None, joined: false };
 
 struct Variable {
-    id: Id,
     is_parameter: bool,
+    /// Its address never goes out of sight.
+    is_tracked: bool,
+    /// The uses of it, and of pointers into it, that have not been met as accesses.
+    unseen_uses: u32,
     contents: Contents,
-    written_in: Vec<Block>,
+    written_in: SmallVec<[Block; 4]>,
     read_after_join: bool,
     /// The stores that are the last write in their blocks.
-    last_stores: Vec<Inst>,
+    last_stores: SmallVec<[Inst; 4]>,
+}
+
+/// A load, a store or a call that is given a pointer to a variable or into it.
+struct Access {
+    inst: Inst,
+    variable: u32,
+    is_whole: bool,
+}
+
+/// A function's variables and pointer parameters, and what accesses them in each block.
+struct Accesses {
+    variables: Vec<Variable>,
+    all: Vec<Access>,
+    by_block: Vec<Range<usize>>,
+}
+
+impl Accesses {
+    fn of(module: &Module, features: &Features, function: Id, cfg: &Cfg) -> Accesses {
+        let mut found = Accesses { variables: Vec::new(), all: Vec::new(), by_block: vec![0..0; cfg.labels.len()] };
+        let mut pointers: FxHashMap<Id, (u32, bool)> = FxHashMap::default();
+        let mut block = None;
+        for inst in module.body(function) {
+            let (op, operands) = (module.op(inst), module.operands(inst));
+            let accessed = match op {
+                Op::Load if is_plain_access(&operands[1..]) => &operands[..1],
+                Op::Store if is_plain_access(&operands[2..]) => &operands[..1],
+                Op::FunctionCall if features.has_logical_pointers => operands,
+                Op::AccessChain | Op::InBoundsAccessChain => &operands[..1],
+                Op::Variable | Op::FunctionParameter if module.is_local_pointer(module.result(inst)) => {
+                    pointers.insert(module.result(inst), (found.variables.len() as u32, true));
+                    found.variables.push(Variable::new(module, features, inst));
+                    continue;
+                }
+                Op::Label => {
+                    block = cfg.block(module.result(inst));
+                    block.inspect(|&block| found.by_block[block] = found.all.len()..found.all.len());
+                    continue;
+                }
+                _ => continue,
+            };
+            for pointer in accessed {
+                let Some(&(index, is_whole)) = pointers.get(pointer) else { continue };
+                let variable = &mut found.variables[index as usize];
+                variable.unseen_uses -= 1;
+                if op.is_access_chain() {
+                    variable.unseen_uses += module.use_count(module.result(inst));
+                    pointers.insert(module.result(inst), (index, false));
+                } else if let Some(block) = block {
+                    if op != Op::Load && variable.written_in.last() != Some(&block) {
+                        variable.written_in.push(block);
+                    }
+                    found.all.push(Access { inst, variable: index, is_whole });
+                    found.by_block[block].end = found.all.len();
+                }
+            }
+        }
+        found.variables.iter_mut().for_each(|variable| variable.is_tracked &= variable.unseen_uses == 0);
+        found.join_parameters(features);
+        found
+    }
+
+    /// Parameters may alias one another, so they are tracked all together or not at all.
+    fn join_parameters(&mut self, features: &Features) {
+        let count = self.variables.iter().take_while(|variable| variable.is_parameter).count();
+        let parameters = &mut self.variables[..count];
+        let is_tracked = features.has_logical_pointers && parameters.iter().all(|it| it.is_tracked);
+        let mut written_in: SmallVec<_> = parameters.iter().flat_map(|it| &it.written_in).copied().collect();
+        written_in.sort_unstable();
+        written_in.dedup();
+        for parameter in parameters {
+            (parameter.is_tracked, parameter.written_in) = (is_tracked, written_in.clone());
+        }
+    }
+}
+
+impl Variable {
+    fn new(module: &Module, features: &Features, inst: Inst) -> Variable {
+        let id = module.result(inst);
+        let pointee = || module.pointer(module.type_of(id)).and_then(|(_, pointee)| module.numeric(pointee));
+        Variable {
+            is_parameter: module.op(inst) == Op::FunctionParameter,
+            is_tracked: !features.has_volatile || !module.marks(id).is_opaque() && pointee().is_some(),
+            unseen_uses: module.use_count(id),
+            contents: Contents { source: module.operands(inst).get(1).copied().map(Source::Value), joined: false },
+            written_in: SmallVec::new(),
+            read_after_join: false,
+            last_stores: SmallVec::new(),
+        }
+    }
 }
 
 struct Walk<'a> {
     module: &'a Module,
     variables: Vec<Variable>,
-    /// Each tracked variable and each pointer into it, with the variable's index.
-    pointers: FxHashMap<Id, usize>,
     /// Earlier contents, to restore on leaving a subtree of the dominator tree.
     undo: Vec<(usize, Contents)>,
     found: Locals,
 }
 
 impl Walk<'_> {
-    fn find_variables(&mut self, features: &Features, function: Id, cfg: &Cfg) {
-        let module = self.module;
-        let header = module.body(function).take_while(|&inst| module.op(inst) != Op::Label);
-        let parameters = header.filter(|&inst| module.is_local_pointer(module.result(inst)));
-        // Parameters may alias one another, so they are tracked all together or not at all.
-        if !(features.has_logical_pointers && parameters.into_iter().all(|inst| self.track(features, inst, cfg))) {
-            self.variables.clear();
-            self.pointers.clear();
-        }
-        let mut written_in: Vec<Block> = self.variables.iter().flat_map(|it| &it.written_in).copied().collect();
-        written_in.sort_unstable();
-        written_in.dedup();
-        self.variables.iter_mut().for_each(|parameter| parameter.written_in.clone_from(&written_in));
-
-        for inst in cfg.labels.first().into_iter().flat_map(|&entry| module.block_body(entry)) {
-            if module.op(inst) == Op::Variable {
-                self.track(features, inst, cfg);
-            }
-        }
-    }
-
-    /// Starts to track a variable or a parameter, unless its address goes out of sight.
-    fn track(&mut self, features: &Features, inst: Inst, cfg: &Cfg) -> bool {
-        let (module, id) = (self.module, self.module.result(inst));
-        let pointee = module.pointer(module.type_of(id)).map_or(0, |(_, pointee)| pointee);
-        if features.has_volatile && (module.marks(id).is_opaque() || module.numeric(pointee).is_none()) {
-            return false;
-        }
-        let mut pointers: SmallVec<[Id; 8]> = SmallVec::from_slice(&[id]);
-        let (mut written_in, mut next) = (Vec::new(), 0);
-        while let Some(&pointer) = pointers.get(next) {
-            next += 1;
-            for (user, word) in module.uses(pointer) {
-                let (op, operands) = (module.op(user), module.operands(user));
-                let block = || module.block(user).and_then(|label| cfg.block(label));
-                match (op, word.checked_sub(op.head())) {
-                    (Op::Load, Some(0)) if is_plain_access(&operands[1..]) => {}
-                    (Op::Store, Some(0)) if is_plain_access(&operands[2..]) => written_in.extend(block()),
-                    (Op::FunctionCall, _) if features.has_logical_pointers => written_in.extend(block()),
-                    (_, Some(0)) if op.is_access_chain() => pointers.push(module.result(user)),
-                    _ => return false,
-                }
-            }
-        }
-        self.pointers.extend(pointers.iter().map(|&pointer| (pointer, self.variables.len())));
-        let source = module.operands(inst).get(1).map(|&initialiser| Source::Value(initialiser));
-        self.variables.push(Variable {
-            id,
-            is_parameter: module.op(inst) == Op::FunctionParameter,
-            contents: Contents { source, joined: false },
-            written_in,
-            read_after_join: false,
-            last_stores: Vec::new(),
-        });
-        true
-    }
-
     /// For each block, the variables whose contents may differ among the paths that join there.
     fn joins(&mut self, cfg: &Cfg) -> Vec<SmallVec<[u32; 4]>> {
         let frontiers = cfg.frontiers();
@@ -172,7 +202,7 @@ impl Walk<'_> {
         joins
     }
 
-    fn visit_blocks(&mut self, cfg: &Cfg) {
+    fn visit_blocks<'a>(&mut self, cfg: &Cfg, accesses: impl Fn(Block) -> &'a [Access]) {
         let joins = self.joins(cfg);
         let mut open: Vec<(Block, usize)> = Vec::new();
         for &block in &cfg.preorder {
@@ -182,7 +212,7 @@ impl Walk<'_> {
             let mark = self.undo.len();
             open.push((block, mark));
             joins[block].iter().for_each(|&index| self.set(index as usize, Contents { source: None, joined: true }));
-            self.module.block_body(cfg.labels[block]).for_each(|inst| self.visit(inst));
+            accesses(block).iter().for_each(|access| self.visit(access));
             for &(index, _) in &self.undo[mark..] {
                 let variable = &mut self.variables[index];
                 if let Some(Source::Store(store)) = variable.contents.source
@@ -200,28 +230,20 @@ impl Walk<'_> {
         }
     }
 
-    fn visit(&mut self, inst: Inst) {
-        let op = self.module.op(inst);
-        let pointers = match op {
-            Op::Load | Op::Store => &self.module.operands(inst)[..1],
-            Op::FunctionCall => self.module.operands(inst),
-            _ => return,
-        };
-        for pointer in pointers {
-            let Some(&index) = self.pointers.get(pointer) else { continue };
-            let whole = self.variables[index].id == *pointer;
-            match op {
-                Op::Load if whole => self.load(index, self.module.result(inst)),
-                Op::Load => self.read_otherwise(index),
-                Op::Store if whole => {
-                    let has_others = self.variables[index].is_parameter;
-                    self.found.readers.insert(inst, Readers { has_others, ..Readers::default() });
-                    self.write(index, Contents { source: Some(Source::Store(inst)), joined: false });
-                }
-                _ => {
-                    self.read_otherwise(index);
-                    self.write(index, UNKNOWN);
-                }
+    fn visit(&mut self, &Access { inst, variable, is_whole }: &Access) {
+        let index = variable as usize;
+        match self.module.op(inst) {
+            _ if !self.variables[index].is_tracked => {}
+            Op::Load if is_whole => self.load(index, self.module.result(inst)),
+            Op::Load => self.read_otherwise(index),
+            Op::Store if is_whole => {
+                let has_others = self.variables[index].is_parameter;
+                self.found.readers.insert(inst, Readers { has_others, ..Readers::default() });
+                self.write(index, Contents { source: Some(Source::Store(inst)), joined: false });
+            }
+            _ => {
+                self.read_otherwise(index);
+                self.write(index, UNKNOWN);
             }
         }
     }

@@ -63,6 +63,8 @@ pub struct Module {
     pub(super) uses: Uses,
 }
 
+/// Tables that are indexed by id grow by this much at a time.
+pub(super) const TABLE_STEP: usize = 256;
 const ORDER_GAP: u64 = 1 << 32;
 /// Many instructions are inserted before one place, so each takes only a small part of the gap.
 const ORDER_STEP: u64 = 1 << 12;
@@ -80,7 +82,7 @@ impl Module {
             declared_bound: words[3],
             next_id: words[3],
             slots,
-            definitions: Vec::with_capacity(words.len().min(words[3] as usize)),
+            definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 8 * 9),
             section_ends: Vec::new(),
             by_op: vec![Vec::new(); Op::COUNT],
             imports: Vec::new(),
@@ -339,7 +341,7 @@ impl Module {
             return;
         }
         if self.definitions.len() <= id as usize {
-            self.definitions.resize(id as usize + 1, Definition::default());
+            self.definitions.resize(id as usize + TABLE_STEP, Definition::default());
         }
         // A type declared twice is invalid; the twin is left opaque so that the two are never confused.
         let numeric = Numeric::declared_by(self, inst).filter(|&numeric| self.find_numeric(numeric).is_none());

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::module::TABLE_STEP;
 use super::{Id, Inst, Module, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -33,7 +34,7 @@ struct Link {
     next: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Uses {
     lists: Vec<Lists>,
     links: Vec<Link>,
@@ -48,9 +49,10 @@ impl Uses {
         self.lists.get(id as usize).copied().unwrap_or_default()
     }
 
-    pub(super) fn add(&mut self, id: Id, user: Inst, position: usize, role: Role) {
+    #[inline]
+    fn add(&mut self, id: Id, user: Inst, position: usize, role: Role) {
         if self.lists.len() <= id as usize {
-            self.lists.resize(id as usize + 1, Lists::default());
+            self.lists.resize(id as usize + TABLE_STEP, Lists::default());
         }
         let lists = &mut self.lists[id as usize];
         lists.count += u32::from(role != Role::Note);
@@ -84,20 +86,25 @@ fn role(op: Op, operand: usize) -> Role {
 impl Module {
     /// Every id that an instruction mentions, its type included and its result not.
     pub fn mentions(&self, inst: Inst) -> Mentions {
-        let (op, words) = (self.op(inst), self.words(inst));
-        let (head, operands) = (op.head(), self.operands(inst));
         let mut found = Mentions::new();
-        let mut add =
-            |index: usize, role| found.extend(words.get(index).map(|&id| Mention { id, index: index as u16, role }));
+        self.each_mention(inst, |mention| found.push(mention));
+        found
+    }
+
+    #[inline]
+    fn each_mention(&self, inst: Inst, mut visit: impl FnMut(Mention)) {
+        let (op, words) = (self.op(inst), self.words(inst));
+        let Some(operands) = words.get(op.head()..) else { return };
+        let head = op.head();
+        let mut add = |index: usize, role| visit(Mention { id: words[index], index: index as u16, role });
         if op.has_type() {
             add(1, Role::Use);
         }
         if op.set().is_some() {
             add(3, Role::Use);
         }
-        if operands.len() <= op.info().leading_ids as usize {
-            (0..operands.len()).for_each(|operand| add(head + operand, role(op, operand)));
-            return found;
+        if let Some(ids) = op.plain_ids(operands.len()) {
+            return (0..ids).for_each(|operand| add(head + operand, role(op, operand)));
         }
         for span in self.spans(inst) {
             let operand = span.words.start;
@@ -108,18 +115,21 @@ impl Module {
                 _ => {}
             }
         }
-        found
     }
 
     pub(super) fn add_uses(&mut self, inst: Inst) {
-        self.record(inst, &self.mentions(inst));
+        self.add_uses_if(inst, |_, _| true);
     }
 
-    pub(super) fn record(&mut self, inst: Inst, mentions: &[Mention]) {
-        let start = self.start(inst);
-        for mention in mentions {
-            self.uses.add(mention.id, inst, start + usize::from(mention.index), mention.role);
-        }
+    /// Lists the mentions that `accept` agrees to.
+    pub(super) fn add_uses_if(&mut self, inst: Inst, mut accept: impl FnMut(&Module, Mention) -> bool) {
+        let (start, mut uses) = (self.start(inst), std::mem::take(&mut self.uses));
+        self.each_mention(inst, |mention| {
+            if accept(self, mention) {
+                uses.add(mention.id, inst, start + usize::from(mention.index), mention.role);
+            }
+        });
+        self.uses = uses;
     }
 
     pub(super) fn drop_uses(&mut self, inst: Inst) {
