@@ -8,6 +8,8 @@ mod editing;
 mod egraph;
 mod language;
 mod matching;
+mod proving;
+mod running;
 mod semantics;
 mod spirv;
 mod text;

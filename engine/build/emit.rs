@@ -65,11 +65,11 @@ fn instructions(all: &[Entry]) -> String {
         let has = |kind: &str| it.operands.iter().any(|operand| operand.0 == kind);
         let written = it.operands.iter().filter(|(kind, _)| !kind.starts_with("IdResult"));
         let is_id = |(kind, _): &&(String, String)| kind.starts_with("Id") || kind == "PairIdRefIdRef";
-let ids = written.clone().take_while(is_id);
-let ends_in_numbers = written.skip_while(is_id).map(|it| it.0.as_str()).eq(["LiteralInteger"]);
-let family = ["Type", "Constant", "SpecConstant"].into_iter().find(|family| it.name[2..].starts_with(family));
-let (has_type, has_result) = (it.set.is_some() || has("IdResultType"), it.set.is_some() || has("IdResult"));
-let head = 1 + u8::from(has_type) + u8::from(has_result) + 2 * u8::from(it.set.is_some());
+        let ids = written.clone().take_while(is_id);
+        let ends_in_numbers = written.skip_while(is_id).map(|it| it.0.as_str()).eq(["LiteralInteger"]);
+        let family = ["Type", "Constant", "SpecConstant"].into_iter().find(|family| it.name[2..].starts_with(family));
+        let (has_type, has_result) = (it.set.is_some() || has("IdResultType"), it.set.is_some() || has("IdResult"));
+        let head = 1 + u8::from(has_type) + u8::from(has_result) + 2 * u8::from(it.set.is_some());
         let leading_ids: usize = ids.map(|(_, count)| if count == "ZeroOrMore" { 1 << 16 } else { 1 }).sum();
         let required = it.operands.iter().filter(|(kind, count)| !kind.starts_with("IdResult") && count == "One");
         format!(

@@ -9,9 +9,11 @@ use super::arguments::{Apply, Common};
 use super::console::Console;
 use super::outputs::Outputs;
 use super::summary::{Outcome, Size, Summary};
+use super::validator::Validator;
 use super::{Status, findings, guarded, in_parallel, inputs, rules};
 use crate::drivers::Selection;
-use crate::drivers::apply::apply;
+use crate::drivers::apply::{Applied, apply};
+use crate::drivers::blame::blame;
 use crate::matching::View;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
@@ -19,9 +21,12 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let selection = rules::select(&program, common)?;
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
     let files = inputs::find(&arguments.inputs, arguments.output.as_deref())?;
+    let validator =
+        arguments.validate.then_some(Validator { environment: common.target_env, flags: &arguments.validator_flag });
+    let job = Job { selection: &selection, outputs: &outputs, validator, common };
     let outcomes = in_parallel(&files, common.jobs, |file| {
         let mut outcome = Outcome::new(inputs::display(file));
-        if let Err(error) = guarded(|| rewrite(file, &selection, &outputs, common, &mut outcome)) {
+        if let Err(error) = guarded(|| rewrite(file, &job, &mut outcome)) {
             (outcome.status, outcome.error) = (Status::Failed, Some(error));
         }
         outcome
@@ -41,32 +46,65 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done))
 }
 
-fn rewrite(
-    file: &Path,
-    selection: &Selection,
-    outputs: &Outputs,
-    common: &Common,
-    outcome: &mut Outcome,
-) -> Result<()> {
+struct Job<'a> {
+    selection: &'a Selection<'a>,
+    outputs: &'a Outputs,
+    validator: Option<Validator<'a>>,
+    common: &'a Common,
+}
+
+fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
+    let Job { selection, outputs, common, .. } = *job;
     let (input, name) = (inputs::read_module(file, common.target_env)?, &outcome.input);
-    outcome.before = Size::of(&input.module);
-    let applied = apply(selection, View::new(input.module, common.target_env), common.seed)
+    let original = || -> Result<View> { Ok(View::new(input.stored.load()?, common.target_env)) };
+    let module = input.module;
+    outcome.before = Size::of(&module);
+    let applied = apply(selection, View::new(module, common.target_env), common.seed)
         .map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
     let module = &applied.view.module;
     outcome.after = Size::of(module);
     outcome.findings = findings::show(&applied.findings, selection.program, module, name);
-    if applied.has_errors() {
-        (outcome.status, outcome.error) =
-            (Status::No, Some(miette!("nothing is written for `{name}`, since a check failed")));
+    outcome.error = match &job.validator {
+        _ if applied.has_errors() => Some(miette!("nothing is written for `{name}`, since a check failed")),
+        Some(validator) if let Some(complaint) = validator.complaint(module)? => {
+            let cause = invalidity(job, validator, &original()?, &applied, complaint)?;
+            Some(cause.wrap_err(format!("nothing is written for `{name}`, since the result is invalid")))
+        }
+        _ => None,
+    };
+    if outcome.error.is_some() {
+        outcome.status = Status::No;
     } else {
         let path = outputs.path_for(file);
         // Text keeps its comments, and a binary its date, if there is nothing to change.
         if !(matches!(outputs, Outputs::InPlace) && applied.tally.fired.is_empty()) {
-            outputs.write(&path, module, input.is_text)?;
+            outputs.write(&path, module, input.stored.is_text())?;
         }
         outcome.output =
             Some(if outputs.is_standard() { "standard output".into() } else { path.display().to_string() });
     }
     (outcome.tally, outcome.added) = (applied.tally, applied.added);
     Ok(())
+}
+
+/// Why the validator has a complaint against a result.
+fn invalidity(
+    job: &Job,
+    validator: &Validator,
+    input: &View,
+    applied: &Applied,
+    mut complaint: String,
+) -> Result<Report> {
+    if let Some(old) = validator.complaint(&input.module)? {
+        let advice = "if it is valid by other rules, give `--target-env` or `--validator-flag`";
+        return Ok(miette!(help = format!("{old}\n{advice}"), "the input is invalid already"));
+    }
+    let is_invalid =
+        |view: &View| -> Result<bool> { Ok(validator.complaint(&view.module)?.map(|it| complaint = it).is_some()) };
+    let event = blame(job.selection, input, job.common.seed, applied.tally.rewrites, is_invalid)?;
+    let program = job.selection.program;
+    Ok(match event.and_then(|event| event.problem(program, "makes a valid module invalid")) {
+        Some(problem) => problem.help(complaint).locate(&program.sources).into(),
+        None => miette!(complaint),
+    })
 }

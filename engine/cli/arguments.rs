@@ -1,5 +1,6 @@
 //! What can be asked for.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -27,8 +28,14 @@ pub enum Command {
     /// Rewrite modules by rules
     #[command(after_help = NOTES)]
     Apply(Apply),
+    /// Run two modules on the same inputs, and show the first output that differs
+    Compare(Compare),
+    /// Run the tests in rule files, and try each `simplify` rule on sample values
+    Test(Rules),
+    /// Prove rules right with the z3 solver, or show inputs on which they are wrong
+    Prove(Prove),
     /// Show the rules and options of rule files
-    List(List),
+    List(Rules),
 }
 
 #[derive(Args)]
@@ -83,11 +90,55 @@ pub struct Apply {
     /// Replace each input
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
+    /// Run spirv-val on each result. If it is invalid, find the rule at fault and write nothing
+    #[arg(long)]
+    pub validate: bool,
+    /// A flag for spirv-val, such as --scalar-block-layout; may be repeated
+    #[arg(long, value_name = "FLAG", requires = "validate", allow_hyphen_values = true)]
+    pub validator_flag: Vec<String>,
 }
 
 #[derive(Args)]
-pub struct List {
-    /// The rules to show
+pub struct Rules {
+    /// Files or directories of rules
     #[arg(required = true)]
     pub rules: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Prove {
+    /// The rules to prove
+    #[arg(required = true)]
+    pub rules: Vec<PathBuf>,
+    /// Fail also if a rule is unknown at some width, or can never match
+    #[arg(long)]
+    pub strict: bool,
+    /// The time that the solver has for each question
+    #[arg(long, value_name = "SECONDS", default_value_t = 3.0)]
+    pub timeout: f64,
+    /// The z3 program
+    #[arg(long, value_name = "PROGRAM", default_value = "z3")]
+    pub solver: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The module that says what is defined, or a directory of modules
+    #[arg(value_name = "A")]
+    pub first: PathBuf,
+    /// The module that must do the same, or a directory with the same paths
+    #[arg(value_name = "B")]
+    pub second: PathBuf,
+    /// Run compute shaders on a Vulkan device instead of in the interpreter
+    #[arg(long)]
+    pub vulkan: bool,
+    /// How far floats may differ: relatively, or absolutely below one
+    #[arg(long, value_name = "X", default_value_t = 0.0)]
+    pub tolerance: f64,
+    /// The number of inputs to compare on
+    #[arg(long, value_name = "N", default_value = "32")]
+    pub runs: NonZeroUsize,
+    /// The instructions that A may execute on one input, in all its invocations together
+    #[arg(long, value_name = "N", default_value_t = 2_000_000)]
+    pub max_steps: u64,
 }

@@ -81,13 +81,30 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
 
 pub struct Input {
     pub module: Module,
-    pub is_text: bool,
+    pub stored: Stored,
+}
+
+/// A module as its file has it.
+pub struct Stored {
+    name: String,
+    bytes: Vec<u8>,
+    environment: Option<Environment>,
+}
+
+impl Stored {
+    pub fn is_text(&self) -> bool {
+        !binary::is_binary(&self.bytes)
+    }
+
+    pub fn load(&self) -> Result<Module> {
+        let loaded = load(&self.name, &self.bytes, self.environment);
+        loaded.map_err(|error| Report::new(error).wrap_err(format!("can't read `{}`", self.name)))
+    }
 }
 
 pub fn read_module(path: &Path, environment: Option<Environment>) -> Result<Input> {
     let name = display(path);
     let bytes = read(path, MAX_BYTES).map_err(|error| miette!("can't read `{name}`: {}", reason(&error)))?;
-    let module = load(&name, &bytes, environment)
-        .map_err(|error| Report::new(error).wrap_err(format!("can't read `{name}`")))?;
-    Ok(Input { module, is_text: !binary::is_binary(&bytes) })
+    let stored = Stored { name, bytes, environment };
+    Ok(Input { module: stored.load()?, stored })
 }

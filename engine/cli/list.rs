@@ -3,21 +3,21 @@
 use miette::Result;
 use serde_json::{Value as Json, json};
 
-use super::arguments::List;
+use super::arguments::Rules;
 use super::console::Console;
 use super::{Status, rules};
 use crate::language::options::OptionDeclaration;
 use crate::language::program::Rule;
 use crate::language::{Program, Span, Value};
 
-pub fn run(arguments: &List, console: &Console) -> Result<Status> {
+pub fn run(arguments: &Rules, console: &Console) -> Result<Status> {
     let program = rules::compile(&arguments.rules)?;
     console.answer(&if console.is_json { format!("{:#}", to_json(&program)) } else { to_text(&program) });
     Ok(Status::Done)
 }
 
-fn default(option: &OptionDeclaration) -> Json {
-    match &option.default {
+pub fn to_json_value(value: &Value) -> Json {
+    match value {
         Value::Bool(truth) => json!(truth),
         Value::Int(int) => serde_json::Number::from_i128(*int).into(),
         Value::Float(float) => json!(float),
@@ -41,7 +41,10 @@ fn to_json(program: &Program) -> Json {
         placed(json!({ "name": it.name, "kind": it.kind.keyword(), "doc": it.doc, "needs": needs(it) }), Some(it.span))
     };
     let option = |it: &OptionDeclaration| {
-        placed(json!({ "name": it.name, "type": it.ty.name(), "default": default(it), "doc": it.doc }), it.span)
+        placed(
+            json!({ "name": it.name, "type": it.ty.name(), "default": to_json_value(&it.default), "doc": it.doc }),
+            it.span,
+        )
     };
     json!({
         "rules": program.rules.iter().map(rule).collect::<Vec<_>>(),
@@ -51,7 +54,7 @@ fn to_json(program: &Program) -> Json {
 
 fn to_text(program: &Program) -> String {
     let options = program.options.iter().filter_map(|it| {
-        Some((it.span?, "option", format!("{}: {} = {}", it.name, it.ty.name(), default(it)), &it.doc))
+        Some((it.span?, "option", format!("{}: {} = {}", it.name, it.ty.name(), to_json_value(&it.default)), &it.doc))
     });
     let rules = program.rules.iter().map(|it| {
         let needs = if it.needs.is_empty() { String::new() } else { format!(" needs {}", needs(it).join(", ")) };

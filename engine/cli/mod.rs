@@ -2,13 +2,19 @@
 
 mod apply;
 mod arguments;
+mod compare;
 mod console;
 mod findings;
 mod inputs;
 mod list;
 mod outputs;
+mod prove;
 mod rules;
+mod solver;
 mod summary;
+mod test;
+mod validator;
+pub(crate) mod vulkan;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
@@ -51,6 +57,9 @@ pub fn run() -> ExitCode {
 fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
     match command {
         Command::Apply(arguments) => apply::run(arguments, common, console),
+        Command::Compare(arguments) => compare::run(arguments, common, console),
+        Command::Test(arguments) => test::run(arguments, common, console),
+        Command::Prove(arguments) => prove::run(arguments, common, console),
         Command::List(arguments) => list::run(arguments, console),
     }
 }

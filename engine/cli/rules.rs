@@ -8,6 +8,7 @@ use super::arguments::Common;
 use super::inputs::{read, reason, search};
 use crate::drivers::Selection;
 use crate::language::options::Options;
+use crate::language::program::Rule;
 use crate::language::{self, Program, Source, bundled};
 use crate::spirv::binary;
 use crate::text;
@@ -16,16 +17,26 @@ const MAX_BYTES: usize = 16 << 20;
 
 /// Compiles the rules that each path names, in that order. A file that is named twice counts once.
 pub fn compile<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Program> {
+    compile_for(paths, false)
+}
+
+pub fn compile_with_tests(paths: &[PathBuf]) -> Result<Program> {
+    compile_for(paths, true)
+}
+
+fn compile_for<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, for_tests: bool) -> Result<Program> {
     let mut sources: Vec<Source> = Vec::new();
     for (group, path) in paths.into_iter().enumerate() {
-        for source in find(path).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))? {
+        for source in
+            find(path, for_tests).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?
+        {
             match sources.iter_mut().find(|known| known.key == source.key) {
                 Some(known) => known.is_named |= source.is_named,
                 None => sources.push(Source { group, ..source }),
             }
         }
     }
-    Ok(language::compile(sources, &resolve)?)
+    Ok(language::compile(sources, &resolve, for_tests)?)
 }
 
 pub fn options(program: &Program, common: &Common) -> Result<Options> {
@@ -38,15 +49,27 @@ pub fn select<'a>(program: &'a Program, common: &Common) -> Result<Selection<'a>
     Selection::new(program, options(program, common)?, &common.only).map_err(miette::Report::msg)
 }
 
-fn find(path: &Path) -> Result<Vec<Source>, String> {
+/// All the rules, or those that `--only` names.
+pub fn named<'a>(program: &'a Program, common: &Common) -> Result<Vec<&'a Rule>> {
+    program.check_names(&common.only).map_err(miette::Report::msg)?;
+    Ok(program.rules.iter().filter(|rule| common.only.is_empty() || common.only.contains(&rule.name)).collect())
+}
+
+fn find(path: &Path, with_tests: bool) -> Result<Vec<Source>, String> {
     if let Some(below) = path.to_str().and_then(|path| path.strip_prefix(bundled::PREFIX)) {
-        return bundled::find(below);
+        return bundled::find(below, with_tests);
     }
     if !path.is_dir() {
-        return Ok(vec![source(path)?]);
+        let tests = Some(path.with_extension("test.rules")).filter(|tests| with_tests && tests.is_file());
+        return [path].into_iter().chain(tests.as_deref()).map(source).collect();
     }
     let within = |file: &PathBuf| source(file).map_err(|why| format!("{}: {why}", file.display()));
-    search(path, &["rules"])?.iter().map(|file| Ok(Source { is_named: false, ..within(file)? })).collect()
+    let is_wanted = |file: &&PathBuf| with_tests || !Source::is_for_tests(&file.to_string_lossy());
+    search(path, &["rules"])?
+        .iter()
+        .filter(is_wanted)
+        .map(|file| Ok(Source { is_named: false, ..within(file)? }))
+        .collect()
 }
 
 fn source(path: &Path) -> Result<Source, String> {

@@ -21,7 +21,13 @@ impl Applied {
 }
 
 pub fn apply(selection: &Selection, view: View, seed: u64) -> Result<Applied, Failure> {
-    let (mut editor, mut tally) = (Editor::new(view), Tally::default());
+    let applied = rewrite(selection, view, seed, u64::MAX)?;
+    Ok(Applied { findings: check::run(selection, &applied.view)?, ..applied })
+}
+
+/// Carries out the first `limit` rewrites, and no checks.
+pub fn rewrite(selection: &Selection, view: View, seed: u64, limit: u64) -> Result<Applied, Failure> {
+    let (mut editor, mut tally) = (Editor::new(view), Tally { limit, ..Tally::default() });
     let mut seeds = fastrand::Rng::with_seed(seed);
     for chosen in &selection.directed {
         directed::run(selection, chosen, &mut editor, seeds.u64(..), &mut tally)?;
@@ -29,6 +35,5 @@ pub fn apply(selection: &Selection, view: View, seed: u64) -> Result<Applied, Fa
     if let Some(index) = &selection.simplifying {
         simplify::run(selection, index, &mut editor, &mut tally)?;
     }
-    let findings = check::run(selection, &editor.view)?;
-    Ok(Applied { view: editor.view, tally, added: editor.added, findings })
+    Ok(Applied { view: editor.view, tally, added: editor.added, findings: Vec::new() })
 }

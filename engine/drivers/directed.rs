@@ -32,9 +32,8 @@ pub fn run(
     }
     for (root, plan) in plans {
         // A name or a decoration may have gone with the value that it described.
-        if editor.view.module.is_present(root) {
+        if editor.view.module.is_present(root) && tally.fire(&[chosen.number], &editor.view.module, root) {
             editor.commit(&plan, root);
-            tally.fire(chosen.number);
         }
     }
     Ok(editor.settle()?)

@@ -7,6 +7,7 @@ use thiserror::Error;
 
 use crate::spirv::assemble::{Assembled, AssemblyError, assemble};
 use crate::spirv::binary::{self, BinaryError};
+use crate::spirv::names::Names;
 use crate::spirv::{Environment, Module};
 use crate::text;
 
@@ -64,7 +65,17 @@ pub fn load(name: &str, bytes: &[u8], environment: Option<Environment>) -> Resul
 }
 
 pub fn from_text(text: &str, environment: Option<Environment>) -> Result<Module, AssemblyError> {
-    let Assembled { words, places } = assemble(text, environment.map(|it| it.version))?;
+    read(assemble(text, environment.map(|it| it.version))?)
+}
+
+/// With the names that the text gives to ids.
+pub fn named_from_text(text: &str, environment: Option<Environment>) -> Result<(Module, Names), AssemblyError> {
+    let (assembled, mut names) = (assemble(text, environment.map(|it| it.version))?, Names::numeric());
+    assembled.named.iter().for_each(|(name, &id)| names.set(id, format!("%{name}")));
+    Ok((read(assembled)?, names))
+}
+
+fn read(Assembled { words, places, .. }: Assembled) -> Result<Module, AssemblyError> {
     binary::read(words).map_err(|error| {
         let (message, place) = match error {
             BinaryError::Instruction { op, offset, problem } => {

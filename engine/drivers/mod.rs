@@ -1,12 +1,16 @@
 //! The jobs, each a small loop over the layers below. They take and give values; files and printing are not theirs.
 
 pub mod apply;
+pub mod blame;
 pub mod check;
+pub mod compare;
 mod directed;
 pub mod load;
+pub mod prove;
 mod report;
 mod selection;
 mod simplify;
+pub mod test;
 
 pub use report::{Failure, Tally};
 pub use selection::Selection;

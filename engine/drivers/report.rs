@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use miette::Diagnostic;
 use thiserror::Error;
 
+use super::blame::Event;
 use crate::editing::Overflow;
 use crate::language::{Located, Problem, Program};
 use crate::matching::plan::Skip;
 use crate::matching::{Fault, View};
 use crate::spirv::names::Names;
-use crate::spirv::{Inst, disassemble};
+use crate::spirv::{Inst, Module, disassemble};
 
 /// Counts for one module or for many. Rules are known by their index in the program.
 #[derive(Default)]
@@ -19,11 +20,25 @@ pub struct Tally {
     pub skipped: BTreeMap<(usize, Skip), u64>,
     /// The values at which simplification ended early.
     pub budgets_spent: u64,
+    /// How many rewrites were carried out, how many may be, and the one that reached that limit.
+    pub rewrites: u64,
+    pub limit: u64,
+    pub last: Option<Event>,
 }
 
 impl Tally {
-    pub fn fire(&mut self, rule: usize) {
-        *self.fired.entry(rule).or_default() += 1;
+    /// Counts a rewrite that is about to be carried out. False if it must not be.
+    pub fn fire(&mut self, rules: &[usize], module: &Module, at: Inst) -> bool {
+        if self.rewrites == self.limit {
+            return false;
+        }
+        self.rewrites += 1;
+        rules.iter().for_each(|&rule| *self.fired.entry(rule).or_default() += 1);
+        if self.rewrites == self.limit {
+            let instruction = disassemble::instruction(module, at, &Names::friendly(module));
+            self.last = Some(Event { rules: rules.into(), instruction });
+        }
+        true
     }
 
     pub fn skip(&mut self, rule: usize, skip: Skip) {

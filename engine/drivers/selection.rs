@@ -6,7 +6,6 @@ use crate::language::program::{Rule, Variant};
 use crate::language::{Program, RuleKind};
 use crate::matching::{Context, View};
 use crate::spirv::Op;
-use crate::text;
 
 pub struct Selection<'a> {
     pub program: &'a Program,
@@ -44,11 +43,7 @@ impl<'a> Chosen<'a> {
 impl<'a> Selection<'a> {
     /// With no names in `only`: all rules, but `mutate` rules only from files that were asked for by name.
     pub fn new(program: &'a Program, options: Options, only: &[String]) -> Result<Selection<'a>, String> {
-        let names = || program.rules.iter().map(|rule| rule.name.as_str());
-        if let Some(unknown) = only.iter().find(|name| !names().any(|known| known == *name)) {
-            let help = text::did_you_mean(unknown, names()).unwrap_or("`rewrite list` shows them".into());
-            return Err(format!("no rule is named `{unknown}`; {help}"));
-        }
+        program.check_names(only)?;
         let is_wanted = |rule: &Rule| match only {
             [] => rule.kind != RuleKind::Mutate || program.sources[rule.span.file].is_named,
             names => names.contains(&rule.name),

@@ -66,7 +66,8 @@ impl Simplifier<'_> {
                 match exploration.improvement {
                     Some(improvement)
                         if improvements < MAX_FOLLOWING
-                            && admit(&self.editor.view, &improvement.plan, inst).is_ok() =>
+                            && admit(&self.editor.view, &improvement.plan, inst).is_ok()
+                            && self.tally.fire(&improvement.rules, &self.editor.view.module, inst) =>
                     {
                         (pass.improved, improvements) = (true, improvements + 1);
                         pending.extend(self.commit(&improvement, inst).rev());
@@ -101,7 +102,6 @@ impl Simplifier<'_> {
     }
 
     fn commit(&mut self, improvement: &Improvement, inst: Inst) -> impl DoubleEndedIterator<Item = Inst> + use<> {
-        improvement.rules.iter().for_each(|&rule| self.tally.fire(rule));
         let made = self.editor.commit(&improvement.plan, inst);
         self.editor.sweep();
         made.into_iter()

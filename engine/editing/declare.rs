@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Editor;
 use super::commit::Job;
-use crate::matching::plan::{Instance, Operand};
+use crate::matching::plan::{Instance, Operand, Plan};
 use crate::semantics::typing::Type;
 use crate::spirv::constants::literal_words;
 use crate::spirv::features::Feature;
@@ -105,6 +105,20 @@ impl Editor {
                 self.add_to(Section::Extensions, &encode(Op::Extension, 0, 0, &name))
             }
         };
+    }
+
+    /// Carries out a plan that only declares, and gives its result.
+    pub fn add_declarations(&mut self, plan: &Plan) -> Id {
+        plan.missing.iter().for_each(|&feature| self.declare_feature(feature));
+        let mut job = Job::new(plan, None, None);
+        self.run(&mut job);
+        plan.result.as_ref().map_or(0, |result| self.word(&job, result))
+    }
+
+    /// Adds a function that nothing calls yet.
+    pub fn add_function(&mut self, function: &Instance) -> Id {
+        function.body.missing.iter().for_each(|&feature| self.declare_feature(feature));
+        self.declare_helper(function)
     }
 
     /// The function for a `fn` at some types.

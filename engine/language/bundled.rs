@@ -7,11 +7,13 @@ pub const PREFIX: &str = "builtin:";
 static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 /// The files at or below a path such as `opt` or `polyfill/binary`, sorted.
-pub fn find(path: &str) -> Result<Vec<Source>, String> {
+pub fn find(path: &str, with_tests: bool) -> Result<Vec<Source>, String> {
     let path = path.trim_matches('/').trim_end_matches(".rules");
     let mut found = Vec::new();
     for (file, text) in FILES.iter().map(|(file, text)| (file.trim_end_matches(".rules"), text)) {
-        if path.is_empty() || file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+        let is_below = path.is_empty()
+            || file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.']));
+        if is_below && (with_tests || !Source::is_for_tests(file)) {
             found.push(Source { is_named: file == path, ..Source::new(&format!("{PREFIX}{file}"), text) });
         }
     }
@@ -35,5 +37,5 @@ pub fn resolve(from: &Source, path: &str) -> Option<Result<Source, String>> {
         path.split('/').for_each(|part| if part == ".." { _ = parts.pop() } else { parts.push(part) });
         Some(parts.join("/"))
     })?;
-    Some(find(&path).and_then(|found| found.into_iter().find(|it| it.is_named).ok_or("it is a folder".into())))
+    Some(find(&path, false).and_then(|found| found.into_iter().find(|it| it.is_named).ok_or("it is a folder".into())))
 }

@@ -1,6 +1,6 @@
 //! Mistakes in rule files, as diagnostics.
 
-use miette::{Diagnostic, LabeledSpan, NamedSource};
+use miette::{Diagnostic, LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 use thiserror::Error;
 
 use super::{Source, Span};
@@ -12,11 +12,12 @@ pub struct Problem {
     /// The first is the place of the mistake.
     labels: Vec<(Span, String)>,
     help: Option<String>,
+    is_warning: bool,
 }
 
 impl Problem {
     pub fn new(span: Span, message: impl Into<String>) -> Problem {
-        Problem { message: message.into(), labels: vec![(span, String::new())], help: None }
+        Problem { message: message.into(), labels: vec![(span, String::new())], help: None, is_warning: false }
     }
 
     pub fn label(mut self, text: impl Into<String>) -> Problem {
@@ -31,6 +32,10 @@ impl Problem {
 
     pub fn help(self, help: impl Into<Option<String>>) -> Problem {
         Problem { help: help.into().or(self.help), ..self }
+    }
+
+    pub fn warning(self) -> Problem {
+        Problem { is_warning: true, ..self }
     }
 
     pub fn span(&self) -> Span {
@@ -52,22 +57,19 @@ impl Problem {
                 help = Some(help.map_or(note.clone(), |help| format!("{help}\n{note}")));
             }
         }
-        Located { message: self.message, text: NamedSource::new(&source.name, source.text.clone()), labels, help }
+        let severity = if self.is_warning { Severity::Warning } else { Severity::Error };
+        let diagnostic = MietteDiagnostic { help, ..MietteDiagnostic::new(self.message) }
+            .with_labels(labels)
+            .with_severity(severity);
+        Located(Report::new(diagnostic).with_source_code(NamedSource::new(&source.name, source.text.clone())))
     }
 }
 
 /// A [`Problem`] with its file, ready to show.
 #[derive(Debug, Error, Diagnostic)]
-#[error("{message}")]
-pub struct Located {
-    message: String,
-    #[source_code]
-    text: NamedSource<std::sync::Arc<str>>,
-    #[label(collection)]
-    labels: Vec<LabeledSpan>,
-    #[help]
-    help: Option<String>,
-}
+#[error("{0}")]
+#[diagnostic(forward(0))]
+pub struct Located(Report);
 
 /// More than this many errors come from a file that isn't rules at all.
 const MOST_SHOWN: usize = 200;

@@ -22,24 +22,27 @@ use syntax::{File, ItemKind};
 /// Finds the file that a `use` in another names, or says why it can't.
 pub type Resolver<'a> = dyn Fn(&Source, &str) -> Result<Source, String> + 'a;
 
-/// Parses, resolves and checks the rules of `sources`. The files that they `use` lend only their declarations.
-pub fn compile(mut sources: Vec<Source>, resolve: &Resolver) -> Result<Program, RuleErrors> {
-    let active = sources.len();
+/// Parses, resolves and checks the rules of `sources`. The files that they `use` lend their declarations, and
+/// their rules only `for_tests`.
+pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, for_tests: bool) -> Result<Program, RuleErrors> {
     let (mut files, mut problems) = (Vec::<File>::new(), Vec::new());
     while let Some(source) = sources.get(files.len()).cloned() {
-        let mut file = parse::file(files.len(), &source.text, &mut problems);
+        let file = parse::file(files.len(), &source.text, &mut problems);
         for item in &file.items {
             let ItemKind::Use(path) = &item.kind else { continue };
             match resolve(&source, path) {
-                Ok(used) => file.uses.push(sources.iter().position(|it| it.key == used.key).unwrap_or_else(|| {
-                    sources.push(used);
-                    sources.len() - 1
-                })),
+                Ok(used) => {
+                    let index = sources.iter().position(|it| it.key == used.key).unwrap_or_else(|| {
+                        sources.push(Source { is_asked_for: false, ..used });
+                        sources.len() - 1
+                    });
+                    sources[files.len()].uses.push(index);
+                }
                 Err(reason) => problems.push(Problem::new(item.name.span, format!("can't use `{path}`: {reason}"))),
             }
         }
         files.push(file);
     }
-    let program = check::program(&files, sources, active, &mut problems);
+    let program = check::program(&files, sources, for_tests, &mut problems);
     if problems.is_empty() { Ok(program) } else { Err(RuleErrors::new(problems, &program.sources)) }
 }

@@ -5,7 +5,8 @@ use super::options::{OptionDeclaration, Options};
 use super::{BinaryOp, RuleKind, Severity, Source, Span, UnaryOp, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::Classes;
-use crate::spirv::{Kind, Numeric, Op};
+use crate::spirv::{Environment, Kind, Numeric, Op};
+use crate::text;
 
 /// The place of a variable among those of its rule or function.
 pub type Slot = usize;
@@ -38,8 +39,11 @@ pub struct Variant {
     /// All must hold, in order.
     pub conditions: Vec<Condition>,
     pub action: Action,
+    pub pattern_span: Span,
     pub action_span: Span,
     pub slots: usize,
+    /// The variables that are in sight after the conditions.
+    pub names: Vec<(Box<str>, Slot)>,
 }
 
 pub enum Action {
@@ -181,9 +185,64 @@ pub struct Function {
 pub struct Test {
     pub name: String,
     pub span: Span,
+    pub expected_span: Span,
+    /// Values for options, by their indices.
+    pub settings: Vec<(usize, Value)>,
+    pub environment: Option<Environment>,
+    pub subject: Subject,
+    pub expected: Expected,
+}
+
+pub enum Subject {
+    Term(Example),
+    /// The place of its assembly.
+    Module(Span),
+}
+
+pub enum Expected {
+    Term(Example),
+    Module(Span),
+    /// One or more findings, each with this text in its rule's name or its message.
+    Report(Severity, String),
+    Unchanged,
+}
+
+/// A term, as a `fn` and the types of its parameters.
+pub struct Example {
+    pub helper: usize,
+    pub types: Vec<Expr>,
+}
+
+impl Program {
+    /// Whether `file` is `from`, or is used by it.
+    pub fn is_in_sight(&self, from: usize, file: usize) -> bool {
+        from == file || self.sources[from].uses.contains(&file)
+    }
+
+    /// Says which name, if any, no rule has.
+    pub fn check_names(&self, only: &[String]) -> Result<(), String> {
+        let names = || self.rules.iter().map(|rule| rule.name.as_str());
+        if let Some(unknown) = only.iter().find(|name| !names().any(|known| known == *name)) {
+            let help = text::did_you_mean(unknown, names()).unwrap_or("`rewrite list` shows them".into());
+            return Err(format!("no rule is named `{unknown}`; {help}"));
+        }
+        Ok(())
+    }
 }
 
 impl Pattern {
+    fn matches_one_way(&self) -> bool {
+        match self {
+            Pattern::Either(_) => false,
+            Pattern::Instruction(it) => {
+                it.operands.leading.iter().chain(&it.operands.trailing).all(Pattern::matches_one_way)
+            }
+            Pattern::All(all) => all.iter().all(Pattern::matches_one_way),
+            Pattern::At(_, inner) => inner.matches_one_way(),
+            _ => true,
+        }
+    }
+
     /// The opcodes of the instructions that it can match as a root; `None` for any.
     pub fn roots(&self) -> Option<Vec<Op>> {
         match self {
@@ -196,15 +255,25 @@ impl Pattern {
 }
 
 impl Variant {
-    /// False if a precondition is an option that is off, so that nothing can match.
-    pub fn is_enabled(&self, options: &Options) -> bool {
-        let is = |index: usize, state| matches!(options.0[index], Value::Bool(value) if value == state);
-        !self.conditions.iter().any(|condition| match condition {
-            Condition::Holds(Expr::Option(index)) => is(*index, false),
-            Condition::Holds(Expr::Unary(UnaryOp::Not, inner)) => {
-                matches!(**inner, Expr::Option(index) if is(index, true))
+    /// Whether any match binds the same as every other, operands being in the written order.
+    pub fn matches_one_way(&self) -> bool {
+        self.pattern.matches_one_way()
+            && self.conditions.iter().all(|it| matches!(it, Condition::Holds(_) | Condition::Not(_)))
+    }
+
+    /// The options that are preconditions by themselves, each with the value that it must have.
+    pub fn switches(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.conditions.iter().filter_map(|condition| match condition {
+            Condition::Holds(Expr::Option(index)) => Some((*index, true)),
+            Condition::Holds(Expr::Unary(UnaryOp::Not, inner)) if let Expr::Option(index) = **inner => {
+                Some((index, false))
             }
-            _ => false,
+            _ => None,
         })
+    }
+
+    /// False if an option keeps it from matching anything.
+    pub fn is_enabled(&self, options: &Options) -> bool {
+        self.switches().all(|(index, wanted)| !matches!(options.0[index], Value::Bool(value) if value != wanted))
     }
 }

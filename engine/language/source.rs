@@ -14,11 +14,21 @@ pub struct Source {
     pub group: usize,
     /// It was asked for by its own name, which turns its `mutate` rules on.
     pub is_named: bool,
+    /// It was asked for, and not only named by a `use`.
+    pub is_asked_for: bool,
+    /// The files that it uses, by index.
+    pub uses: Vec<usize>,
 }
 
 impl Source {
     pub fn new(name: &str, text: &str) -> Source {
-        Source { name: name.into(), key: name.into(), text: text.into(), group: 0, is_named: true }
+        let (name, key, text) = (name.into(), name.into(), text.into());
+        Source { name, key, text, group: 0, is_named: true, is_asked_for: true, uses: Vec::new() }
+    }
+
+    /// Whether a search passes over a file unless its tests are wanted: `x.test.rules` holds those of `x.rules`.
+    pub fn is_for_tests(name: &str) -> bool {
+        name.trim_end_matches(".rules").ends_with(".test")
     }
 
     pub fn line(&self, offset: usize) -> usize {
@@ -26,7 +36,7 @@ impl Source {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub file: usize,
     pub start: usize,

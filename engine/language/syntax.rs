@@ -5,8 +5,7 @@ use super::Span;
 #[derive(Default)]
 pub struct File {
     pub items: Vec<Item>,
-    /// The files that it uses, by index.
-    pub uses: Vec<usize>,
+
     /// The names of items with syntax errors. Using one raises no further error.
     pub broken: Vec<String>,
 }
@@ -90,6 +89,12 @@ impl Side {
 pub enum Severity {
     Error,
     Warning,
+}
+
+impl Severity {
+    pub fn word(self) -> &'static str {
+        if self == Severity::Error { "error" } else { "warning" }
+    }
 }
 
 pub enum Clause {
@@ -193,6 +198,10 @@ impl Clause {
 impl Term {
     pub fn word(&self) -> Option<&str> {
         if let Form::Word(word) = &self.form { Some(word) } else { None }
+    }
+
+    pub fn variable(&self) -> Option<&str> {
+        if let Form::Variable(name) = &self.form { Some(name) } else { None }
     }
 
     /// This term and all those within it.

@@ -5,13 +5,17 @@ use crate::language::builtins::Builtin::{self, *};
 use crate::language::{BinaryOp, Value};
 use crate::semantics::typing::Type;
 use crate::semantics::{Primitive, Term};
+use crate::spirv::features::is_dialect;
 use crate::spirv::{Class, Constant, Kind, Numeric};
 
 impl<'a> Machine<'a> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
-        let view = self.cx.view;
+        let (view, domain) = (self.cx.view, self.cx.domain);
+        let supposed = |actual| Some(Value::Bool(domain.suppose(actual)));
         let Some(first) = arguments.first() else {
-            return Some(Value::Float(f64::from(10 + view.module.version.0) / 10.0));
+            let mut earlier = 0..crate::spirv::Version::LATEST.0;
+            let minor = earlier.find(|&minor| domain.suppose(minor == view.module.version.0)).unwrap_or(earlier.end);
+            return Some(Value::Float(f64::from(10 + minor) / 10.0));
         };
         if let Value::New(step) = first {
             self.settle_through(*step)?;
@@ -37,12 +41,15 @@ impl<'a> Machine<'a> {
             IsSigned => Some(Value::Bool(self.numeric_of(first).is_some_and(|ty| ty.signed))),
 
             Opcode if let Value::Type(ty) = first => Some(Value::Op(ty.op())),
-            Opcode => Some(Value::Op(view.module.op_of(self.id_of(first)?))),
+            Opcode => {
+                self.state.has_read_module = true;
+                Some(Value::Op(view.module.op_of(self.id_of(first)?)))
+            }
             // What the e-graph has made and nothing uses yet would have only the use at hand.
             SingleUse => {
                 let is_single = self.id_of(first).is_none_or(|id| view.has_single_use(id));
                 self.state.has_doubt |= !is_single;
-                Some(Value::Bool(is_single))
+                supposed(is_single)
             }
             KnownZeros | KnownOnes => {
                 let ty = self.numeric_of(first).filter(|ty| ty.class == Class::Int)?.scalar().with_sign(false);
@@ -56,7 +63,7 @@ impl<'a> Machine<'a> {
             Decorated => {
                 let decoration = arguments[1].as_enumerant(Kind::Decoration)?;
                 let has = |id| view.module.decorations(id).iter().any(|it| it.decoration == decoration);
-                Some(Value::Bool(self.id_of(first).is_some_and(has)))
+                supposed(self.id_of(first).is_some_and(has))
             }
 
             Len => Some(Value::Int(first.as_list()?.len() as i128)),
@@ -71,8 +78,12 @@ impl<'a> Machine<'a> {
                 Some(Value::Bool(!none.collect::<Option<Vec<_>>>()?.iter().all(|item| self.is_true(item))))
             }
 
-            Capability => Some(Value::Bool(view.features.has_capability(first.as_enumerant(Kind::Capability)?))),
-            Extension if let Value::Text(name) = first => Some(Value::Bool(view.features.has_extension(name))),
+            Capability => {
+                let capability = first.as_enumerant(Kind::Capability)?;
+                let has = view.features.has_capability(capability);
+                if is_dialect(capability) { Some(Value::Bool(has)) } else { supposed(has) }
+            }
+            Extension if let Value::Text(name) = first => supposed(view.features.has_extension(name)),
             _ => self.arithmetic(builtin, arguments),
         }
     }

@@ -39,6 +39,7 @@ impl<'a> Machine<'a> {
                 items.iter().any(|item| !self.spend(1) || self.match_value(pattern, item, then))
             }
             Condition::Each { pattern, items: Items::Module, shuffled } => {
+                self.state.has_read_module = true;
                 let mut candidates = self.candidates(pattern);
                 if *shuffled {
                     self.state.random.shuffle(&mut candidates);

@@ -88,7 +88,8 @@ impl Machine<'_> {
             Expr::AskFact(fact, arguments) => {
                 let words: Option<Vec<u32>> =
                     self.values(arguments)?.iter().map(|value| self.fact_word(value)).collect();
-                Some(Value::Bool(words.is_some_and(|words| self.cx.view.facts.contains(&(*fact, words)))))
+                let is_recorded = words.is_some_and(|words| self.cx.view.facts.contains(&(*fact, words)));
+                Some(Value::Bool(self.cx.domain.suppose(is_recorded)))
             }
             Expr::RecordFact(fact, arguments) => self.values(arguments).and_then(|values| self.add_fact(*fact, values)),
             _ => None,

@@ -33,11 +33,24 @@ pub struct Context<'a> {
     pub domain: &'a dyn Domain,
     /// Patterns look through copies and local variables.
     pub sees_through: bool,
+    /// Commutative operands match in either order.
+    pub commutes: bool,
+    /// Is told of each operand that has matched an instruction pattern.
+    pub observer: Option<&'a dyn Fn(Origin)>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(program: &'a Program, options: &'a Options, view: &'a View) -> Context<'a> {
-        Context { program, options, view, classes: None, domain: &Concrete, sees_through: true }
+        Context {
+            program,
+            options,
+            view,
+            classes: None,
+            domain: &Concrete,
+            sees_through: true,
+            commutes: true,
+            observer: None,
+        }
     }
 }
 
@@ -79,6 +92,8 @@ pub struct State {
     pub(super) named: Vec<Id>,
     /// A value was found to have several uses.
     pub(super) has_doubt: bool,
+    /// A match has looked at instructions other than its operands.
+    pub has_read_module: bool,
 }
 
 impl State {
@@ -99,6 +114,7 @@ impl State {
             names: OnceCell::new(),
             named: Vec::new(),
             has_doubt: false,
+            has_read_module: false,
         }
     }
 
@@ -137,6 +153,11 @@ impl<'a> Machine<'a> {
             machine.all(&variant.conditions, &mut |machine| machine.allows(needs) && found(machine))
         });
         self.state.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// The variables of the match in progress.
+    pub fn bindings<'v>(&self, variant: &'v Variant) -> Vec<(&'v str, Value)> {
+        variant.names.iter().map(|(name, slot)| (&**name, self.slot(*slot).clone())).collect()
     }
 
     /// The instructions of the match in progress.

@@ -28,7 +28,10 @@ impl<'a> Machine<'a> {
                 origins.into_iter().any(|origin| {
                     let mut form = self.form_at(origin);
                     form.marks |= passed;
-                    self.match_instruction(instruction, &form, then)
+                    self.match_instruction(instruction, &form, &mut |machine| {
+                        machine.cx.observer.inspect(|observe| observe(origin));
+                        then(machine)
+                    })
                 })
             }
             Pattern::OfType(ty) => self.type_of(value).is_some_and(|own| self.match_value(ty, &own.into(), then)),
@@ -134,7 +137,7 @@ impl<'a> Machine<'a> {
             [Value::Id(a), Value::Id(b), ..] | [Value::Class(a), Value::Class(b), ..] => a != b,
             _ => false,
         };
-        if !differ || !form.op.is_commutative() || patterns.leading.is_empty() {
+        if !differ || !self.cx.commutes || !form.op.is_commutative() || patterns.leading.is_empty() {
             return false;
         }
         let mut swapped = form.operands.clone();

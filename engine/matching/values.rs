@@ -4,7 +4,7 @@ use super::Machine;
 use crate::language::Value;
 use crate::semantics::Term;
 use crate::semantics::typing::Type;
-use crate::spirv::constants::integer_value;
+use crate::spirv::constants::{Lanes, integer_value};
 use crate::spirv::names::Names;
 use crate::spirv::numbers::{float_bits, float_value};
 use crate::spirv::{Class, Constant, Id, Numeric, Op};
@@ -98,10 +98,12 @@ impl<'a> Machine<'a> {
     pub(super) fn integer(&self, value: &Value) -> Option<i128> {
         match value {
             Value::Int(int) => Some(*int),
-            Value::Constant(Constant { ty, lanes })
-                if ty.class == Class::Int && lanes.iter().all(|&lane| lane == lanes[0]) =>
-            {
-                Some(integer_value(*ty, self.cx.domain.known(lanes[0])?))
+            Value::Constant(Constant { ty, lanes }) if ty.class == Class::Int => {
+                let first = self.cx.domain.known(lanes[0])?;
+                lanes[1..]
+                    .iter()
+                    .all(|&lane| self.cx.domain.known(lane) == Some(first))
+                    .then(|| integer_value(*ty, first))
             }
             _ => None,
         }
@@ -119,9 +121,7 @@ impl<'a> Machine<'a> {
     pub(super) fn is_true(&self, value: &Value) -> bool {
         match value {
             Value::Bool(truth) => *truth,
-            Value::Constant(constant) => {
-                constant.ty.class == Class::Bool && constant.lanes.iter().all(|&lane| self.cx.domain.decide(lane))
-            }
+            Value::Constant(constant) => constant.ty.class == Class::Bool && self.cx.domain.decide_all(&constant.lanes),
             _ => false,
         }
     }
@@ -185,10 +185,10 @@ impl<'a> Machine<'a> {
             return false;
         };
         let (ours, theirs) = (constant.ty, other.ty);
+        let equal = |lane| self.lane(constant, lane).equals(self.lane(other, lane)).lane;
         (ours.class, ours.width) == (theirs.class, theirs.width)
             && (ours.lanes == theirs.lanes || ours.lanes.min(theirs.lanes) == 1)
-            && (0..ours.lanes.max(theirs.lanes).into())
-                .all(|lane| self.cx.domain.decide(self.lane(constant, lane).equals(self.lane(other, lane)).lane))
+            && self.cx.domain.decide_all(&(0..ours.lanes.max(theirs.lanes).into()).map(equal).collect::<Lanes>())
     }
 
     /// A value as a message shows it.

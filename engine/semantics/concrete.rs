@@ -1,8 +1,8 @@
 //! The domain of actual bits.
 
 use super::{Domain, Primitive};
-use crate::spirv::Lane;
 use crate::spirv::numbers::{float_bits, float_value};
+use crate::spirv::{Lane, Op};
 
 pub struct Concrete;
 
@@ -53,6 +53,10 @@ impl Domain for Concrete {
             Choose => b,
             Resize { signed: true, .. } => signed(a) as u64,
             Resize { .. } => a,
+            FloatNegate => a ^ 1 << (width - 1),
+            FloatAbs => a & !(1 << (width - 1)),
+            IsNan => float(0).is_nan().into(),
+            IsInfinite => float(0).is_infinite().into(),
             FloatAdd => rounded(float(0) + float(1)),
             FloatMul => rounded(float(0) * float(1)),
             FloatDiv => rounded(float(0) / float(1)),
@@ -70,8 +74,34 @@ impl Domain for Concrete {
                 float_bits(to, if to == 32 { (value as f32).into() } else { value as f64 })
             }
             FloatToInt { .. } => float(0) as i128 as u64,
-            Function(_, function) => rounded(function(float(0), float(1))),
+            Function(op) => rounded(elementary(op, float(0), float(1))),
         };
         bits & u64::MAX >> (64 - primitive.result_width(width))
+    }
+}
+
+fn elementary(op: Op, x: f64, y: f64) -> f64 {
+    match op {
+        Op::GlslSin => x.sin(),
+        Op::GlslCos => x.cos(),
+        Op::GlslTan => x.tan(),
+        Op::GlslAsin => x.asin(),
+        Op::GlslAcos => x.acos(),
+        Op::GlslAtan => x.atan(),
+        Op::GlslSinh => x.sinh(),
+        Op::GlslCosh => x.cosh(),
+        Op::GlslTanh => x.tanh(),
+        Op::GlslAsinh => x.asinh(),
+        Op::GlslAcosh => x.acosh(),
+        Op::GlslAtanh => x.atanh(),
+        Op::GlslExp => x.exp(),
+        Op::GlslExp2 => x.exp2(),
+        Op::GlslLog => x.ln(),
+        Op::GlslLog2 => x.log2(),
+        Op::GlslPow => x.powf(y),
+        Op::GlslAtan2 => x.atan2(y),
+        // In two halves, since the power alone may overflow.
+        Op::GlslLdexp => x * (y / 2.0).floor().exp2() * (y / 2.0).ceil().exp2(),
+        _ => unreachable!("{op} is no elementary function"),
     }
 }

@@ -3,11 +3,11 @@
 use std::ops;
 
 use crate::spirv::numbers::float_bits;
-use crate::spirv::{Constant, Lane};
+use crate::spirv::{Constant, Lane, Op};
 
 /// Integer primitives are total, with the values that SMT-LIB gives them. Floats are their IEEE bits, and round to
 /// nearest even. A boolean is one bit.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Primitive {
     Add,
     Sub,
@@ -35,6 +35,10 @@ pub enum Primitive {
         to: u8,
         signed: bool,
     },
+    FloatNegate,
+    FloatAbs,
+    IsNan,
+    IsInfinite,
     FloatAdd,
     FloatMul,
     FloatDiv,
@@ -57,15 +61,15 @@ pub enum Primitive {
         to: u8,
         signed: bool,
     },
-    /// A function of one or two floats that only the concrete domain can compute.
-    Function(&'static str, fn(f64, f64) -> f64),
+    /// An elementary function of one or two floats, which only the concrete domain can compute.
+    Function(Op),
 }
 
 impl Primitive {
     pub fn result_width(self, operand_width: u8) -> u8 {
         use Primitive::*;
         match self {
-            Equal | UnsignedLess | SignedLess | FloatEqual | FloatLess => 1,
+            Equal | UnsignedLess | SignedLess | FloatEqual | FloatLess | IsNan | IsInfinite => 1,
             Resize { to, .. } | FloatResize { to } | IntToFloat { to, .. } | FloatToInt { to, .. } => to,
             _ => operand_width,
         }
@@ -79,11 +83,21 @@ pub trait Domain {
     /// `width` is that of the first operand.
     fn apply(&self, primitive: Primitive, width: u8, operands: &[Lane]) -> Lane;
 
-    /// The bits, if they don't depend on anything.
+    /// Takes a branch on all the bits. `None` if there are too many to try.
     fn known(&self, lane: Lane) -> Option<u64>;
 
     /// Takes a branch on a boolean.
     fn decide(&self, lane: Lane) -> bool;
+
+    /// Takes one branch on whether all of some booleans are true.
+    fn decide_all(&self, lanes: &[Lane]) -> bool {
+        lanes.iter().all(|&lane| self.decide(lane))
+    }
+
+    /// The answer to a question about the module, which a proof must hold without.
+    fn suppose(&self, actual: bool) -> bool {
+        actual
+    }
 }
 
 /// A lane with its width, so that meanings read as arithmetic.
@@ -207,11 +221,11 @@ impl<'a> Term<'a> {
     }
 
     pub fn fneg(self) -> Term<'a> {
-        self ^ self.sign_bit()
+        self.map(Primitive::FloatNegate)
     }
 
     pub fn fabs(self) -> Term<'a> {
-        self & !self.sign_bit()
+        self.map(Primitive::FloatAbs)
     }
 
     pub fn fsub(self, other: Term<'a>) -> Term<'a> {
@@ -223,10 +237,10 @@ impl<'a> Term<'a> {
     }
 
     pub fn is_nan(self) -> Term<'a> {
-        self.float(f64::INFINITY).below(self.fabs())
+        self.map(Primitive::IsNan)
     }
 
     pub fn is_infinite(self) -> Term<'a> {
-        self.fabs().equals(self.float(f64::INFINITY))
+        self.map(Primitive::IsInfinite)
     }
 }

@@ -65,28 +65,19 @@ fn unary(op: Op, x: Term<'_>) -> Option<Term<'_>> {
 }
 
 fn elementary(op: Op, x: Term<'_>) -> Option<Outcome<'_>> {
-    let call = |function: fn(f64, f64) -> f64| x.map(Primitive::Function(op.info().name, function));
+    let call = || x.map(Primitive::Function(op));
     let constant = |value| x.float(value);
     Some(match op {
         GlslFSign => x.feq(constant(0.0)).choose(x, x & x.sign_bit() | constant(1.0)).unless(x.is_nan()),
         GlslSqrt => x.map(Primitive::FloatSqrt).unless(x.flt(constant(0.0))),
         GlslInverseSqrt => constant(1.0).fdiv(x.map(Primitive::FloatSqrt)).unless(x.fle(constant(0.0))),
-        GlslSin => call(|x, _| x.sin()).always(),
-        GlslCos => call(|x, _| x.cos()).always(),
-        GlslTan => call(|x, _| x.tan()).always(),
-        GlslAsin => call(|x, _| x.asin()).unless(constant(1.0).flt(x.fabs())),
-        GlslAcos => call(|x, _| x.acos()).unless(constant(1.0).flt(x.fabs())),
-        GlslAtan => call(|x, _| x.atan()).always(),
-        GlslSinh => call(|x, _| x.sinh()).always(),
-        GlslCosh => call(|x, _| x.cosh()).always(),
-        GlslTanh => call(|x, _| x.tanh()).always(),
-        GlslAsinh => call(|x, _| x.asinh()).always(),
-        GlslAcosh => call(|x, _| x.acosh()).unless(x.flt(constant(1.0))),
-        GlslAtanh => call(|x, _| x.atanh()).unless(constant(1.0).fle(x.fabs())),
-        GlslExp => call(|x, _| x.exp()).always(),
-        GlslExp2 => call(|x, _| x.exp2()).always(),
-        GlslLog => call(|x, _| x.ln()).unless(x.fle(constant(0.0))),
-        GlslLog2 => call(|x, _| x.log2()).unless(x.fle(constant(0.0))),
+        GlslSin | GlslCos | GlslTan | GlslAtan | GlslSinh | GlslCosh | GlslTanh | GlslAsinh | GlslExp | GlslExp2 => {
+            call().always()
+        }
+        GlslAsin | GlslAcos => call().unless(constant(1.0).flt(x.fabs())),
+        GlslAcosh => call().unless(x.flt(constant(1.0))),
+        GlslAtanh => call().unless(constant(1.0).fle(x.fabs())),
+        GlslLog | GlslLog2 => call().unless(x.fle(constant(0.0))),
         _ => return None,
     })
 }
@@ -110,8 +101,7 @@ fn comparison<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> {
 }
 
 fn binary<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Outcome<'a>> {
-    let call =
-        |function: fn(f64, f64) -> f64| a.apply(Primitive::Function(op.info().name, function), &[a.lane, b.lane]);
+    let call = || a.apply(Primitive::Function(op), &[a.lane, b.lane]);
     let remainder = |round| a.fsub(b.fmul(a.fdiv(b).map(round))).unless(b.feq(b.float(0.0)));
     let zero = || a.float(0.0);
     Some(match op {
@@ -126,15 +116,21 @@ fn binary<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Outcome<'a>> {
         GlslNMin => min(a, b).always(),
         GlslNMax => max(a, b).always(),
         GlslStep => b.flt(a).choose(zero(), a.float(1.0)).unless(a.is_nan() | b.is_nan()),
-        GlslPow => call(f64::powf).unless(a.flt(zero()) | a.feq(zero()) & b.fle(zero())),
-        GlslAtan2 => call(f64::atan2).unless(a.feq(zero()) & b.feq(zero())),
+        GlslPow => {
+            // The powers that arithmetic can state are stated, so that a solver knows them.
+            let exact = [(1.0, a), (2.0, a.fmul(a)), (0.5, a.fabs().map(Primitive::FloatSqrt))];
+            let value =
+                exact.into_iter().fold(call(), |other, (power, value)| b.equals(b.float(power)).choose(value, other));
+            value.unless(a.flt(zero()) | a.feq(zero()) & b.fle(zero()))
+        }
+        GlslAtan2 => call().unless(a.feq(zero()) & b.feq(zero())),
         _ => return None,
     })
 }
 
 fn ternary<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Option<Outcome<'a>> {
     Some(match op {
-        GlslFma => a.apply(Primitive::FloatFma, &[a.lane, b.lane, c.lane]).always(),
+        GlslFma | FmaKHR => a.apply(Primitive::FloatFma, &[a.lane, b.lane, c.lane]).always(),
         GlslFClamp => min(max(a, b), c).unless(!b.fle(c) | a.is_nan()),
         GlslNClamp => min(max(a, b), c).unless(c.flt(b)),
         GlslFMix => a.fmul(a.float(1.0).fsub(c)).fadd(b.fmul(c)).always(),
@@ -149,7 +145,7 @@ fn ternary<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Option<Outcome<
 
 /// The lesser operand that is a number; -0 is less than +0.
 pub fn min<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
-    a.feq(b).choose(a | b, (b.flt(a) | a.is_nan()).choose(b, a))
+    (b.flt(a) | a.is_nan() | a.feq(b) & b.is_negative()).choose(b, a)
 }
 
 pub fn max<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
@@ -163,8 +159,6 @@ fn scale<'a>(x: Term<'a>, exponent: Term<'a>) -> Outcome<'a> {
         _ => 1024,
     };
     let power = exponent.map(Primitive::IntToFloat { to: x.width, signed: true });
-    // In two halves, since the power alone may overflow.
-    let function = |x: f64, power: f64| x * (power / 2.0).floor().exp2() * (power / 2.0).ceil().exp2();
-    let value = x.apply(Primitive::Function("ldexp", function), &[x.lane, power.lane]);
+    let value = x.apply(Primitive::Function(GlslLdexp), &[x.lane, power.lane]);
     value.unless(x.float(limit.into()).flt(power) | value.is_infinite())
 }

@@ -4,10 +4,14 @@
 
 mod concrete;
 mod domain;
+pub mod flat;
 mod floats;
 mod integers;
 pub mod known_bits;
+mod matrices;
+mod pairs;
 mod properties;
+pub mod samples;
 pub mod signature;
 pub mod typing;
 mod vectors;

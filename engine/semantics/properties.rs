@@ -23,6 +23,14 @@ impl Op {
         pure_signature(self).is_some()
     }
 
+    pub fn pure() -> impl Iterator<Item = Op> {
+        Op::all().filter(|op| op.is_pure())
+    }
+
+    pub fn is_integer_division(self) -> bool {
+        matches!(self, UDiv | SDiv | UMod | SRem | SMod)
+    }
+
     /// Whether it may go once nothing uses its result. Loads are judged one by one.
     pub fn is_removable(self) -> bool {
         self.is_pure()

@@ -182,11 +182,12 @@ fn float(op: Op) -> Option<Signature> {
         | GlslStep | GlslReflect | OpenCL_fmin | OpenCL_fmax | OpenCL_pow | OpenCL_powr => {
             types!(FLOAT, FLOAT => FLOAT)
         }
-        GlslFClamp | GlslNClamp | GlslFMix | GlslSmoothStep | GlslFma | GlslFaceForward | OpenCL_fma | OpenCL_mad
-        | OpenCL_fclamp | OpenCL_mix => types!(FLOAT, FLOAT, FLOAT => FLOAT),
+        GlslFClamp | GlslNClamp | GlslFMix | GlslSmoothStep | GlslFma | FmaKHR | GlslFaceForward | OpenCL_fma
+        | OpenCL_mad | OpenCL_fclamp | OpenCL_mix => types!(FLOAT, FLOAT, FLOAT => FLOAT),
         GlslCross => types!(FLOAT.lanes(Size::Is(3)), FLOAT.lanes(Size::Is(3)) => FLOAT.lanes(Size::Is(3))),
         GlslRefract => types!(FLOAT, FLOAT, FLOAT_SCALAR => FLOAT),
         GlslLdexp => types!(FLOAT, SIGNED.any_width() => FLOAT),
+        GlslModfStruct | GlslFrexpStruct => types!(FLOAT => derived AGGREGATE),
         GlslLength => types!(FLOAT => FLOAT_SCALAR),
         GlslDistance => types!(FLOAT, FLOAT => FLOAT_SCALAR),
         Dot => types!(FLOAT_VECTOR, FLOAT_VECTOR => FLOAT_SCALAR),

@@ -23,14 +23,15 @@ pub struct AssemblyError {
     pub help: Option<String>,
 }
 
-pub struct Assembled {
+pub struct Assembled<'a> {
+    pub named: FxHashMap<&'a str, Id>,
     pub words: Vec<u32>,
     /// For each instruction, the index of its first word and the place of its opcode in the text.
     pub places: Vec<(usize, Range<usize>)>,
 }
 
 /// Without a `version`, takes that of the `; Version:` comment, or else the latest.
-pub fn assemble(text: &str, version: Option<Version>) -> Result<Assembled, AssemblyError> {
+pub fn assemble(text: &str, version: Option<Version>) -> Result<Assembled<'_>, AssemblyError> {
     let statements = split(text)?;
     let mut assembler = Assembler::new(text, &statements.tokens);
     let mut places = Vec::with_capacity(statements.starts.len());
@@ -47,7 +48,13 @@ pub fn assemble(text: &str, version: Option<Version>) -> Result<Assembled, Assem
     let bound = assembler.bound.max(number("Bound").filter(|_| assembler.has_raw_words).unwrap_or(0));
     let header = [MAGIC, version.word(), number("Generator").unwrap_or(0), bound, number("Schema").unwrap_or(0)];
     assembler.words[..HEADER_WORDS].copy_from_slice(&header);
-    Ok(Assembled { words: assembler.words, places })
+    Ok(Assembled { named: assembler.named, words: assembler.words, places })
+}
+
+/// The tokens of each instruction, without the `=`.
+pub fn statements(text: &str) -> Result<Vec<Vec<&str>>, AssemblyError> {
+    let Statements { tokens, starts } = split(text)?;
+    Ok(starts.windows(2).map(|bounds| tokens[bounds[0]..bounds[1]].to_vec()).collect())
 }
 
 /// The value of a comment such as `; Version: 1.3` before the first instruction.

@@ -54,7 +54,7 @@ fn spelled(module: &Module, inst: Inst, names: &Names) -> Option<String> {
     Some(line)
 }
 
-fn operand(module: &Module, inst: Inst, span: &Span, names: &Names) -> Option<String> {
+pub fn operand(module: &Module, inst: Inst, span: &Span, names: &Names) -> Option<String> {
     let words = &module.operands(inst)[span.words.clone()];
     let number = |ty: NumberType| {
         let text = ty.print(literal_bits(words));

@@ -35,6 +35,11 @@ pub struct Features {
     modes: Vec<SmallVec<[u32; 4]>>,
 }
 
+/// Whether a capability says what kind of module this is.
+pub fn is_dialect(capability: u32) -> bool {
+    [Capability::Shader, Capability::Kernel, Capability::Addresses].iter().any(|&it| it as u32 == capability)
+}
+
 impl Features {
     pub fn of(module: &Module) -> Features {
         let mut capabilities = FxHashSet::default();
@@ -117,7 +122,7 @@ impl Features {
             return Ok(());
         }
         // A shader never becomes a kernel, nor a kernel a shader.
-        if [Capability::Shader, Capability::Kernel, Capability::Addresses].iter().any(|&it| it as u32 == capability) {
+        if is_dialect(capability) {
             return Err(Unavailable);
         }
         let requirements = &Kind::Capability.enumerant(capability).ok_or(Unavailable)?.requirements;

@@ -27,7 +27,12 @@ pub struct Instruction {
 
 /// What an instruction declares, by the start of its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Family { Type, Constant, SpecConstant, Other }
+pub enum Family {
+    Type,
+    Constant,
+    SpecConstant,
+    Other,
+}
 
 /// What a module must declare to use an instruction or an enumerant.
 pub struct Requirements {
@@ -87,7 +92,10 @@ const UNKNOWN: Instruction = Instruction {
     has_type: false,
     has_result: false,
     operands: &[],
-    leading_ids: 0, ends_in_numbers: false, head: 1, family: Family::Other,
+    leading_ids: 0,
+    ends_in_numbers: false,
+    head: 1,
+    family: Family::Other,
     required: 0,
     requirements: Requirements { capabilities: &[], extensions: &[], since: 0, until: u8::MAX },
 };

@@ -25,15 +25,19 @@ impl Names {
             if name.len() <= LONGEST && name.starts_with(|c: char| !c.is_ascii_digit()) {
                 let name = if taken.contains(&name) { format!("{name}_{id}") } else { name };
                 taken.insert(name.clone());
-                names.0.insert(id, name);
+                names.set(id, format!("%{name}"));
             }
         }
         names
     }
 
+    pub fn set(&mut self, id: Id, name: String) {
+        self.0.insert(id, name);
+    }
+
     /// With its `%`.
     pub fn of(&self, id: Id) -> String {
-        self.0.get(&id).map_or_else(|| format!("%{id}"), |name| format!("%{name}"))
+        self.0.get(&id).cloned().unwrap_or_else(|| format!("%{id}"))
     }
 
     fn make_up(&self, module: &Module, id: Id) -> Option<String> {

@@ -89,6 +89,16 @@ impl Numeric {
         u64::MAX >> (64 - self.width)
     }
 
+    /// Its instruction in assembly, where a vector's scalar is known by its short name.
+    pub fn declaration(self) -> String {
+        match self.op() {
+            Op::TypeVector => format!("OpTypeVector %{} {}", self.scalar(), self.lanes),
+            Op::TypeInt => format!("OpTypeInt {} {}", self.width, u8::from(self.signed)),
+            Op::TypeFloat => format!("OpTypeFloat {}", self.width),
+            op => op.to_string(),
+        }
+    }
+
     pub fn op(self) -> Op {
         match self.class {
             _ if self.lanes > 1 => Op::TypeVector,

@@ -146,8 +146,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn files_in_sight(&self, file: usize) -> impl Iterator<Item = usize> + use<'a> {
-        std::iter::once(file).chain(self.files[file].uses.iter().copied())
+    fn files_in_sight(&self, file: usize) -> impl Iterator<Item = usize> {
+        std::iter::once(file).chain(self.program.sources[file].uses.iter().copied())
     }
 
     fn declaration_in(&self, file: usize, name: &str) -> Option<Declaration<'a>> {

@@ -83,6 +83,13 @@ impl<'a> Checker<'a> {
                 (Expr::Index(Box::new([list, index])), self.loosen(&item))
             }
             Form::List(items) => self.list(items, kind),
+            Form::Typed(value, ty) if self.body.is_example => self.typed_example(value, ty),
+            Form::Named(left, inner)
+                if self.body.is_example
+                    && let Some(name) = left.variable() =>
+            {
+                self.named_example(name, inner)
+            }
             Form::Comprehension(item, clauses) => self.enclosed(|checker| {
                 let condition = Condition::All(checker.clauses(clauses));
                 let (item, sort) = checker.expression(item, kind);

@@ -28,8 +28,8 @@ const MAX_TERMS: usize = 2000;
 /// How deep terms may nest once `def`s are expanded.
 const MAX_DEPTH: usize = 200;
 
-/// The first `active` files give rules and tests; the others only declarations.
-pub fn program(files: &[File], sources: Vec<Source>, active: usize, problems: &mut Vec<Problem>) -> Program {
+pub fn program(files: &[File], sources: Vec<Source>, for_tests: bool, problems: &mut Vec<Problem>) -> Program {
+    let active = sources.iter().filter(|source| source.is_asked_for).count();
     let mut checker = Checker {
         files,
         declared: Vec::new(),
@@ -40,12 +40,11 @@ pub fn program(files: &[File], sources: Vec<Source>, active: usize, problems: &m
     };
     checker.declare_all();
     checker.report_duplicate_rules(active);
-    for (file, item) in
-        files[..active].iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
+    for (file, item) in files.iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
     {
         match &item.kind {
-            ItemKind::Rule(rule) => checker.rule(file, item, rule),
-            ItemKind::Test(test) => checker.test(file, item, test),
+            ItemKind::Rule(rule) if file < active || for_tests => checker.rule(file, item, rule),
+            ItemKind::Test(test) if file < active => checker.test(file, item, test),
             _ => {}
         }
     }
@@ -72,6 +71,8 @@ struct Body<'a> {
     /// Whether instructions may be made here. Types and constants may be made anywhere but in a recursive `def`.
     builds: bool,
     is_recursive: bool,
+    /// It is a test's term, where variables are given types and values names.
+    is_example: bool,
     slots: usize,
     terms: usize,
     depth: usize,
@@ -153,6 +154,13 @@ impl<'a> Checker<'a> {
         let slot = reserved.unwrap_or_else(|| self.fresh_slot());
         self.body.scope.variables.push((name, Binding::Slot(slot, sort)));
         slot
+    }
+
+    fn slot_names(&self) -> Vec<(Box<str>, Slot)> {
+        let in_slot = |(name, binding): &(&str, Binding)| {
+            if let Binding::Slot(slot, _) = binding { Some(((*name).into(), *slot)) } else { None }
+        };
+        self.body.scope.variables.iter().filter_map(in_slot).collect()
     }
 
     fn fresh_slot(&mut self) -> Slot {

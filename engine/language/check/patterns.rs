@@ -133,6 +133,10 @@ impl<'a> Checker<'a> {
             _ => return self.equal(term, want),
         };
         match op {
+            // What is matched may be an opcode or an id.
+            Some(_) if !is_call && want.sort == Sort::Any => {
+                Pattern::Either(vec![self.instruction_pattern(op, callee, written, want), self.equal(term, want)])
+            }
             Some(_) if !is_call && !matches!(want.sort, Sort::Id(_)) => self.equal(term, want),
             _ => self.instruction_pattern(op, callee, written, want),
         }

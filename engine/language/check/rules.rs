@@ -109,10 +109,11 @@ impl<'a> Checker<'a> {
             }
         };
         self.report_unsettled_types(known_problems);
-        Variant { pattern, conditions, action, action_span: rule.right.span(), slots: self.body.slots }
+        let (pattern_span, action_span, slots) = (rule.pattern.span, rule.right.span(), self.body.slots);
+        Variant { pattern, conditions, action, pattern_span, action_span, slots, names: self.slot_names() }
     }
 
-    pub(super) fn rewrite(&mut self, term: &'a Term, pattern: &Pattern, matched: &Sort, left: Span) -> Expr {
+    fn rewrite(&mut self, term: &'a Term, pattern: &Pattern, matched: &Sort, left: Span) -> Expr {
         self.body.builds = true;
         let known_problems = self.problems.len();
         let (expr, sort) = self.expression(term, None);

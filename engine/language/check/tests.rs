@@ -1,21 +1,136 @@
-//! `test` items.
+//! `test` items. A term is checked as the body of a `fn` whose parameters are its variables.
 
 use super::Checker;
+use super::declarations::Declaration;
+use super::expressions::{Checked, invalid};
 use super::sorts::Sort;
-use crate::language::program::Test;
-use crate::language::syntax::{self, Item, Side};
+use crate::language::program::{Example, Expected, Expr, Helper, Parameter, Pattern, Subject, Test, Tie};
+use crate::language::syntax::{self, Form, Item, Name, Side, Term};
+use crate::language::{Problem, Value};
+use crate::semantics::typing::{Type, Unknown};
+use crate::spirv::Numeric;
 
 impl<'a> Checker<'a> {
     pub(super) fn test(&mut self, file: usize, item: &'a Item, test: &'a syntax::Test) {
-        if let (Side::Term(input), Side::Term(expected)) = (&test.input, &test.expected)
-            && expected.word() != Some("unchanged")
-        {
-            self.in_body(file, |checker| {
-                let sort = Sort::Id(checker.given());
-                let pattern = checker.pattern(input, &sort.clone().into());
-                checker.rewrite(expected, &pattern, &sort, input.span);
+        let subject = match &test.input {
+            Side::Term(term) => Subject::Term(self.in_body(file, |checker| checker.example(term, None))),
+            Side::Assembly(span) | Side::Report(_, Term { span, .. }) => Subject::Module(*span),
+        };
+        let expected = match (&test.input, &test.expected) {
+            (_, Side::Term(term)) if term.word() == Some("unchanged") => Expected::Unchanged,
+            (_, Side::Report(severity, Term { form: Form::Text(text), .. })) => {
+                Expected::Report(*severity, text.clone())
+            }
+            (Side::Term(input), Side::Term(term)) => {
+                Expected::Term(self.in_body(file, |it| it.example(input, Some(term))))
+            }
+            (Side::Assembly(_), Side::Assembly(span)) => Expected::Module(*span),
+            (_, other) => {
+                let help = "a test expects a term after a term, a module after a module, `unchanged`, or `error \"plain text\"`";
+                return self.report(Problem::new(other.span(), "this can't be expected here").help(help.to_string()));
+            }
+        };
+        let (name, span, expected_span) = (item.name.text.clone(), item.name.span, test.expected.span());
+        let mut checked =
+            Test { name, span, expected_span, settings: Vec::new(), environment: None, subject, expected };
+        self.in_body(file, |checker| {
+            test.settings.iter().for_each(|(name, value)| checker.setting(name, value, &mut checked))
+        });
+        self.program.tests.push(checked);
+    }
+
+    fn setting(&mut self, name: &Name, term: &'a Term, test: &mut Test) {
+        let Some(value) = self.constant(term) else { return };
+        match (self.declaration(&name.text), &value) {
+            (Some(Declaration::Option(index)), _) if self.program.options[index].ty.admits(&value) => {
+                test.settings.push((index, value))
+            }
+            (Some(Declaration::Option(index)), _) => {
+                self.error(
+                    term.span,
+                    format!("`{}` is of type `{}`", name.text, self.program.options[index].ty.name()),
+                );
+            }
+            (None, Value::Text(text)) if name.text == "target_env" => match text.parse() {
+                Ok(environment) => test.environment = Some(environment),
+                Err(known) => self.report(Problem::new(term.span, "unknown environment").help(known)),
+            },
+            _ => {
+                let help =
+                    crate::text::did_you_mean(&name.text, self.declared_names().into_iter().chain(["target_env"]));
+                self.report(Problem::new(name.span, format!("unknown option `{}`", name.text)).help(help));
+            }
+        }
+    }
+
+    /// The input, or else what is expected of it, which may use the names that the input gives.
+    fn example(&mut self, input: &'a Term, expected: Option<&'a Term>) -> Example {
+        let mut terms: Vec<&Term> = input.walk().collect();
+        terms.sort_by_key(|term| term.span.start);
+        let is_named = |name: &str| {
+            terms.iter().any(|it| matches!(&it.form, Form::Named(left, _) if left.variable() == Some(name)))
+        };
+        let mut variables: Vec<(&Term, &str, Unknown)> = Vec::new();
+        for (term, name) in terms.iter().filter_map(|&term| Some((term, term.variable()?))) {
+            if name.starts_with('%') && !is_named(name) && self.variable(name).is_none() {
+                let ty = self.given();
+                self.bind(name, Sort::Id(ty));
+                variables.push((term, name, ty));
+            }
+        }
+        (self.body.builds, self.body.is_example) = (true, true);
+        let known_problems = self.problems.len();
+        let result = Sort::Id(self.given()).into();
+        let mut body = self.checked(input, &result);
+        // A variable with no stated type has the signedness of the first integer type that is stated.
+        let stated = terms.iter().filter_map(|term| Numeric::from_name(term.word()?));
+        let signed = stated.into_iter().find(|ty| ty.class == crate::spirv::Class::Int).is_some_and(|ty| ty.signed);
+        let mut types = Vec::new();
+        for &(term, name, ty) in &variables {
+            let annotation = terms.iter().find_map(|it| match &it.form {
+                Form::Typed(left, ty) if left.variable() == Some(name) => Some(&**ty),
+                _ => None,
+            });
+            self.body.solver.prefer(ty.width(), 32);
+            self.body.solver.prefer(ty.lanes(), 1);
+            types.push(match (annotation, self.body.solver.resolve(ty).and_then(Type::numeric)) {
+                (Some(annotation), _) => self.expression(annotation, None).0,
+                (_, Some(numeric)) => Expr::Value(Value::Type(numeric.with_sign(signed))),
+                _ if self.problems.len() > known_problems => invalid().0,
+                _ => {
+                    let problem = Problem::new(term.span, format!("the type of `{name}` can't be inferred"));
+                    self.report(problem.help(format!("state it, as in `{name}: f32`")));
+                    invalid().0
+                }
             });
         }
-        self.program.tests.push(Test { name: item.name.text.clone(), span: item.span });
+        if let Some(expected) = expected {
+            body = Expr::Block(vec![(None, body)], Box::new(self.checked(expected, &result)));
+        }
+        let parameter = |it: &(_, &str, _)| Parameter { name: it.1[1..].into(), ty: Pattern::Any, tie: Tie::Free };
+        let (parameters, slots) = (variables.iter().map(parameter).collect(), self.body.slots);
+        self.program.helpers.push(Helper {
+            name: "term".into(),
+            parameters,
+            result: invalid().0,
+            result_tie: Tie::Free,
+            body,
+            slots,
+        });
+        Example { helper: self.program.helpers.len() - 1, types }
+    }
+
+    /// `%x: TYPE` in a test.
+    pub(super) fn typed_example(&mut self, value: &'a Term, ty: &'a Term) -> Checked {
+        let (expr, sort) = self.expression(value, None);
+        self.checked(ty, &sort.clone().into());
+        (expr, sort)
+    }
+
+    /// `%x = TERM` in a test.
+    pub(super) fn named_example(&mut self, name: &'a str, term: &'a Term) -> Checked {
+        let (expr, sort) = self.expression(term, None);
+        let slot = self.bind(name, sort.clone());
+        (Expr::Block(vec![(Some(slot), expr)], Box::new(Expr::Slot(slot))), sort)
     }
 }

@@ -65,6 +65,17 @@ impl Machine<'_> {
         plan.filter(|_| self.state.fault.is_none()).ok_or(self.state.skip)
     }
 
+    /// Plans what declaring a type takes. The plan's result is that type.
+    pub fn plan_type(&mut self, ty: &Expr) -> Result<Plan, Skip> {
+        self.state.fuel = u64::from(u16::MAX);
+        let argument =
+            self.evaluate(ty).filter(|it| self.as_type(it).is_some()).and_then(|it| self.id_argument(it, Kind::IdRef));
+        let mut finish = Finish { plan: Plan::default(), fates: self.fates(None), marks: Marks::empty() };
+        finish.plan.result =
+            Some(argument.and_then(|it| self.make_argument(&mut finish, &it, false)).ok_or(Skip::IllTyped)?.0);
+        self.require_operands(&mut finish.plan, None).map(|()| finish.plan).ok_or(self.state.skip)
+    }
+
     pub(super) fn declarable(&self, ty: Type) -> Type {
         numeric(Some(ty)).map_or(ty, |numeric| Type::Numeric(self.cx.view.features.declarable(numeric)))
     }
@@ -187,7 +198,7 @@ impl Machine<'_> {
         Some(made)
     }
 
-    fn resolve_with_defaults(&mut self, ty: crate::semantics::typing::Unknown) -> Option<Type> {
+    pub(super) fn resolve_with_defaults(&mut self, ty: crate::semantics::typing::Unknown) -> Option<Type> {
         let solver = &mut self.state.draft.solver;
         solver.resolve(ty).or_else(|| {
             solver.prefer(ty.width(), 32);

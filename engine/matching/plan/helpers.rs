@@ -8,7 +8,7 @@ use super::draft::{Demand, Sketch, sign_of};
 use super::relations::{Open, Related};
 use super::{Instance, Skip};
 use crate::language::Value;
-use crate::language::program::Tie;
+use crate::language::program::{Expr, Tie};
 use crate::matching::Machine;
 use crate::matching::evaluate::Values;
 use crate::semantics::typing::{Conflict, Type};
@@ -80,10 +80,21 @@ impl Machine<'_> {
     }
 
     pub(super) fn instantiate(&mut self, index: usize, types: Vec<Type>) -> Result<Rc<Instance>, Skip> {
+        self.instantiate_as(index, types, None)
+    }
+
+    /// `result` is for a `fn` that states no result type. With neither, the type is inferred.
+    pub fn instantiate_as(
+        &mut self,
+        index: usize,
+        types: Vec<Type>,
+        result: Option<Type>,
+    ) -> Result<Rc<Instance>, Skip> {
         let key = (index, types);
         if let Some(known) = self.state.helpers.get(&key) {
             return known.clone();
         }
+        self.state.fuel = self.state.fuel.max(u16::MAX.into());
         let (helper, caller) = (&self.cx.program.helpers[index], std::mem::take(&mut self.state.draft));
         // One function serves every caller, so it inherits nothing from this one.
         let trail = std::mem::take(&mut self.state.trail);
@@ -99,20 +110,24 @@ impl Machine<'_> {
             self.state.draft.steps.push(sketch);
         }
         let parameters = (0..key.1.len() as u32).map(Value::New);
-        let body = self.in_frame(parameters, helper.slots, |machine| machine.plan_body(index, &key.1)).map(Rc::new);
+        let body =
+            self.in_frame(parameters, helper.slots, |machine| machine.plan_body(index, &key.1, result)).map(Rc::new);
         (self.state.draft, self.state.trail) = (caller, trail);
         self.state.helpers.insert(key, body.clone());
         body
     }
 
-    fn plan_body(&mut self, index: usize, types: &[Type]) -> Result<Instance, Skip> {
+    fn plan_body(&mut self, index: usize, types: &[Type], result: Option<Type>) -> Result<Instance, Skip> {
         let helper = &self.cx.program.helpers[index];
         let mut parameters = helper.parameters.iter().zip(types);
         let suits = parameters.all(|(parameter, &ty)| {
             !matches!(ty, Type::Planned(_))
                 && self.match_value(&parameter.ty, &self.declared_as(&parameter.tie, ty), &mut |_| true)
         });
-        let result = suits.then(|| self.evaluate(&helper.result)).flatten().and_then(|ty| self.as_type(&ty));
+        let result = match suits.then(|| self.evaluate(&helper.result)).flatten() {
+            Some(Value::Absent) => result.or_else(|| self.infer(&helper.body)),
+            stated => stated.and_then(|ty| self.as_type(&ty)),
+        };
         let result = self.declarable(result.filter(|ty| !matches!(ty, Type::Planned(_))).ok_or(Skip::IllTyped)?);
         let mut plan = self.plan(&helper.body, None, Some(result))?;
         let operands = plan.result.take().into_iter().collect();
@@ -127,6 +142,19 @@ impl Machine<'_> {
         }
         let parameters = helper.parameters.iter().map(|it| it.name.clone()).zip(types.iter().copied()).collect();
         Ok(Instance { index, name, parameters, result, body: plan })
+    }
+
+    /// The type of an expression that nothing else constrains.
+    fn infer(&mut self, expr: &Expr) -> Option<Type> {
+        let known = self.state.draft.steps.len();
+        let value = self.evaluate(expr)?;
+        if let Value::New(step) = value {
+            self.settle_through(step)?;
+            self.resolve_with_defaults(self.state.draft.steps[step as usize].ty)?;
+        }
+        let ty = self.type_of(&value);
+        self.state.draft.steps.truncate(known);
+        ty
     }
 
     /// A kernel passes an unsigned type where a `fn` says `i32`.

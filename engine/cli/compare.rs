@@ -1,0 +1,167 @@
+//! `rewrite compare`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use miette::{Result, bail, miette};
+use serde_json::{Value, json};
+
+use super::arguments::{Common, Compare};
+use super::console::Console;
+use super::validator::Validator;
+use super::vulkan::{Buffer, Device, Dispatch};
+use super::{Status, guarded, in_parallel, inputs};
+use crate::drivers::compare::device::Memory;
+use crate::drivers::compare::{Comparison, Difference, Settings, compare};
+use crate::running::BufferKey;
+use crate::spirv::{Module, binary};
+use crate::text::counted;
+
+/// JSON lists all the inputs.
+const INPUTS_SHOWN: usize = 40;
+
+struct Outcome {
+    status: Status,
+    text: String,
+    json: Value,
+}
+
+pub fn run(arguments: &Compare, common: &Common, console: &Console) -> Result<Status> {
+    if !arguments.tolerance.is_finite() || arguments.tolerance < 0.0 {
+        bail!("the tolerance must be a number that is not negative");
+    }
+    let Compare { runs, max_steps, tolerance, .. } = *arguments;
+    let settings = Settings { seed: common.seed, runs: runs.get(), step_limit: max_steps, tolerance };
+    let pairs = pairs(&arguments.first, &arguments.second)?;
+    let device = arguments.vulkan.then(Device::open).transpose().map_err(miette::Report::msg)?.map(Mutex::new);
+    let outcomes =
+        in_parallel(&pairs, common.jobs, |pair| guarded(|| judge(pair, &settings, device.as_ref(), common)))?;
+
+    let (mut statuses, mut objects) = (Vec::new(), Vec::new());
+    for (pair, outcome) in pairs.iter().zip(outcomes) {
+        let Outcome { status, text, mut json } = outcome.unwrap_or_else(|error| {
+            console.report(error.as_ref());
+            let json = json!({ "result": "undecided", "reason": error.to_string() });
+            Outcome { status: Status::Failed, text: String::new(), json }
+        });
+        (json["first"], json["second"]) = (inputs::display(&pair[0]).into(), inputs::display(&pair[1]).into());
+        if !console.is_json && (status == Status::No || status == Status::Done && pairs.len() == 1 && !common.quiet) {
+            console.answer(&text);
+        }
+        statuses.push(status);
+        objects.push(json);
+    }
+    if console.is_json {
+        console.answer(&format!("{:#}", json!({ "pairs": objects })));
+    } else if pairs.len() > 1 && !common.quiet {
+        let count = |wanted| statuses.iter().filter(|&&status| status == wanted).count();
+        console.answer(&format!(
+            "{} same, {} different, {} undecided",
+            count(Status::Done),
+            count(Status::No),
+            count(Status::Failed)
+        ));
+    }
+    Ok(statuses.into_iter().max().unwrap_or(Status::Done))
+}
+
+/// Two files, or each module of one directory with that at the same path in another.
+fn pairs(first: &Path, second: &Path) -> Result<Vec<[PathBuf; 2]>> {
+    match (first.is_dir(), second.is_dir()) {
+        (false, false) => Ok(vec![[first.into(), second.into()]]),
+        (true, true) => {
+            let twin = |file: PathBuf| [file.clone(), second.join(file.strip_prefix(first).unwrap_or(&file))];
+            Ok(inputs::find(&[first.into()], Some(second))?.into_iter().map(twin).collect())
+        }
+        _ => bail!("a directory can only be compared with a directory"),
+    }
+}
+
+fn judge(pair: &[PathBuf; 2], settings: &Settings, device: Option<&Mutex<Device>>, common: &Common) -> Result<Outcome> {
+    let read = |side: usize| inputs::read_module(&pair[side], common.target_env).map(|input| input.module);
+    let (modules, names) = ([read(0)?, read(1)?], pair.each_ref().map(|path| inputs::display(path)));
+    let comparison = match device {
+        Some(device) => {
+            // A driver may crash on an invalid module. Where there is no validator, that is the user's risk.
+            let validator =
+                Validator { environment: "vulkan1.3".parse().ok(), flags: &["--scalar-block-layout".into()] };
+            for (module, name) in modules.iter().zip(&names) {
+                if let Ok(Some(complaint)) = validator.complaint(module) {
+                    bail!(help = complaint, "`{name}` is not valid for Vulkan");
+                }
+            }
+            compare(
+                modules.each_ref(),
+                settings,
+                Some(&mut |module, entry, groups, memory| dispatch(device, module, entry, groups, memory)),
+            )
+        }
+        None => compare(modules.each_ref(), settings, None),
+    };
+    match comparison {
+        Comparison::Undecided(side, why) => Err(miette!("can't compare: `{}` {why}", names[side])),
+        Comparison::Differs(difference) => {
+            let (text, json) =
+                (describe(&difference, &names), json!({ "result": "different", "difference": to_json(&difference) }));
+            Ok(Outcome { status: Status::No, text: format!("different: {text}"), json })
+        }
+        Comparison::Same(it) => {
+            let mut text = match it.values {
+                0 => format!("same: neither writes anything in {}", counted(it.runs, "run")),
+                values => format!("same: {} in {}", counted(values, "value"), counted(it.runs, "run")),
+            };
+            let mut json = json!({ "result": "same", "runs": it.runs, "values": it.values });
+            if device.is_some() {
+                json["device"] =
+                    json!({ "witnessed": it.witnessed, "differs": it.device_differs.as_ref().map(to_json) });
+            }
+            if let Some(difference) = &it.device_differs {
+                text += "\nthe device computes otherwise than the interpreter, as rounding or a race may explain: ";
+                text += &describe(difference, &["interpreter".into(), "device".into()]);
+            }
+            Ok(Outcome { status: Status::Done, text, json })
+        }
+    }
+}
+
+fn dispatch(
+    device: &Mutex<Device>,
+    module: &Module,
+    entry: &str,
+    groups: u32,
+    memory: &mut Memory,
+) -> Result<(), String> {
+    let (mut buffers, mut push_constants) = (Vec::new(), Vec::new());
+    for (key, contents) in memory.iter() {
+        match (*key, contents.bytes.clone()) {
+            (BufferKey::Descriptor { set, binding, .. }, bytes) => {
+                buffers.push(Buffer { set, binding, is_uniform: contents.is_uniform, bytes })
+            }
+            (_, bytes) => push_constants = bytes,
+        }
+    }
+    let module: Vec<u32> =
+        binary::to_bytes(module).as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let dispatch = Dispatch { module: &module, entry, push_constants: &push_constants, groups: [groups, 1, 1] };
+    device.lock().map_err(|_| "the device was lost")?.run(&dispatch, &mut buffers)?;
+    memory.values_mut().zip(buffers).for_each(|(contents, buffer)| contents.bytes = buffer.bytes);
+    Ok(())
+}
+
+fn describe(Difference { entry, place, first, second, inputs }: &Difference, names: &[String; 2]) -> String {
+    let mut text = format!("{place} of {entry}\n  {}: {first}\n  {}: {second}\n", names[0], names[1]);
+    if !inputs.is_empty() {
+        text += "with the inputs\n";
+    }
+    text.extend(inputs.iter().take(INPUTS_SHOWN).map(|(name, value)| format!("  {name}: {} = {value}\n", value.ty)));
+    if inputs.len() > INPUTS_SHOWN {
+        text += &format!("  and {} more, which `--format json` lists\n", inputs.len() - INPUTS_SHOWN);
+    }
+    text
+}
+
+fn to_json(Difference { entry, place, first, second, inputs }: &Difference) -> Value {
+    let input = |(name, value): &(String, crate::spirv::Constant)| json!({ "place": name, "type": value.ty.to_string(), "value": value.to_string() });
+    let inputs: Vec<_> = inputs.iter().map(input).collect();
+    json!({ "entry_point": entry, "place": place, "first": first, "second": second, "inputs": inputs })
+}

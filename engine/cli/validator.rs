@@ -1,0 +1,39 @@
+//! The Khronos validator as a subprocess.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use miette::{Result, miette};
+
+use super::inputs::reason;
+use crate::spirv::{Environment, Module, binary};
+
+const GETTING_IT: &str = "it comes with the Vulkan SDK, and in the package spirv-tools; it must be on the PATH";
+
+pub struct Validator<'a> {
+    /// Without one, a module's own version.
+    pub environment: Option<Environment>,
+    pub flags: &'a [String],
+}
+
+impl Validator<'_> {
+    /// What it says against a module. `None` if that is valid.
+    pub fn complaint(&self, module: &Module) -> Result<Option<String>> {
+        let known = self.environment.map(|it| it.name).filter(|name| !name.starts_with("webgpu"));
+        let environment = known.map_or(format!("spv{}", module.version), String::from);
+        let mut command = Command::new("spirv-val");
+        command.args(["--target-env", &environment]).args(self.flags).arg("-");
+        let failed = |error| miette!(help = GETTING_IT, "can't run `spirv-val`: {}", reason(&error));
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
+        // It reads all before it writes, or ends at once over a bad flag.
+        let _ = child.stdin.take().map(|mut input| input.write_all(&binary::to_bytes(module)));
+        let output = child.wait_with_output().map_err(failed)?;
+        let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).trim().to_string();
+        match output.status.code() {
+            Some(0) => Ok(None),
+            Some(1) if said.starts_with("error: ") && !said.contains("Usage:") => Ok(Some(said)),
+            _ => Err(miette!("`spirv-val` failed: {}", said.lines().next().unwrap_or("it was killed"))),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Running the `test` items of rule files.
+
+mod fragment;
+mod listing;
+mod term;
+
+use similar::TextDiff;
+
+use super::apply::{Applied, apply};
+use super::{Failure, Selection};
+use crate::language::options::Options;
+use crate::language::program::{Expected, Subject, Test};
+use crate::language::{Located, Problem, Program, RuleKind};
+use crate::matching::View;
+use crate::spirv::names::Names;
+use crate::spirv::{Id, Module};
+
+/// A test of `mutate` rules passes if one of this many seeds gives what it expects.
+const SEEDS: u64 = 64;
+
+pub struct Outcome {
+    pub failure: Option<Located>,
+    /// The rules that fired or reported.
+    pub fired: Vec<usize>,
+    /// For a test of a module: that module, completed.
+    pub input: Option<String>,
+}
+
+/// A module that a test has built, with the function that stands for its term or the names that its text has.
+struct Sample {
+    module: Module,
+    function: Option<Id>,
+    names: Names,
+}
+
+/// A test runs the rules of its file and of the files that this uses, or all rules if those have none.
+pub fn run(program: &Program, options: &Options, test: &Test) -> Outcome {
+    let mut options = options.clone();
+    test.settings.iter().for_each(|(index, value)| options.0[*index] = value.clone());
+    let is_near = |rule: usize| program.is_in_sight(test.span.file, program.rules[rule].span.file);
+    let has_own = (0..program.rules.len()).any(is_near);
+    let selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
+    let mut outcome = Outcome { failure: None, fired: Vec::new(), input: None };
+    outcome.failure = judge(&selection, test, &mut outcome).err().map(|problem| problem.locate(&program.sources));
+    outcome
+}
+
+fn judge(selection: &Selection, test: &Test, outcome: &mut Outcome) -> Result<(), Problem> {
+    let program = selection.program;
+    let input = match &test.subject {
+        Subject::Term(example) => term::build(selection, test, example, None)?,
+        Subject::Module(span) => {
+            let (sample, text) = fragment::build(program, *span, test.environment)?;
+            outcome.input = Some(text);
+            sample
+        }
+    };
+    let expected = match &test.expected {
+        Expected::Term(example) => Some(term::build(selection, test, example, Some(&input))?),
+        Expected::Module(span) => Some(fragment::build(program, *span, test.environment)?.0),
+        _ => None,
+    };
+    let is_random = selection.directed.iter().any(|chosen| chosen.rule.kind == RuleKind::Mutate) && expected.is_some();
+    let mut first_failure = None;
+    for seed in 0..if is_random { SEEDS } else { 1 } {
+        let applied = apply(selection, View::new(input.module.clone(), test.environment), seed);
+        let applied = applied.map_err(|failure: Failure| failed(test, failure.to_string()))?;
+        outcome.fired.extend(applied.tally.fired.keys().copied().chain(applied.findings.iter().map(|it| it.rule)));
+        match complaint(program, test, &input, expected.as_ref(), applied) {
+            Some(complaint) => _ = first_failure.get_or_insert(complaint),
+            None => return Ok(()),
+        }
+    }
+    Err(failed(test, first_failure.unwrap_or_default()))
+}
+
+fn failed(test: &Test, why: String) -> Problem {
+    let name = if test.name.is_empty() { String::new() } else { format!(" `{}`", test.name) };
+    Problem::new(test.expected_span, format!("the test{name} failed")).label("expected").help(why)
+}
+
+/// `None` if the result is as expected.
+fn complaint(
+    program: &Program,
+    test: &Test,
+    input: &Sample,
+    expected: Option<&Sample>,
+    applied: Applied,
+) -> Option<String> {
+    let reports: Vec<String> = (applied.findings.iter())
+        .map(|it| format!("{} {}: {}", it.severity.word(), program.rules[it.rule].name, it.message))
+        .collect();
+    let reported = || {
+        Some(if reports.is_empty() {
+            "nothing is reported".into()
+        } else {
+            format!("it reports\n{}", reports.join("\n"))
+        })
+    };
+    if let Expected::Report(severity, text) = &test.expected {
+        let is_expected = |report: &String| report.starts_with(severity.word()) && report.contains(text);
+        return if !reports.is_empty() && reports.iter().all(is_expected) { None } else { reported() };
+    }
+    if !reports.is_empty() {
+        return reported();
+    }
+    let (expected, module) = (expected.unwrap_or(input), &applied.view.module);
+    let [wanted, found] = match expected.function.zip(input.function) {
+        Some((wanted, found)) => term::show([(&expected.module, wanted), (module, found)]),
+        None => listing::align(expected, module),
+    };
+    let fired: Vec<&str> = applied.tally.fired.keys().map(|&rule| program.rules[rule].name.as_str()).collect();
+    if wanted == found && (fired.is_empty() || !matches!(test.expected, Expected::Unchanged)) {
+        return None;
+    }
+    let mut lines = vec![if fired.is_empty() { "no rule fired".into() } else { format!("after {}", fired.join(", ")) }];
+    let skips = applied.tally.skipped.keys();
+    lines.extend(skips.map(|&(rule, skip)| format!("`{}` left a match alone: {skip}", program.rules[rule].name)));
+    let diff = TextDiff::from_lines(&wanted, &found).unified_diff().header("expected", "actual").to_string();
+    lines.extend(diff.lines().filter(|line| input.function.is_none() || !line.starts_with("@@")).map(String::from));
+    Some(lines.join("\n"))
+}

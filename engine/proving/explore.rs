@@ -1,0 +1,150 @@
+//! Running a rule on every specimen.
+
+use std::ops::ControlFlow;
+
+use super::case::{Case, Gap};
+use super::choices::Choices;
+use super::formula::Formula;
+use super::specimen::Specimen;
+use super::universe::{self, Universe};
+use crate::language::options::Options;
+use crate::language::program::{Action, Pattern, Rule, Variant};
+use crate::language::{Program, Value};
+use crate::matching::{Classes, Context, Machine, Origin, State, View};
+use crate::semantics::{Dialect, Freedoms};
+use crate::spirv::Op;
+
+/// How many random paths the number of all is estimated from.
+const PROBES: u64 = 400;
+/// The most lanes that are tried.
+pub const LANES: u8 = 4;
+const FUEL: u64 = 100_000;
+
+/// How much of a rule the cases stand for.
+#[derive(Clone, Copy)]
+pub struct Coverage {
+    /// All vectors of up to this many lanes; `None` if even the shortest have too many cases.
+    pub lanes: Option<u8>,
+    pub gap: Option<Gap>,
+}
+
+pub type Visit<'v> = &'v mut dyn FnMut(&Variant, &Case) -> ControlFlow<()>;
+
+/// Calls `visit` with each case of a rule, until it breaks. Options that switch the rule on or off are on.
+/// Vectors are made shorter until a variant has about `paths` paths.
+pub fn explore(program: &Program, options: &Options, rule: &Rule, paths: usize, visit: Visit) -> Coverage {
+    let mut coverage = Coverage { lanes: Some(LANES), gap: None };
+    for dialect in [Dialect::Shader, Dialect::Kernel] {
+        let view = universe::view(dialect);
+        for variant in &rule.variants {
+            let mut options = options.clone();
+            variant.switches().for_each(|(index, wanted)| options.0[index] = Value::Bool(wanted));
+            let mut explorer =
+                Explorer { program, options, view: &view, rule, variant, coverage: &mut coverage, visit };
+            if explorer.run(paths).is_break() {
+                return coverage;
+            }
+        }
+    }
+    coverage
+}
+
+struct Explorer<'a> {
+    program: &'a Program,
+    options: Options,
+    view: &'a View,
+    rule: &'a Rule,
+    variant: &'a Variant,
+    coverage: &'a mut Coverage,
+    visit: Visit<'a>,
+}
+
+impl Explorer<'_> {
+    fn run(&mut self, paths: usize) -> ControlFlow<()> {
+        let roots = match (self.variant.pattern.roots(), &self.variant.pattern) {
+            (Some(roots), _) => roots.into_iter().map(Some).collect(),
+            (None, Pattern::BindKnown(..)) => vec![None],
+            (None, _) => Op::pure().filter(|op| !op.is_access_chain()).map(Some).collect::<Vec<_>>(),
+        };
+        let is_value = |op: &Op| op.is_pure() && !op.is_access_chain();
+        if !roots.iter().flatten().all(is_value) || matches!(self.variant.action, Action::Report(..)) {
+            self.coverage.gap = Some(Gap::NotAnExpression);
+            return ControlFlow::Break(());
+        }
+        for lanes in (2..=LANES).rev() {
+            let (universe, mut estimate) = (Universe::new(self.view, lanes), 0.0);
+            for seed in 0..PROBES {
+                estimate += self.follow(&universe, &roots, Choices::at_random(seed))?.breadth() / PROBES as f64;
+            }
+            let (mut choices, mut left) = (Choices::default(), if estimate <= paths as f64 { 4 * paths } else { 0 });
+            while left > 0 {
+                (choices, left) = (self.follow(&universe, &roots, choices)?, left - 1);
+                if !choices.advance() {
+                    self.coverage.lanes = self.coverage.lanes.min(Some(lanes));
+                    return ControlFlow::Continue(());
+                }
+            }
+        }
+        self.coverage.lanes = None;
+        ControlFlow::Continue(())
+    }
+
+    /// Follows one path, and gives back the choices on it.
+    fn follow(&mut self, universe: &Universe, roots: &[Option<Op>], choices: Choices) -> ControlFlow<(), Choices> {
+        let formula = Formula::new(choices, self.rule.needs.contains(Freedoms::CONTRACTION));
+        let root = roots[formula.pick(roots.len())];
+        let ty = universe.types[formula.pick(universe.types.len())];
+        let specimen = Specimen::new(&formula, universe, self.view.dialect(), ty);
+        if root.is_none_or(|op| specimen.compute(0, op)) {
+            match self.case(&specimen) {
+                Ok(case) if specimen.in_vain.borrow().is_empty() => (self.visit)(self.variant, &case)?,
+                Ok(_) => {}
+                Err(gap) => specimen.gap.set(Some(gap)),
+            }
+        }
+        self.coverage.gap = self.coverage.gap.or(specimen.gap.get());
+        ControlFlow::Continue(formula.choices.take())
+    }
+
+    fn case<'s>(&self, specimen: &'s Specimen<'s>) -> Result<Case<'s>, Gap>
+    where
+        Self: 's,
+    {
+        let (formula, variant) = (specimen.formula, self.variant);
+        let Action::Rewrite(right) = &variant.action else { return Err(Gap::NotAnExpression) };
+        // A match with its operands exchanged is the plain match of another specimen.
+        let plain = Context::new(self.program, &self.options, self.view);
+        let observer = |origin| specimen.in_vain.borrow_mut().retain(|&part| origin != Origin::Node(part, None));
+        let cx =
+            Context { classes: Some(specimen), domain: formula, commutes: false, observer: Some(&observer), ..plain };
+        let (mut state, mut taken) = (State::new(0), None);
+        let outcome = Machine::new(cx, &mut state).search(
+            variant,
+            Freedoms::empty(),
+            &specimen.form(0, None),
+            FUEL,
+            &mut |machine| {
+                let Ok(plan) = machine.plan(right, None, Some(specimen.ty(0))) else { return false };
+                taken = Some((plan, machine.bindings(variant)));
+                // There may be several matches, and each must be right.
+                variant.matches_one_way() || formula.pick(2) == 0
+            },
+        );
+        outcome.map_err(|_| Gap::Fails)?;
+        if state.has_read_module {
+            return Err(Gap::ReadsModule);
+        }
+        let mut case = Case::new(specimen, taken.as_ref().map(|it| &it.0), self.rule.needs)?;
+        for (name, value) in taken.into_iter().flat_map(|it| it.1) {
+            let holds = |class: &u32| {
+                let part = specimen.part(*class);
+                matches!(&value, Value::Constant(it) if it.lanes.iter().eq(part.cells.iter().map(|cell| &cell.value)))
+            };
+            let class = if let Value::Class(class) = value { Some(class) } else { None };
+            case.names
+                .extend(class.or_else(|| (0..specimen.parts.borrow().len() as u32).find(holds)).map(|it| (it, name)));
+        }
+
+        Ok(case)
+    }
+}

@@ -1,0 +1,20 @@
+//! What must be true for a rule to be right, as formulas over bits.
+//!
+//! The real matcher and planner run on a *specimen*: an expression of which nothing is settled until they ask. Each
+//! way of answering is one [`Case`], with what was assumed and the conditions under which the rewrite is wrong. A
+//! [`Query`] looks for such inputs, by sampling or by a solver.
+
+mod case;
+mod choices;
+mod explore;
+mod formula;
+mod operands;
+mod query;
+mod sampling;
+pub mod smt;
+mod specimen;
+mod universe;
+
+pub use case::{Case, Gap, Line};
+pub use explore::{LANES, explore};
+pub use query::{Assignment, Query};

@@ -1,0 +1,143 @@
+//! What a module shows to the host: entry points, the names of inputs and outputs, and the layout of buffers.
+
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use rustc_hash::FxHashMap;
+
+use super::BufferKey;
+use crate::spirv::{Id, Inst, Kind, Module, Op, operands};
+
+#[derive(Clone)]
+pub struct Entry {
+    pub inst: Inst,
+    pub model: u32,
+    pub name: String,
+    pub function: Id,
+}
+
+impl Entry {
+    pub fn is_compute(&self) -> bool {
+        self.model == ExecutionModel::GLCompute as u32
+    }
+
+    pub fn describe(&self) -> String {
+        format!("the {} entry point `{}`", Kind::ExecutionModel.spell(self.model).unwrap_or_default(), self.name)
+    }
+}
+
+/// How a matrix lies in a buffer: its stride, and this bit if it is stored by rows.
+pub const ROW_MAJOR: u64 = 1 << 32;
+
+pub struct Shader<'a> {
+    pub module: &'a Module,
+    pub entries: Vec<Entry>,
+    /// For each member of a struct: its offset, and how its matrices lie.
+    pub(super) members: FxHashMap<(Id, u32), (u64, u64)>,
+}
+
+/// A variable that stands for buffers of the host.
+pub struct Resource {
+    pub key: BufferKey,
+    pub is_uniform: bool,
+    pub ty: Id,
+}
+
+impl<'a> Shader<'a> {
+    pub fn new(module: &'a Module) -> Shader<'a> {
+        let entry = |inst: Inst| {
+            let (model, function) = (module.operand(inst, 0), module.operand(inst, 1));
+            Entry { inst, model, function, name: operands::string(&module.operands(inst)[2..]) }
+        };
+        let mut members = FxHashMap::<_, (u64, u64)>::default();
+        for ty in module.with_op(Op::TypeStruct).map(|inst| module.result(inst)) {
+            for (member, it) in module.decorations(ty).iter().filter_map(|it| Some((it.member?, it))) {
+                let (offset, matrices) = members.entry((ty, member)).or_default();
+                match (Decoration::from_u32(it.decoration), it.parameters) {
+                    (Some(Decoration::Offset), &[bytes]) => *offset = bytes.into(),
+                    (Some(Decoration::MatrixStride), &[bytes]) => *matrices |= u64::from(bytes),
+                    (Some(Decoration::RowMajor), _) => *matrices |= ROW_MAJOR,
+                    _ => {}
+                }
+            }
+        }
+        Shader { module, entries: module.with_op(Op::EntryPoint).map(entry).collect(), members }
+    }
+
+    pub(super) fn number(&self, id: Id, decoration: Decoration) -> Option<u32> {
+        self.module.decoration(id, decoration)?.first().copied()
+    }
+
+    pub(super) fn built_in(&self, id: Id) -> Option<BuiltIn> {
+        BuiltIn::from_u32(self.number(id, Decoration::BuiltIn)?)
+    }
+
+    /// What is left of a type without its outer arrays.
+    pub fn innermost(&self, mut ty: Id) -> Id {
+        while let Some((Op::TypeArray | Op::TypeRuntimeArray, &[element, ..])) = self.module.definition_of(ty)
+            && self.module.definition(element).map(|it| self.module.order(it))
+                < self.module.definition(ty).map(|it| self.module.order(it))
+        {
+            ty = element;
+        }
+        ty
+    }
+
+    pub fn resource(&self, variable: Id) -> Option<Resource> {
+        let (class, ty) = self.module.pointer(self.module.type_of(variable))?;
+        let number = |decoration| self.number(variable, decoration).unwrap_or(0);
+        let key = match StorageClass::from_u32(class)? {
+            StorageClass::PushConstant => BufferKey::PushConstants,
+            StorageClass::Uniform | StorageClass::StorageBuffer => BufferKey::Descriptor {
+                set: number(Decoration::DescriptorSet),
+                binding: number(Decoration::Binding),
+                element: 0,
+            },
+            _ => return None,
+        };
+        let is_block = self.module.decoration(self.innermost(ty), Decoration::BufferBlock).is_none();
+        Some(Resource { key, is_uniform: class == StorageClass::Uniform as u32 && is_block, ty })
+    }
+
+    /// The name by which the host knows a variable, or a member of a struct. Empty if it has none of its own.
+    pub(super) fn label(&self, id: Id, member: Option<u32>) -> String {
+        use Decoration::{Binding, Component, DescriptorSet, Index, Location};
+        let all = self.module.decorations(id);
+        let number = |wanted: Decoration| {
+            all.iter().find(|it| it.member == member && it.decoration == wanted as u32)?.parameters.first().copied()
+        };
+        let places = [
+            (Location, "location"),
+            (Component, "component"),
+            (Index, "index"),
+            (DescriptorSet, "set"),
+            (Binding, "binding"),
+        ];
+        let places =
+            places.into_iter().filter_map(|(decoration, word)| Some(format!("{word} {}", number(decoration)?)));
+        let built_in = number(Decoration::BuiltIn).and_then(|value| Kind::BuiltIn.spell(value));
+        built_in.unwrap_or_else(|| places.collect::<Vec<_>>().join(" "))
+    }
+
+    /// The bytes that a type takes in a buffer. `count` gives the length of an array.
+    pub fn extent(&self, mut ty: Id, count: impl Fn(Id) -> u64) -> Option<u64> {
+        let (module, mut start, mut matrices) = (self.module, 0u64, 0);
+        loop {
+            let stride = |ty| self.number(ty, Decoration::ArrayStride).map(u64::from);
+            let size = match module.definition_of(ty)? {
+                (Op::TypeStruct, members) if !members.is_empty() => {
+                    let placed =
+                        (0..).zip(members).filter_map(|(index, &it)| Some((*self.members.get(&(ty, index))?, it)));
+                    let (last, member) = placed.max()?;
+                    (start, matrices, ty) = (start + last.0, last.1, member);
+                    continue;
+                }
+                (Op::TypeArray | Op::TypeRuntimeArray, _) => stride(ty)?.checked_mul(count(ty))?,
+                (Op::TypeMatrix, &[column, _]) if matrices & ROW_MAJOR != 0 => {
+                    (matrices ^ ROW_MAJOR) * module.part_count(column)?
+                }
+                (Op::TypeMatrix, &[_, columns]) => matrices * u64::from(columns),
+                _ => module.numeric(ty).map(|it| u64::from(it.width / 8) * u64::from(it.lanes))?,
+            };
+            return start.checked_add(size);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! An interpreter of shaders that tracks undefined values.
+//!
+//! A [`World`] makes up inputs as they are first read and keeps them, so two modules that run in one world see the
+//! same, whatever their ids. Invocations take turns between barriers.
+
+mod access;
+mod buffers;
+mod execute;
+mod interface;
+mod memory;
+mod run;
+mod stand_ins;
+mod world;
+
+use std::fmt;
+
+pub use buffers::{BufferKey, Buffers};
+pub use interface::{Entry, Shader};
+pub use run::{Results, run};
+pub use world::World;
+
+use crate::spirv::Inst;
+
+/// Why a run ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// From here on the shader may do anything.
+    Undefined(&'static str),
+    StepLimit,
+    Unsupported,
+    TooLarge,
+    Invalid,
+}
+
+/// With the instruction at which it did.
+pub type Stopped = (Stop, Inst);
+
+impl fmt::Display for Stop {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Stop::Undefined(what) => what,
+            Stop::StepLimit => "reaches the step limit",
+            Stop::Unsupported => "has an instruction that the interpreter doesn't support",
+            Stop::TooLarge => "needs more memory than the interpreter allows",
+            Stop::Invalid => "is not valid",
+        })
+    }
+}
