@@ -13,6 +13,8 @@ mod running;
 mod semantics;
 mod spirv;
 mod text;
+#[cfg(test)]
+mod witness_tests;
 
 #[doc(hidden)]
 pub use cli::run;

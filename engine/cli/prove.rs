@@ -30,11 +30,9 @@ pub fn run(arguments: &Prove, common: &Common, console: &Console) -> Result<Stat
         Duration::try_from_secs_f64(arguments.timeout).map_err(|_| miette!("the time limit must be positive"))?;
     let judged = in_parallel(&chosen, common.jobs, |rule| {
         let mut z3 = Z3::new(solver, limit);
-        let t0 = std::time::Instant::now();
+
         let verdict = guarded(|| Ok(judge(&program, &options, rule, Some(&mut |script| z3.solve(script)))))?;
-        if t0.elapsed().as_secs_f32() > 0.7 {
-            eprintln!("{} {:?}", rule.name, t0.elapsed());
-        }
+
         z3.trouble.map_or(Ok(verdict), |trouble| Err(miette!("the solver failed on `{}`: {trouble}", rule.name)))
     })?;
     let judged: Vec<(&Rule, Verdict)> =

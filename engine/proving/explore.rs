@@ -15,7 +15,7 @@ use crate::semantics::{Dialect, Freedoms};
 use crate::spirv::Op;
 
 /// How many random paths the number of all is estimated from.
-const PROBES: u64 = 400;
+const PROBES: u64 = 200;
 /// The most lanes that are tried.
 pub const LANES: u8 = 4;
 const FUEL: u64 = 100_000;
@@ -71,22 +71,32 @@ impl Explorer<'_> {
             self.coverage.gap = Some(Gap::NotAnExpression);
             return ControlFlow::Break(());
         }
-        for lanes in (2..=LANES).rev() {
-            let (universe, mut estimate) = (Universe::new(self.view, lanes), 0.0);
-            for seed in 0..PROBES {
-                estimate += self.follow(&universe, &roots, Choices::at_random(seed))?.breadth() / PROBES as f64;
-            }
-            let (mut choices, mut left) = (Choices::default(), if estimate <= paths as f64 { 4 * paths } else { 0 });
-            while left > 0 {
-                (choices, left) = (self.follow(&universe, &roots, choices)?, left - 1);
-                if !choices.advance() {
-                    self.coverage.lanes = self.coverage.lanes.min(Some(lanes));
-                    return ControlFlow::Continue(());
-                }
+        let shortest = self.exhaust(2, &roots, 4 * paths)?;
+        let mut reached = shortest.map(|_| 2);
+        for lanes in (3..=LANES).rev() {
+            let budget = shortest
+                .filter(|&count| count * usize::from(lanes) <= paths && reached == Some(2))
+                .map_or(0, |_| paths);
+            reached = reached.max(self.exhaust(lanes, &roots, budget)?.map(|_| lanes));
+        }
+        self.coverage.lanes = self.coverage.lanes.min(reached);
+        ControlFlow::Continue(())
+    }
+
+    /// Follows some random paths, and then all if they are within the budget. Gives their number if so.
+    fn exhaust(&mut self, lanes: u8, roots: &[Option<Op>], budget: usize) -> ControlFlow<(), Option<usize>> {
+        let (universe, mut estimate) = (Universe::new(self.view, lanes), 0.0);
+        for seed in 0..PROBES {
+            estimate += self.follow(&universe, roots, Choices::at_random(seed))?.breadth() / PROBES as f64;
+        }
+        let mut choices = Choices::default();
+        for count in (1..=budget).take_while(|_| estimate <= budget as f64) {
+            choices = self.follow(&universe, roots, choices)?;
+            if !choices.advance() {
+                return ControlFlow::Continue(Some(count));
             }
         }
-        self.coverage.lanes = None;
-        ControlFlow::Continue(())
+        ControlFlow::Continue(None)
     }
 
     /// Follows one path, and gives back the choices on it.
@@ -130,7 +140,9 @@ impl Explorer<'_> {
                 variant.matches_one_way() || formula.pick(2) == 0
             },
         );
-        outcome.map_err(|_| Gap::Fails)?;
+        if outcome.is_err() && !formula.lacks_number.get() {
+            return Err(Gap::Fails);
+        }
         if state.has_read_module {
             return Err(Gap::ReadsModule);
         }

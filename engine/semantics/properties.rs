@@ -67,6 +67,7 @@ impl Op {
         let Some(signature) = signature(self) else { return false };
         signature.operands.iter().chain([&signature.result]).any(|shape| shape.classes == Classes::FLOAT)
             || matches!(self, MatrixTimesScalar | MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix)
+            || matches!(self, GlslMatrixInverse)
     }
 
     /// Whether Vulkan and OpenCL both want the float result that is nearest to the true one.

@@ -1,5 +1,5 @@
 //! Real modules from public test suites. `REWRITE_CORPUS` names a folder of them with a `MANIFEST.tsv`, whose columns
-//! start with the path, the target environment and the further flags of `spirv-val`.
+//! are the path, the target environment, the further flags of `spirv-val`, the version, the generator and the stages.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -10,6 +10,7 @@ pub struct Sample {
     pub path: String,
     pub environment: String,
     pub flags: Vec<String>,
+    pub stages: Vec<String>,
     /// The file as it is stored.
     pub stored: Vec<u8>,
     /// As `spirv-as` makes it, if the file is text.
@@ -30,7 +31,14 @@ pub static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
         let stored = std::fs::read(Path::new(&folder).join(columns[0])).unwrap();
         let binary = if columns[0].ends_with(".spv") { stored.clone() } else { assemble(&stored, columns[1]) };
         let flags = columns[2].split(' ').filter(|&flag| flag != "-").map(String::from).collect();
-        Sample { path: columns[0].into(), environment: columns[1].into(), flags, stored, binary }
+        Sample {
+            path: columns[0].into(),
+            environment: columns[1].into(),
+            flags,
+            stages: columns[5].split(',').map(String::from).collect(),
+            stored,
+            binary,
+        }
     };
     let samples: Vec<_> = manifest.lines().skip(1).map(sample).collect();
     assert!(!samples.is_empty());
@@ -133,7 +141,7 @@ fn polyfills_and_simplification_are_done_in_one_run() {
 #[test]
 #[ignore = "needs the corpus"]
 fn mutations_give_valid_modules() {
-    for file in files_in("rules/fuzz") {
+    for file in rule_files("rules/fuzz") {
         let scratch = outputs_are_valid(file.to_str().unwrap(), &["--seed", "7"]);
         // What a mutation makes must be fit for the other rules too.
         apply_to_all(&scratch, "rules", "out", "simplified", &[]);

@@ -2,9 +2,13 @@
 
 mod cases;
 mod command_line;
+mod compare;
 mod corpus;
 mod errors;
 mod polyfill;
+mod programs;
+mod proofs;
+mod random;
 mod robustness;
 mod support;
 #[path = "../../engine/cli/vulkan.rs"]

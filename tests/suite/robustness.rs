@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-pub fn rounds(usual: u64) -> u64 {
-    usual * std::env::var("REWRITE_ROUNDS").map_or(1, |factor| factor.parse().unwrap())
-}
-
 /// A module with a few words changed, mostly to values that could be ids or opcodes.
 pub fn damaged(module: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     let mut words = words(module);
@@ -49,9 +45,12 @@ fn damaged_modules_do_not_crash() {
     }
     let mut arguments = vec!["apply", "builtin:", "in", "-o", "out"];
     assert_eq!(scratch.rewrite(&arguments).status, 2);
-    let mutations = files_in("rules/fuzz");
+    let mutations = rule_files("rules/fuzz");
     arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]));
     assert_eq!(scratch.rewrite(&arguments).status, 2);
+    // The interpreter is given damaged modules too.
+    let run = scratch.rewrite(&["compare", "in", "in", "--runs", "2", "--max-steps", "5000"]);
+    assert!(run.status == 2 && run.text().contains(" 0 different"), "{}", run.text());
     assert!(scratch.files().iter().filter(|file| file.starts_with("out/")).count() > 100, "most damage is readable");
 }
 
@@ -61,13 +60,9 @@ fn damaged_rules_do_not_crash() {
     modules().iter().enumerate().for_each(|(number, module)| _ = scratch.write(&format!("in/{number}.spv"), module));
     let code = |path| {
         let text = std::fs::read_to_string(path).unwrap();
-        text.lines()
-            .take_while(|line| !line.starts_with("test "))
-            .filter(|line| !line.starts_with("//"))
-            .collect::<Vec<_>>()
-            .join("\n")
+        text.lines().filter(|line| !line.starts_with("//")).collect::<Vec<_>>().join("\n")
     };
-    let texts: Vec<String> = files_in("rules").into_iter().map(code).collect();
+    let texts: Vec<String> = rule_files("rules").into_iter().map(code).collect();
     check_all(&(0..rounds(400)).collect::<Vec<_>>(), |&seed| {
         let text = damaged_text(&texts[seed as usize % texts.len()], &mut fastrand::Rng::with_seed(seed));
         let run =

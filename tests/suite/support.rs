@@ -19,6 +19,11 @@ pub fn files_in(folder: &str) -> Vec<PathBuf> {
     files
 }
 
+/// The same without the files of tests.
+pub fn rule_files(folder: &str) -> Vec<PathBuf> {
+    files_in(folder).into_iter().filter(|file| !file.to_str().unwrap().ends_with(".test.rules")).collect()
+}
+
 /// Runs a check on every item, and fails with all that went wrong.
 pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Result<(), String> + Sync + Send) {
     let failures: Vec<String> = items.par_iter().filter_map(|item| check(item).err()).collect();
@@ -92,6 +97,16 @@ pub fn disassemble(module: &[u8], flags: &[&str]) -> String {
 
 pub fn validate(module: &[u8], environment: &str, flags: &[&str]) -> Result<(), String> {
     run(Command::new("spirv-val").args(["--target-env", environment]).args(flags).arg("-"), module).ok().map(drop)
+}
+
+/// Validates every `.spv` file of a folder, in one process.
+pub fn validate_folder(folder: &str, environment: &str) -> Result<(), String> {
+    run(Command::new("spirv-val").args(["--target-env", environment, folder]), b"").ok().map(drop)
+}
+
+/// `REWRITE_ROUNDS` multiplies the tries of the seeded tests.
+pub fn rounds(usual: u64) -> u64 {
+    usual * std::env::var("REWRITE_ROUNDS").map_or(1, |factor| factor.parse().unwrap())
 }
 
 /// Compiles GLSL without optimisation. `stage` is `comp`, `frag` or the like.

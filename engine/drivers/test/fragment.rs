@@ -81,8 +81,11 @@ impl<'a> Completion<'a> {
             }
             // What a declaration uses must come before it. Names and decorations may speak of what comes later.
             tokens.iter().filter(|_| place.0 >= Section::Globals).for_each(|token| self.declare(token));
-            let line =
-                if op.has_result() { format!("{} = {}", tokens[0], tokens[1..].join(" ")) } else { tokens.join(" ") };
+            let line = if tokens[0].starts_with('%') {
+                format!("{} = {}", tokens[0], tokens[1..].join(" "))
+            } else {
+                tokens.join(" ")
+            };
             self.lines.push((place, line, Some(tokens[0].as_ptr() as usize - source.as_ptr() as usize)));
         }
         written.iter().flatten().for_each(|token| self.declare(token));

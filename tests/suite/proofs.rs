@@ -1,0 +1,102 @@
+//! `rewrite test` and `rewrite prove`.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+fn prove(arguments: &[&str]) -> (i32, Vec<Value>) {
+    let run = rewrite(&[&["prove", "--format", "json"], arguments].concat(), b"");
+    (run.status, run.json()["rules"].as_array().unwrap().clone())
+}
+
+fn with_rules(command: &str, rules: &str, flags: &[&str]) -> Run {
+    let scratch = Scratch::new();
+    scratch.write("a.rules", rules);
+    scratch.rewrite(&[&[command, "a.rules"], flags].concat())
+}
+
+#[test]
+fn bundled_rules_pass_their_tests_and_all_fire() {
+    let run = rewrite(&["test", "rules", "--format", "json"], b"");
+    assert_eq!(run.status, 0, "{}", rewrite(&["test", "rules"], b"").stderr);
+    assert_eq!(run.json()["unfired"].to_string() + &run.json()["unsampled"].to_string(), "[][]");
+}
+
+#[test]
+fn bundled_rules_are_proved() {
+    let (status, rules) = prove(&["rules"]);
+    assert_eq!(status, 0);
+    for rule in rules {
+        let is_in = |list: &str, width: &str| rule[list].as_array().unwrap().iter().any(|it| it == width);
+        let edits_memory =
+            rule["kind"] == "check" || rule["kind"] == "mutate" && !rule["name"].as_str().unwrap().ends_with("dynamic");
+        assert_eq!(rule["status"] == "out of scope", edits_memory, "{rule:#}");
+        let narrowest = ["bool", "8", "f16"];
+        assert!(edits_memory || narrowest.iter().any(|it| is_in("proved_at", it)), "{rule:#}");
+        assert!(!narrowest.iter().any(|it| is_in("unknown_at", it)), "{rule:#}");
+        assert!(rule["kind"] != "rule" || rule["defines_all"] == true, "{rule:#}");
+    }
+}
+
+#[test]
+fn wrong_rules_are_refuted() {
+    let (status, rules) = prove(&["tests/proofs/wrong.rules"]);
+    let others: Vec<_> = rules.iter().filter(|rule| rule["status"] != "refuted").collect();
+    assert!(status == 1 && others.is_empty(), "{others:#?}");
+}
+
+#[test]
+fn sampling_needs_no_solver_and_misses_only_the_needle() {
+    let run = run(command(["test", "tests/proofs/wrong.rules", "--format", "json"]).env("PATH", ""), b"");
+    let found = run.json()["wrong"].to_string();
+    let text = std::fs::read_to_string(project("tests/proofs/wrong.rules")).unwrap();
+    let names = text.lines().filter_map(|line| line.strip_prefix("simplify ")?.split([' ', ':']).next());
+    assert_eq!(names.filter(|name| !found.contains(&format!("`{name}`"))).collect::<Vec<_>>(), ["wrong_once"]);
+    assert_eq!(run.status, 1);
+}
+
+#[test]
+fn right_rules_are_proved_with_their_freedoms() {
+    let (status, rules) = prove(&["tests/proofs/right.rules", "--strict", "--timeout", "20"]);
+    assert!(status == 0 && rules.iter().all(|rule| rule["status"] == "proved"), "{rules:#?}");
+    assert_eq!(rewrite(&["test", "tests/proofs/right.rules"], b"").status, 0);
+}
+
+#[test]
+fn a_refutation_shows_each_value() {
+    let run = rewrite(&["prove", "tests/proofs/wrong.rules", "--only", "wrong_once"], b"");
+    expect_test::expect_file!["../proofs/wrong_once.txt"].assert_eq(&(run.stderr.clone() + &run.text()));
+}
+
+#[test]
+fn what_is_not_proved_is_not_called_so() {
+    let hard = "simplify hard: OpIAdd(OpIMul(OpUDiv(%a: u64, %b), %b), OpUMod(%a, %b)) => %a";
+    let waves = "simplify waves: GLSL.Cos(OpFNegate(%x: f32)) => GLSL.Cos(%x)";
+    let never = "simplify never: OpUDiv(%x, $c) if $c > 9 && $c < 3 => %x";
+    for (rules, says, strictly) in [
+        (hard, "unknown       hard  unknown at 64", 1),
+        (waves, "unknown       waves  unknown at f32", 1),
+        (never, "the precondition of `never` can never hold", 1),
+        ("rule load: OpLoad(%p) => OpLoad(%p, Volatile)", "out of scope", 0),
+        ("rule far: OpNot(%x) if exists OpKill => %x", "it looks at other parts of the module", 0),
+    ] {
+        let run = with_rules("prove", rules, &["--timeout", "0.2"]);
+        assert!(run.status == 0 && (run.text() + &run.stderr).contains(says), "{says}: {}{}", run.text(), run.stderr);
+        assert_eq!(with_rules("prove", rules, &["--timeout", "0.2", "--strict"]).status, strictly);
+    }
+    let half = with_rules("prove", "rule half: OpSDiv(%a, %b) => OpSDiv(%a, OpSelect(OpIEqual(%b, 0), 1, %b))", &[]);
+    assert!(half.text().starts_with("proved") && !half.text().contains("leaves nothing undefined"), "{}", half.text());
+}
+
+#[test]
+fn without_a_solver_it_says_how_to_get_one() {
+    let run = run(command(["prove", "builtin:opt"]).env("PATH", ""), b"");
+    assert!(run.status == 2 && run.stderr.contains("install z3"), "{}", run.stderr);
+}
+
+#[test]
+fn failed_tests_show_a_diff() {
+    let run = rewrite(&["test", "tests/proofs/failing.rules"], b"");
+    assert_eq!(run.status, 1);
+    expect_test::expect_file!["../proofs/failing.txt"].assert_eq(&(run.stderr.clone() + &run.text()));
+}
