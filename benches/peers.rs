@@ -18,7 +18,8 @@ const RUNS: usize = 9;
 const ENOUGH_SECONDS: f64 = 4.0;
 
 /// A name, our command and the peer's. The input comes last.
-const JOBS: [(&str, &str, &str); 2] = [
+const JOBS: [(&str, &str, &str); 3] = [
+    ("checks", "check -q", "spirv-val"),
     ("polyfills", "apply rules/polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
     (
         "all rules",

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::arguments::{Apply, Common};
 use super::console::Console;
+use super::findings::Cause;
 use super::outputs::Outputs;
 use super::summary::{Outcome, Size, Summary};
 use super::validator::Validator;
@@ -14,7 +15,11 @@ use super::{Status, findings, guarded, in_parallel, inputs, rules};
 use crate::drivers::Selection;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
+use crate::drivers::check::{Finding, recurs};
 use crate::matching::View;
+
+/// Finding the rule behind a finding takes several runs, so it is done for only this many.
+const MOST_BLAMED: usize = 20;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
     let program = rules::compile([&arguments.rules].into_iter().chain(&arguments.more_rules))?;
@@ -63,7 +68,10 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
         .map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
     let module = &applied.view.module;
     outcome.after = Size::of(module);
-    outcome.findings = findings::show(&applied.findings, selection.program, module, name);
+    if !applied.findings.is_empty() {
+        let causes = causes(job, &original()?, &applied)?;
+        outcome.findings = findings::show(&applied.findings, &causes, selection, &applied.view, name);
+    }
     outcome.error = match &job.validator {
         _ if applied.has_errors() => Some(miette!("nothing is written for `{name}`, since a check failed")),
         Some(validator) if let Some(complaint) = validator.complaint(module)? => {
@@ -107,4 +115,19 @@ fn invalidity(
         Some(problem) => problem.help(complaint).locate(&program.sources).into(),
         None => miette!(complaint),
     })
+}
+
+/// For each finding on a result: whether the input had it, or else which rewrite brought it.
+fn causes(job: &Job, input: &View, applied: &Applied) -> Result<Vec<Cause>> {
+    let (selection, mut searches) = (job.selection, 0..MOST_BLAMED);
+    let cause = |finding: &Finding| {
+        if recurs(selection, input, finding) {
+            return Ok(Cause::Input);
+        }
+        let has_it = |view: &View| -> Result<bool> { Ok(recurs(selection, view, finding)) };
+        let event = searches.next().map(|_| blame(selection, input, job.common.seed, applied.tally.rewrites, has_it));
+        let rules = event.transpose()?.flatten().into_iter().flat_map(|event| event.rules);
+        Ok(Cause::Rules(rules.map(|rule| selection.program.rules[rule].name.clone()).collect()))
+    };
+    applied.findings.iter().map(cause).collect()
 }

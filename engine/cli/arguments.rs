@@ -28,6 +28,9 @@ pub enum Command {
     /// Rewrite modules by rules
     #[command(after_help = NOTES)]
     Apply(Apply),
+    /// Report what `check` rules find; by default, faults in memory instructions
+    #[command(after_help = NOTES)]
+    Check(Check),
     /// Run two modules on the same inputs, and show the first output that differs
     Compare(Compare),
     /// Run the tests in rule files, and try each `simplify` rule on sample values
@@ -141,4 +144,14 @@ pub struct Compare {
     /// The instructions that A may execute on one input, in all its invocations together
     #[arg(long, value_name = "N", default_value_t = 2_000_000)]
     pub max_steps: u64,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The modules to check
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The checks to run instead of the bundled ones; may be repeated
+    #[arg(short, long, default_value = "builtin:check")]
+    pub rules: Vec<PathBuf>,
 }

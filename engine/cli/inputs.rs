@@ -39,23 +39,31 @@ pub fn search(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Str
     Ok(found)
 }
 
-/// The modules that the user's paths name, each once. A search passes over earlier outputs, such as those in `outputs`.
+/// The modules that the user's paths name, each once.
+pub fn find_all(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    find_unless(paths, |_, _| false)
+}
+
+/// The same, where a search passes over earlier outputs, such as those in `outputs`.
 pub fn find(paths: &[PathBuf], outputs: Option<&Path>) -> Result<Vec<PathBuf>> {
     let outputs = outputs.and_then(|directory| directory.canonicalize().ok());
+    let is_within = |outer: &Path, file: &Path| file.canonicalize().is_ok_and(|file| file.starts_with(outer));
+    find_unless(paths, |directory, file| {
+        Path::new(file.file_stem().unwrap_or_default()).extension().is_some_and(|mark| mark == OUTPUT_MARK)
+            || outputs.as_ref().is_some_and(|outputs| is_within(outputs, file) && !is_within(outputs, directory))
+    })
+}
+
+fn find_unless(paths: &[PathBuf], is_passed_over: impl Fn(&Path, &Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if !path.is_dir() {
             found.push(path.clone());
             continue;
         }
-        let is_within = |outer: &Path, file: &Path| file.canonicalize().is_ok_and(|file| file.starts_with(outer));
-        let is_output = |file: &Path| {
-            Path::new(file.file_stem().unwrap_or_default()).extension().is_some_and(|mark| mark == OUTPUT_MARK)
-                || outputs.as_ref().is_some_and(|outputs| is_within(outputs, file) && !is_within(outputs, path))
-        };
         let files =
             search(path, &["spv", "spvasm"]).map_err(|why| miette!("can't search `{}`: {why}", path.display()))?;
-        found.extend(files.into_iter().filter(|file| !is_output(file)));
+        found.extend(files.into_iter().filter(|file| !is_passed_over(path, file)));
     }
     if found.is_empty() {
         return Err(miette!("`{}` has no .spv or .spvasm file", paths[0].display()));

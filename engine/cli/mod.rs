@@ -2,6 +2,7 @@
 
 mod apply;
 mod arguments;
+mod check;
 mod compare;
 mod console;
 mod findings;
@@ -57,6 +58,7 @@ pub fn run() -> ExitCode {
 fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
     match command {
         Command::Apply(arguments) => apply::run(arguments, common, console),
+        Command::Check(arguments) => check::run(arguments, common, console),
         Command::Compare(arguments) => compare::run(arguments, common, console),
         Command::Test(arguments) => test::run(arguments, common, console),
         Command::Prove(arguments) => prove::run(arguments, common, console),

@@ -31,6 +31,7 @@ pub struct Device {
     device: ash::Device,
     family: u32,
     memory: vk::PhysicalDeviceMemoryProperties,
+    limits: vk::PhysicalDeviceLimits,
 }
 
 /// Destroys what one dispatch made, last first.
@@ -85,12 +86,22 @@ impl Device {
                 .create_device(physical, &info, None)
                 .map_err(|error| format!("can't open the device: {error}"))?;
             let memory = instance.get_physical_device_memory_properties(physical);
-            Ok(Device { _entry: entry, instance, device, family, memory })
+            let limits = instance.get_physical_device_properties(physical).limits;
+            Ok(Device { _entry: entry, instance, device, family, memory, limits })
         }
     }
 
     /// The module must be valid for Vulkan, and `buffers` must cover what it uses, sorted by set and binding.
     pub fn run(&mut self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> Result<(), String> {
+        let is_too_large = |it: &Buffer| {
+            it.set >= self.limits.max_bound_descriptor_sets
+                || it.is_uniform && it.bytes.len() > self.limits.max_uniform_buffer_range as usize
+        };
+        if buffers.iter().any(is_too_large)
+            || dispatch.push_constants.len() > self.limits.max_push_constants_size as usize
+        {
+            return Err("its buffers are past the device's limits".into());
+        }
         // SAFETY: every object outlives its users, since `Cleanup` destroys them in reverse.
         unsafe { self.dispatch(dispatch, buffers) }.map_err(|error| format!("the device failed: {error}"))
     }

@@ -57,6 +57,7 @@ builtins! {
     IsSigned "is_signed" (Typed) -> Bool;
 
     Opcode "opcode" (Id) -> Op;
+    IsGlobal "is_global" (Id) -> Bool;
     SingleUse "single_use" (Id) -> Bool;
     KnownZeros "known_zeros" (Id) -> Bits;
     KnownOnes "known_ones" (Id) -> Bits;
@@ -80,6 +81,8 @@ builtins! {
     Capability "capability" (Enumerant(Kind::Capability)) -> Bool;
     Extension "extension" (Text) -> Bool;
     Version "version" () -> Float;
+    Targets "targets" (Text) -> Bool;
+    Stages "stages" () -> List;
 }
 
 impl Builtin {

@@ -230,6 +230,13 @@ impl Program {
     }
 }
 
+impl Operands {
+    /// Whether these match any operands, and bind none.
+    pub fn is_free(&self) -> bool {
+        self.leading.is_empty() && self.trailing.is_empty() && matches!(self.rest.as_deref(), Some(Pattern::Any))
+    }
+}
+
 impl Pattern {
     fn matches_one_way(&self) -> bool {
         match self {

@@ -1,6 +1,6 @@
 //! What the builtins compute.
 
-use super::Machine;
+use super::{Machine, Origin};
 use crate::language::builtins::Builtin::{self, *};
 use crate::language::{BinaryOp, Value};
 use crate::semantics::typing::Type;
@@ -12,11 +12,24 @@ impl<'a> Machine<'a> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
         let (view, domain) = (self.cx.view, self.cx.domain);
         let supposed = |actual| Some(Value::Bool(domain.suppose(actual)));
+        if builtin == Stages {
+            self.state.has_read_module = true;
+            self.state.is_particular.set(true);
+            let Origin::Inst(root) = self.matched().first()?.origin else { return None };
+            let stages = view.module.function(root).map_or(Vec::new(), |function| view.module.stages(function));
+            return Some(Value::List(
+                stages.into_iter().map(|it| Value::enumerant(Kind::ExecutionModel, it)).collect(),
+            ));
+        }
+
         let Some(first) = arguments.first() else {
             let mut earlier = 0..crate::spirv::Version::LATEST.0;
             let minor = earlier.find(|&minor| domain.suppose(minor == view.module.version.0)).unwrap_or(earlier.end);
             return Some(Value::Float(f64::from(10 + minor) / 10.0));
         };
+        if matches!(builtin, SingleUse | KnownZeros | KnownOnes) {
+            self.depend_on(first);
+        }
         if let Value::New(step) = first {
             self.settle_through(*step)?;
         }
@@ -45,6 +58,9 @@ impl<'a> Machine<'a> {
                 self.state.has_read_module = true;
                 Some(Value::Op(view.module.op_of(self.id_of(first)?)))
             }
+            IsGlobal => supposed(
+                self.id_of(first).and_then(|id| view.module.definition(id)).is_some_and(|it| view.module.is_global(it)),
+            ),
             // What the e-graph has made and nothing uses yet would have only the use at hand.
             SingleUse => {
                 let is_single = self.id_of(first).is_none_or(|id| view.has_single_use(id));
@@ -62,8 +78,10 @@ impl<'a> Machine<'a> {
             }
             Decorated => {
                 let decoration = arguments[1].as_enumerant(Kind::Decoration)?;
-                let has = |id| view.module.decorations(id).iter().any(|it| it.decoration == decoration);
-                supposed(self.id_of(first).is_some_and(has))
+                let own = |id| Some(view.module.decorations(id).iter().find(|it| it.decoration == decoration)?.inst);
+                let found = self.id_of(first).and_then(own);
+                self.state.evidence.extend(found);
+                supposed(found.is_some())
             }
 
             Len => Some(Value::Int(first.as_list()?.len() as i128)),
@@ -84,6 +102,10 @@ impl<'a> Machine<'a> {
                 if is_dialect(capability) { Some(Value::Bool(has)) } else { supposed(has) }
             }
             Extension if let Value::Text(name) = first => supposed(view.features.has_extension(name)),
+            Targets if let Value::Text(start) = first => {
+                let own = view.environment.map_or(format!("spv{}", view.module.version), |it| it.name.into());
+                supposed(own.starts_with(&**start))
+            }
             _ => self.arithmetic(builtin, arguments),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::machine::Then;
 use super::{Form, Machine};
+use crate::language::Value;
 use crate::language::program::{Condition, Expr, Items, Pattern};
 use crate::spirv::layout::Section;
 use crate::spirv::{Id, Inst, Op};
@@ -69,7 +70,8 @@ impl<'a> Machine<'a> {
         let bound = |pattern: &Pattern| {
             if let Pattern::Equal(Expr::Slot(slot)) = pattern { self.id_of(self.slot(*slot)) } else { None }
         };
-        let mut found: Vec<Inst> = match instruction.operands.leading.first().and_then(bound).filter(is_exact) {
+        let first = instruction.operands.leading.first().and_then(bound).inspect(|&id| self.depend_on(&Value::Id(id)));
+        let mut found: Vec<Inst> = match first.filter(is_exact) {
             Some(id) if describes => module.notes(id).collect(),
             Some(id)
                 if instruction.op.is_some_and(|op| module.with_op(op).nth(module.use_count(id) as usize).is_some()) =>

@@ -2,13 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::Machine;
+use super::{Machine, Origin};
 use crate::language::program::Expr;
 use crate::language::{BinaryOp, Value};
-use crate::spirv::{Constant, Id};
+use crate::spirv::{Constant, Inst};
 
 /// How deep recursive `def`s may call one another.
-const MAX_RECURSION: usize = 256;
+const MAX_RECURSION: usize = 1 << 14;
+/// The stack that the largest `def` can take between two calls.
+const FRAME_BYTES: usize = 4 << 20;
 
 pub type Values = SmallVec<[Value; 3]>;
 
@@ -86,6 +88,7 @@ impl Machine<'_> {
                 self.values(arguments).and_then(|values| self.call(*function, values))
             }
             Expr::AskFact(fact, arguments) => {
+                self.state.is_particular.set(true);
                 let words: Option<Vec<u32>> =
                     self.values(arguments)?.iter().map(|value| self.fact_word(value)).collect();
                 let is_recorded = words.is_some_and(|words| self.cx.view.facts.contains(&(*fact, words)));
@@ -113,16 +116,18 @@ impl Machine<'_> {
         self.id_of(value).or_else(|| self.integer(value)?.try_into().ok())
     }
 
-    /// The text of a report, and the ids that it names.
-    pub fn message(&mut self, expr: &Expr) -> (String, Vec<Id>) {
-        self.state.named.clear();
+    /// The text of a report, and the instructions that it rests on.
+    pub fn message(&mut self, expr: &Expr) -> (String, Vec<Inst>) {
         let text = self.evaluate(expr).map_or(String::new(), |value| self.show(&value));
-        (text, std::mem::take(&mut self.state.named))
+        let matched =
+            self.state.trail.iter().filter_map(|it| if let Origin::Inst(inst) = it.origin { Some(inst) } else { None });
+        (text, matched.chain(self.state.evidence.drain(..)).collect())
     }
 
     /// Calls a recursive `def`. A call that meets itself again, as on a cyclic type, is false there.
     fn call(&mut self, index: usize, arguments: Values) -> Option<Value> {
         let function = &self.cx.program.functions[index];
+        arguments.iter().for_each(|argument| self.depend_on(argument));
         let key = arguments.iter().map(identity).collect::<Option<_>>().map(|arguments| (index, arguments));
         if let Some(key) = &key {
             if let Some(known) = self.state.results.get(key) {
@@ -137,7 +142,11 @@ impl Machine<'_> {
         self.state.recursion += 1;
         let result = self
             .spend(1)
-            .then(|| self.in_frame(arguments, function.slots, |machine| machine.evaluate(&function.body)))
+            .then(|| {
+                stacker::maybe_grow(FRAME_BYTES, 8 * FRAME_BYTES, || {
+                    self.in_frame(arguments, function.slots, |machine| machine.evaluate(&function.body))
+                })
+            })
             .flatten();
         self.state.recursion -= 1;
         // What rests on the assumed answer of a call still in progress may not be its own answer.

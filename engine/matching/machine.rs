@@ -3,7 +3,7 @@
 //! Matching backtracks by continuations: each step calls `then` once for every way in which it holds, until one
 //! returns true. The checker has settled which occurrence of a variable binds it, so nothing is undone.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -18,7 +18,7 @@ use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Domain, Freedoms};
 use crate::spirv::decorations::Marks;
 use crate::spirv::names::Names;
-use crate::spirv::{Class, Id, Op};
+use crate::spirv::{Class, Inst, Op};
 
 pub(super) type Then<'k, 'a> = &'k mut dyn FnMut(&mut Machine<'a>) -> bool;
 
@@ -88,8 +88,10 @@ pub struct State {
     pub(super) met_cycle: bool,
     pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Instance>, Skip>>,
     pub(super) names: OnceCell<Names>,
-    /// The ids that the latest message named.
-    pub(super) named: Vec<Id>,
+    /// The decorations that the search has found, and the instructions that its message has named.
+    pub(super) evidence: Vec<Inst>,
+    /// A match has looked at more of a local value than its opcode, its type and its decorations.
+    pub(super) is_particular: Cell<bool>,
     /// A value was found to have several uses.
     pub(super) has_doubt: bool,
     /// A match has looked at instructions other than its operands.
@@ -112,7 +114,8 @@ impl State {
             met_cycle: false,
             helpers: FxHashMap::default(),
             names: OnceCell::new(),
-            named: Vec::new(),
+            evidence: Vec::new(),
+            is_particular: Cell::new(false),
             has_doubt: false,
             has_read_module: false,
         }
@@ -149,10 +152,27 @@ impl<'a> Machine<'a> {
         }
         state.fuel = fuel;
         state.draft.clear();
+        state.evidence.clear();
         self.match_form(&variant.pattern, root, &mut |machine| {
             machine.all(&variant.conditions, &mut |machine| machine.allows(needs) && found(machine))
         });
         self.state.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// Whether the searches since the last call could end otherwise at an instruction that takes other local values
+    /// with the same opcodes, types and decorations.
+    pub fn take_particularity(&mut self) -> bool {
+        self.state.is_particular.take()
+    }
+
+    /// Notes that the outcome may depend on which value this is.
+    pub(super) fn depend_on(&self, value: &Value) {
+        self.state.is_particular.update(|is| is || self.is_local(value));
+    }
+
+    pub(super) fn is_local(&self, value: &Value) -> bool {
+        let module = &self.cx.view.module;
+        matches!(*value, Value::Id(id) if module.definition(id).is_some_and(|inst| !module.is_global(inst)))
     }
 
     /// The variables of the match in progress.

@@ -25,6 +25,9 @@ impl<'a> Machine<'a> {
         match pattern {
             Pattern::Instruction(instruction) => {
                 let (origins, passed) = self.origins(value, instruction.op);
+                if !origins.is_empty() && !instruction.operands.is_free() {
+                    self.depend_on(value);
+                }
                 origins.into_iter().any(|origin| {
                     let mut form = self.form_at(origin);
                     form.marks |= passed;

@@ -130,6 +130,9 @@ impl<'a> Machine<'a> {
     pub(super) fn same(&self, a: &Value, b: &Value) -> bool {
         use Value::*;
         let view = self.cx.view;
+        if !self.cx.sees_through && self.is_local(a) {
+            self.depend_on(b);
+        }
         match (a, b) {
             (Id(x), Id(y)) if x == y => true,
             (Class(x), Class(y)) if self.classes().same(*x, *y) => true,
@@ -205,7 +208,7 @@ impl<'a> Machine<'a> {
             Value::Constant(constant) => constant.to_string(),
             Value::List(items) => items.iter().map(|item| self.show(item)).collect::<Vec<_>>().join(", "),
             _ if let Some(id) = self.id_of(value) => {
-                self.state.named.push(id);
+                self.state.evidence.extend(self.cx.view.module.definition(id));
                 self.state.names.get_or_init(|| Names::friendly(&self.cx.view.module)).of(id)
             }
             Value::Type(numeric) => numeric.to_string(),

@@ -32,7 +32,7 @@ pub struct Environment {
     pub version: Version,
 }
 
-const ENVIRONMENTS: [(&str, u8); 26] = [
+const ENVIRONMENTS: [(&str, u8); 27] = [
     ("spv1.0", 0),
     ("spv1.1", 1),
     ("spv1.2", 2),
@@ -59,6 +59,7 @@ const ENVIRONMENTS: [(&str, u8); 26] = [
     ("opengl4.2", 0),
     ("opengl4.3", 0),
     ("opengl4.5", 0),
+    ("webgpu0", 3),
 ];
 
 impl FromStr for Environment {

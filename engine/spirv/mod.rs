@@ -10,6 +10,7 @@ pub mod environment;
 pub mod features;
 pub mod grammar;
 pub mod layout;
+pub mod lines;
 pub mod locals;
 pub mod module;
 pub mod names;

@@ -150,7 +150,7 @@ impl Module {
     }
 
     pub fn is_present(&self, inst: Inst) -> bool {
-        self.slot(inst).len > 0
+        self.slots.get(inst.0.get() as usize).is_some_and(|slot| slot.len > 0)
     }
 
     /// Compares as the instructions' places in the module do.

@@ -168,6 +168,23 @@ impl Module {
         self.uses.of(id).possible
     }
 
+    /// The execution models of the entry points from which a function is called, each once.
+    pub fn stages(&self, function: Id) -> Vec<u32> {
+        let (mut reached, mut next, mut stages) = (vec![function], 0, Vec::new());
+        while let Some(&callee) = reached.get(next) {
+            next += 1;
+            for (user, _) in self.uses(callee) {
+                stages.extend((self.op(user) == Op::EntryPoint).then(|| self.operand(user, 0)));
+                let caller =
+                    self.function(user).filter(|caller| self.op(user) == Op::FunctionCall && !reached.contains(caller));
+                reached.extend(caller);
+            }
+        }
+        stages.sort_unstable();
+        stages.dedup();
+        stages
+    }
+
     /// Makes every real use of `old` a use of `new`, but for those in `spared` instructions.
     pub fn replace_uses(&mut self, old: Id, new: Id, spared: &[Inst]) {
         let uses: SmallVec<[_; 8]> = self.uses(old).collect();

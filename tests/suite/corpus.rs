@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use crate::support::*;
 
+const RELAXED: [&str; 2] = ["--set", "relax_logical_pointer=true"];
+
 pub struct Sample {
     pub path: String,
     pub environment: String,
@@ -18,6 +20,11 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// Our options for the validator's flags.
+    pub fn settings(&self) -> &'static [&'static str] {
+        if self.flags.iter().any(|flag| flag == "--relax-logical-pointer") { &RELAXED } else { &[] }
+    }
+
     pub fn validate(&self, module: &[u8]) -> Result<(), String> {
         validate(module, &self.environment, &self.flags.iter().map(String::as_str).collect::<Vec<_>>())
     }
@@ -62,9 +69,9 @@ pub fn binaries() -> Scratch {
 
 /// Rewrites the folder `from` into `to`, and tells how many modules a rule fired in.
 pub fn apply_to_all(scratch: &Scratch, rules: &str, from: &str, to: &str, more: &[&str]) -> usize {
-    let rules = project(rules);
+    let (more, rules) = ([more, if rules == "rules" { &RELAXED } else { &[] }].concat(), project(rules));
     let run =
-        scratch.rewrite(&[&["apply", rules.to_str().unwrap(), from, "-o", to, "--format", "json"], more].concat());
+        scratch.rewrite(&[&["apply", rules.to_str().unwrap(), from, "-o", to, "--format", "json"], &more[..]].concat());
     assert_eq!(run.status, 0, "{}", run.stderr);
     run.json()["modules"].as_array().unwrap().iter().filter(|it| !it["fired"].as_object().unwrap().is_empty()).count()
 }

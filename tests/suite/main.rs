@@ -1,9 +1,12 @@
 //! Tests of the `rewrite` program, as a user runs it. Most are driven by the files beside this folder.
 
 mod cases;
+mod checks;
 mod command_line;
 mod compare;
 mod corpus;
+mod differential;
+mod docs;
 mod errors;
 mod polyfill;
 mod programs;

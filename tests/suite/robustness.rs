@@ -48,6 +48,7 @@ fn damaged_modules_do_not_crash() {
     let mutations = rule_files("rules/fuzz");
     arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]));
     assert_eq!(scratch.rewrite(&arguments).status, 2);
+    assert_eq!(scratch.rewrite(&["check", "in", "--target-env", "vulkan1.3"]).status, 2);
     // The interpreter is given damaged modules too.
     let run = scratch.rewrite(&["compare", "in", "in", "--runs", "2", "--max-steps", "5000"]);
     assert!(run.status == 2 && run.text().contains(" 0 different"), "{}", run.text());

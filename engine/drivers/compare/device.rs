@@ -8,8 +8,8 @@ use rspirv::spirv::{Capability, StorageClass};
 use super::{Agreement, Comparison, Mismatch, Pair, difference};
 use crate::running::{BufferKey, Results, World};
 use crate::semantics::flat::Cell;
-use crate::spirv::features::Features;
-use crate::spirv::{Id, Module, Numeric, Op};
+
+use crate::spirv::{Id, Module, Numeric, Op, operands};
 
 const MAX_BYTES: u64 = 1 << 26;
 const MAX_ELEMENTS: u64 = 64;
@@ -24,6 +24,19 @@ pub type Memory = BTreeMap<BufferKey, Contents>;
 
 /// Runs an entry point in some workgroups along x, and updates the memory.
 pub type Device<'a> = &'a mut dyn FnMut(&Module, &str, u32, &mut Memory) -> Result<(), String>;
+
+/// Whether a device is opened with the feature for a capability, if it has it.
+fn is_core(capability: Capability) -> bool {
+    use Capability::*;
+    let number = capability as u32;
+    (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(&number)
+        || (StorageBuffer16BitAccess as u32..=StoragePushConstant16 as u32).contains(&number)
+        || (StorageBuffer8BitAccess as u32..=StoragePushConstant8 as u32).contains(&number)
+        || matches!(capability, Matrix | Shader | Float16 | Float64 | Int8 | Int16 | Int64 | Int64Atomics)
+        || matches!(capability, VariablePointers | VariablePointersStorageBuffer | ShaderNonUniform)
+        || matches!(capability, VulkanMemoryModel | VulkanMemoryModelDeviceScope | SignedZeroInfNanPreserve)
+        || matches!(capability, UniformBufferArrayDynamicIndexing | StorageBufferArrayDynamicIndexing)
+}
 
 fn read(memory: &Memory, (buffer, offset): (BufferKey, u64), ty: Numeric) -> Option<Cell> {
     let bytes = memory.get(&buffer)?.bytes.get(offset as usize..)?.get(..usize::from(ty.width / 8))?;
@@ -92,8 +105,13 @@ impl Pair<'_> {
         }
         let handles =
             module.with_op(Op::Variable).any(|inst| module.operand(inst, 0) == StorageClass::UniformConstant as u32);
-        if handles || Features::of(module).has(Capability::PhysicalStorageBufferAddresses) {
-            return Err("has images, samplers or addresses, which only the interpreter runs");
+        if handles {
+            return Err("has images or samplers, which only the interpreter runs");
+        }
+        let mut capabilities = module.with_op(Op::Capability).map(|inst| Capability::from_u32(module.operand(inst, 0)));
+        let mut imports = module.with_op(Op::ExtInstImport).map(|inst| operands::string(module.operands(inst)));
+        if !capabilities.all(|it| it.is_some_and(is_core)) || imports.any(|name| name.starts_with("SPV_")) {
+            return Err("has addresses or a device extension, which only the interpreter runs");
         }
         let count = |ty: Id| module.part_count(ty).or(expected.lengths.get(&ty).copied()).unwrap_or(world.length);
         for resource in module.with_op(Op::Variable).filter_map(|inst| shader.resource(module.result(inst))) {

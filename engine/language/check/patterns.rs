@@ -39,7 +39,11 @@ impl<'a> Checker<'a> {
                 let name = self.pattern(name, want);
                 name_result(name, self.pattern(inner, want))
             }
-            Form::Binary(BinaryOp::BitOr, ..) if !want.kind.is_some_and(|kind| kind.spelled_as().is_mask()) => {
+            // Between the plain bits of a mask, `|` joins them.
+            Form::Binary(BinaryOp::BitOr, _, right)
+                if matches!(right.form, Form::Call { .. })
+                    || !want.kind.is_some_and(|kind| kind.spelled_as().is_mask()) =>
+            {
                 self.either(term, want)
             }
             Form::List(items) => {

@@ -159,8 +159,10 @@ impl Checker<'_> {
             (Sort::Bool, &(Sort::Id(ty) | Sort::Constant(ty))) | (&Sort::Constant(ty), Sort::Bool) => {
                 of_class(ty, Classes::BOOL)
             }
-            (Sort::Enumerant(_), &(Sort::Id(ty) | Sort::Constant(ty))) => {
-                want.kind.is_some_and(|kind| kind.spelled_as() != kind) && of_class(ty, Classes::INT)
+            (Sort::Enumerant(own), &(Sort::Id(ty) | Sort::Constant(ty))) => {
+                // Scopes and memory semantics are constants, which a precondition may ask about too.
+                let is_asked = want.by.is_none() && matches!(own, None | Some(Kind::Scope | Kind::MemorySemantics));
+                (is_asked || want.kind.is_some_and(|kind| kind.spelled_as() != kind)) && of_class(ty, Classes::INT)
             }
             (&Sort::Id(found), &Sort::Id(ty)) => solver.unify(found, ty).is_ok(),
             // A scalar constant serves any number of lanes.
