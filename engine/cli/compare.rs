@@ -116,7 +116,7 @@ fn judge(pair: &[PathBuf; 2], settings: &Settings, device: Option<&Mutex<Device>
                     json!({ "witnessed": it.witnessed, "differs": it.device_differs.as_ref().map(to_json) });
             }
             if let Some(difference) = &it.device_differs {
-                text += "\nthe device computes otherwise than the interpreter, as rounding or a race may explain: ";
+                text += "\nthe device computes otherwise than the interpreter, as rounding may explain: ";
                 text += &describe(difference, &["interpreter".into(), "device".into()]);
             }
             Ok(Outcome { status: Status::Done, text, json })

@@ -17,7 +17,9 @@ pub fn view(dialect: Dialect) -> View {
         .concat();
     text += &format!("OpMemoryModel Logical {model}\n");
     let scalars = Numeric::SCALAR_NAMES.iter().filter_map(|name| Numeric::from_name(name));
-    let scalars: Vec<_> = scalars.filter(|ty| !ty.signed || dialect == Dialect::Shader).collect();
+    let mut scalars: Vec<_> = scalars.filter(|ty| !ty.signed || dialect == Dialect::Shader).collect();
+    // The first counterexample is then the easiest to read.
+    scalars.sort();
     for ty in &scalars {
         let _ = writeln!(text, "%{ty} = {}", ty.declaration());
     }

@@ -102,7 +102,7 @@ impl Interpreter<'_> {
     }
 
     /// The offset of each scalar or address within a value in a buffer. An address has no type.
-    fn leaves(&mut self, pointer: Pointer, ty: Type) -> Result<SmallVec<[(u64, Option<Numeric>); 4]>, Stop> {
+    pub(super) fn leaves(&mut self, pointer: Pointer, ty: Type) -> Result<SmallVec<[(u64, Option<Numeric>); 4]>, Stop> {
         let (mut leaves, mut pending) = (SmallVec::new(), SmallVec::<[_; 4]>::from_slice(&[(pointer, ty)]));
         while let Some((pointer, ty)) = pending.pop() {
             match (self.layout.part_count(ty), self.layout.op(ty)) {
@@ -123,6 +123,7 @@ impl Interpreter<'_> {
 
     pub(super) fn load(&mut self, (pointer, ty): (Pointer, Type)) -> Result<Cells, Stop> {
         let mut cells = self.filled(ty, UNDEFINED)?;
+        self.watch((pointer, ty), false)?;
         match &self.objects[pointer.object] {
             _ if pointer.is_wild => {}
             Object::Cells(all) => {
@@ -155,6 +156,7 @@ impl Interpreter<'_> {
 
     pub(super) fn store(&mut self, (pointer, ty): (Pointer, Type), mut cells: &[Cell]) -> Result<(), Stop> {
         const WILD: Stop = Stop::Undefined("stores out of bounds or at an undefined place");
+        self.watch((pointer, ty), true)?;
         match &mut self.objects[pointer.object] {
             _ if pointer.is_wild => return Err(WILD),
             Object::Cells(all) => {

@@ -25,6 +25,7 @@ impl Interpreter<'_> {
                 return Err((Stop::StepLimit, inst));
             }
             if self.module.op(inst) == ControlBarrier {
+                self.invocation.barriers += 1;
                 break;
             }
             self.execute(inst).map_err(|stop| (stop, inst))?;

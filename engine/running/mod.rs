@@ -8,6 +8,7 @@ mod buffers;
 mod execute;
 mod interface;
 mod memory;
+mod races;
 mod run;
 mod stand_ins;
 mod world;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::memory::Object;
+use super::races::Accesses;
 use super::{BufferKey, Buffers, Entry, Shader, Stop, Stopped, World};
 use crate::semantics::flat::{Cell, Cells, Layout};
 use crate::spirv::{Class, Id, Inst, Module, Numeric, Op};
@@ -31,6 +32,8 @@ pub struct Results {
     pub groups: u32,
     /// Something was computed otherwise than a device would.
     pub has_stand_ins: bool,
+    /// The results may depend on the order of the invocations.
+    pub has_race: bool,
     /// The number of elements of each array type.
     pub lengths: FxHashMap<Id, u64>,
 }
@@ -45,6 +48,8 @@ pub struct Invocation {
     /// `None` once it has ended.
     pub next: Option<Inst>,
     pub is_discarded: bool,
+    /// How many it has passed.
+    pub barriers: u32,
 }
 
 pub struct Interpreter<'a> {
@@ -63,6 +68,8 @@ pub struct Interpreter<'a> {
     pub invocation: Invocation,
     pub results: Results,
     pub step_limit: u64,
+    /// The latest accesses to each place, by object and offset.
+    pub accesses: FxHashMap<(usize, u64), Accesses>,
 }
 
 pub fn run(shader: &Shader, entry: &Entry, world: &mut World, step_limit: u64) -> Result<Results, Stopped> {
@@ -83,6 +90,7 @@ pub fn run(shader: &Shader, entry: &Entry, world: &mut World, step_limit: u64) -
         invocation,
         results,
         step_limit,
+        accesses: FxHashMap::default(),
     };
     if entry.model == ExecutionModel::Kernel as u32 {
         return Err((Stop::Unsupported, entry.inst));

@@ -25,6 +25,7 @@ pub struct World {
     pub groups: u32,
     /// Specialisation constants take other values than their defaults.
     pub specialises: bool,
+    pub watches_races: bool,
     named: FxHashMap<(String, u64), u64>,
     pub bytes: FxHashMap<(BufferKey, u64), u8>,
     /// Each input that has been read, in order.
@@ -42,7 +43,19 @@ impl World {
         let (usual_below, wild_share, length) = STYLES[number % STYLES.len()];
         let (named, bytes, read) = Default::default();
         let (seed, groups, specialises) = (hash((seed, number)), 1 + number as u32 % 3, number % 5 >= 3);
-        World { seed, usual_below, wild_share, length, groups, specialises, named, bytes, read, steps: 0 }
+        World {
+            seed,
+            usual_below,
+            wild_share,
+            length,
+            groups,
+            specialises,
+            named,
+            bytes,
+            read,
+            watches_races: false,
+            steps: 0,
+        }
     }
 
     pub fn hash(&self, value: impl Hash) -> u64 {

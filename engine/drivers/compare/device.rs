@@ -75,7 +75,11 @@ impl Pair<'_> {
             if let Some(mismatch) = self.mismatch(ty, Cell { value: ours.value, ..meant }, theirs, name) {
                 return Ok(Some(mismatch));
             }
-            if !expected.has_stand_ins && meant.undefined == 0 && agreement.device_differs.is_none() {
+            if !expected.has_stand_ins
+                && !expected.has_race
+                && meant.undefined == 0
+                && agreement.device_differs.is_none()
+            {
                 agreement.witnessed += 1;
                 let mismatch = self.mismatch(ty, meant, ours, name);
                 agreement.device_differs = mismatch.map(|it| difference(self.entries[0], it, world.read.clone()));

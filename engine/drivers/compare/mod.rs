@@ -97,7 +97,7 @@ impl Pair<'_> {
                 break;
             }
             let mut world = World::new(settings.seed, number);
-            world.specialises &= device.is_none();
+            (world.specialises, world.watches_races) = (world.specialises && device.is_none(), device.is_some());
             let ended = run(&self.shaders[0], self.entries[0], &mut world, settings.step_limit);
             steps = steps.saturating_add(world.steps);
             let first = match ended {
@@ -120,7 +120,13 @@ impl Pair<'_> {
                 obstacle.get_or_insert("writes only undefined values".into());
             }
             let mismatch = match device {
-                Some(device) => self.on_device(device, &first, &mut world, agreement)?,
+                Some(device) => match self.on_device(device, &first, &mut world, agreement)? {
+                    Some(_) if first.has_race => {
+                        obstacle = Some("has a race that the device may settle either way".into());
+                        continue;
+                    }
+                    mismatch => mismatch,
+                },
                 None => self.interpreted(&first, &mut world)?,
             };
             if let Some(mismatch) = mismatch {
