@@ -29,6 +29,9 @@ const JOBS: [(&str, &str, &str); 3] = [
     ),
 ];
 
+/// Makes the modules of one row.
+type Inputs = Box<dyn Fn() -> Vec<PathBuf>>;
+
 #[derive(Clone, Copy, Default)]
 struct Usage {
     seconds: f64,
@@ -117,7 +120,7 @@ fn corpus(folder: &Path, corpus: &Path) -> Vec<PathBuf> {
 fn main() {
     let filters: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let mut workloads: Vec<(String, Box<dyn Fn() -> Vec<PathBuf>>)> = Vec::new();
+    let mut workloads: Vec<(String, Inputs)> = Vec::new();
     for (is_one, shape) in [(false, "many functions"), (true, "one function")] {
         for (size, name) in [(10_000, "10k"), (100_000, "100k"), (1_000_000, "1M")] {
             workloads.push((format!("{name}, {shape}"), Box::new(move || vec![generated(folder, size, is_one)])));

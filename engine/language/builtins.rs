@@ -37,6 +37,10 @@ macro_rules! builtins {
                 [$($name),*][self as usize]
             }
 
+            pub fn from_name(name: &str) -> Option<Builtin> {
+                match name { $($name => Some(Builtin::$variant),)* _ => None }
+            }
+
             pub fn roles(self) -> (&'static [Role], Role) {
                 use Role::*;
                 match self { $(Builtin::$variant => (&[$($parameter),*], $result)),* }
@@ -83,10 +87,4 @@ builtins! {
     Version "version" () -> Float;
     Targets "targets" (Text) -> Bool;
     Stages "stages" () -> List;
-}
-
-impl Builtin {
-    pub fn from_name(name: &str) -> Option<Builtin> {
-        Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
-    }
 }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::machine::{Matched, Then};
-use super::{Form, Machine};
+use super::{Form, Machine, Origin};
 use crate::language::Value;
 use crate::language::program::{Expr, InstructionPattern, Operands, Pattern};
 use crate::spirv::Op;
@@ -25,7 +25,8 @@ impl<'a> Machine<'a> {
         match pattern {
             Pattern::Instruction(instruction) => {
                 let (origins, passed) = self.origins(value, instruction.op);
-                if !origins.is_empty() && !instruction.operands.is_free() {
+                let is_root = |origin: &Origin| self.matched().first().is_some_and(|root| root.origin == *origin);
+                if !instruction.operands.is_free() && !origins.iter().all(is_root) {
                     self.depend_on(value);
                 }
                 origins.into_iter().any(|origin| {

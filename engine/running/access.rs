@@ -17,6 +17,9 @@ const ADDRESS: Numeric = Numeric::int(64, false);
 /// What a scalar takes in a buffer with no stated layout, which is valid outside Vulkan.
 const UNSTATED_BYTES: u64 = 32;
 
+/// An offset, and the type of the scalar there; `None` for an address.
+type Leaf = (u64, Option<Numeric>);
+
 impl Interpreter<'_> {
     /// A pointer, with the type that it points to.
     pub(super) fn pointer(&mut self, id: Id) -> Result<(Pointer, Type), Stop> {
@@ -37,7 +40,9 @@ impl Interpreter<'_> {
 
     fn array_stride(&self, ty: Id, element: Type) -> u64 {
         let stated = self.shader.number(ty, Decoration::ArrayStride).map(u64::from);
-        stated.unwrap_or(UNSTATED_BYTES.wrapping_mul(self.layout.size(element) as u64))
+        let each =
+            element.numeric().map_or(UNSTATED_BYTES, |it| u64::from(if it.width == 1 { 4 } else { it.width / 8 }));
+        stated.unwrap_or(each.wrapping_mul(self.layout.size(element) as u64))
     }
 
     /// How far a pointer moves for each element.
@@ -101,8 +106,8 @@ impl Interpreter<'_> {
         Ok((Pointer { offset: pointer.offset.wrapping_add(distance), ..pointer }, part))
     }
 
-    /// The offset of each scalar or address within a value in a buffer. An address has no type.
-    pub(super) fn leaves(&mut self, pointer: Pointer, ty: Type) -> Result<SmallVec<[(u64, Option<Numeric>); 4]>, Stop> {
+    /// The scalars and addresses within a value in a buffer.
+    pub(super) fn leaves(&mut self, pointer: Pointer, ty: Type) -> Result<SmallVec<[Leaf; 4]>, Stop> {
         let (mut leaves, mut pending) = (SmallVec::new(), SmallVec::<[_; 4]>::from_slice(&[(pointer, ty)]));
         while let Some((pointer, ty)) = pending.pop() {
             match (self.layout.part_count(ty), self.layout.op(ty)) {

@@ -35,13 +35,13 @@ fn expected(op: &str, width: u32, a: u64, b: u64) -> u64 {
 fn shader(ops: &[&str], width: u32, lanes: u32, signs: [u8; 3]) -> String {
     let [a, b, result] = signs.map(|sign| format!("%{}{sign}", if lanes == 1 { "s" } else { "v" }));
     let stride = width / 8 * lanes;
-    let mut text = format!(
+    let mut text = String::from(
         "OpCapability Shader OpCapability Int8 OpCapability Int16 OpCapability Int64
          OpCapability StorageBuffer8BitAccess OpCapability StorageBuffer16BitAccess
          OpMemoryModel Logical GLSL450
          OpEntryPoint GLCompute %main \"main\" %id %as %bs %results
          OpExecutionMode %main LocalSize 1 1 1
-         OpDecorate %id BuiltIn GlobalInvocationId\n"
+         OpDecorate %id BuiltIn GlobalInvocationId\n",
     );
     let buffers = [("as", &a), ("bs", &b), ("results", &result)];
     for (binding, (name, _)) in buffers.iter().enumerate() {

@@ -58,7 +58,7 @@ impl<'a> Completion<'a> {
     fn complete(&mut self, source: &'a str, written: &[Vec<&'a str>], version: Version) {
         let has = |op: Op| written.iter().any(|tokens| opcode(tokens) == op);
         self.defined.extend(written.iter().map(|tokens| tokens[0]));
-        let implies_main = !self.defined.contains("%main") && !(has(Op::MemoryModel) && has(Op::Function));
+        let implies_main = !(self.defined.contains("%main") || has(Op::MemoryModel) && has(Op::Function));
         let (mut in_function, mut interface) = (false, String::new());
         for tokens in written {
             let (op, class) = (opcode(tokens), tokens.get(3).copied().unwrap_or_default());

@@ -221,11 +221,15 @@ impl Machine<'_> {
         let literal = |word: u32| Argument { value: Value::Int(word.into()), kind, ty: None, demand: Demand::Nothing };
         let word = match (kind, &value) {
             _ if kind.is_id() => return self.id_argument(value, kind).map(|argument| arguments.push(argument)),
-            (Kind::LiteralContextDependentNumber, _) => return Some(arguments.push(Argument { value, ..literal(0) })),
+            (Kind::LiteralContextDependentNumber, _) => {
+                arguments.push(Argument { value, ..literal(0) });
+                return Some(());
+            }
             (Kind::LiteralString, Value::Text(string)) => {
                 let mut bytes = Vec::new();
                 string.chars().for_each(|character| text::encode(character, &mut bytes));
-                return Some(arguments.extend(string_words(&bytes).map(literal)));
+                arguments.extend(string_words(&bytes).map(literal));
+                return Some(());
             }
             (Kind::LiteralFloat, Value::Float(float)) => Some((*float as f32).to_bits()),
             (Kind::LiteralSpecConstantOpInteger, Value::Op(op)) => Some(op.info().number),
