@@ -122,7 +122,8 @@ impl Interpreter<'_> {
             return Ok(());
         }
         self.allocated += if let Object::Cells(cells) = &object { cells.len() } else { 0 };
-        let pointer = self.add_object(object).cells();
+        // Variables with one binding are one buffer.
+let pointer = if let Object::Buffer(key) = object { self.buffer(key) } else { self.add_object(object) }.cells();
         let is_own = matches!(
             class,
             StorageClass::Function | StorageClass::Private | StorageClass::Input | StorageClass::Output
