@@ -6,7 +6,8 @@ use miette::{Report, Result, miette};
 use serde_json::json;
 
 use super::arguments::{Apply, Common};
-use super::console::Console;
+use super::changes::Changes;
+use super::console::{self, Console};
 use super::findings::Cause;
 use super::outputs::Outputs;
 use super::summary::{Outcome, Size, Summary};
@@ -16,19 +17,27 @@ use crate::drivers::Selection;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
 use crate::drivers::check::{Finding, recurs};
+use crate::drivers::journal::Journal;
+use crate::drivers::misses;
+use crate::language::{Program, Purpose};
 use crate::matching::View;
 
 /// Finding the rule behind a finding takes several runs, so it is done for only this many.
 const MOST_BLAMED: usize = 20;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile([&arguments.rules].into_iter().chain(&arguments.more_rules))?;
+    let paths = || [&arguments.rules].into_iter().chain(&arguments.more_rules);
+    let program = rules::compile(paths(), Purpose::Running, console)?;
+    program.check_names(&arguments.require).map_err(Report::msg)?;
+    let traced = (arguments.explain && !common.only.is_empty())
+        .then(|| rules::compile_quietly(paths(), Purpose::Tracing))
+        .transpose()?;
     let selection = rules::select(&program, common)?;
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
     let files = inputs::find(&arguments.inputs, arguments.output.as_deref())?;
     let validator =
         arguments.validate.then_some(Validator { environment: common.target_env, flags: &arguments.validator_flag });
-    let job = Job { selection: &selection, outputs: &outputs, validator, common };
+    let job = Job { selection: &selection, outputs: &outputs, validator, traced: traced.as_ref(), arguments, common };
     let outcomes = in_parallel(&files, common.jobs, |file| {
         let mut outcome = Outcome::new(inputs::display(file));
         if let Err(error) = guarded(|| rewrite(file, &job, &mut outcome)) {
@@ -37,14 +46,16 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
         outcome
     })?;
 
+    let tell =
+        |text: &str| if outputs.is_standard() && job.writes() { console.aside(text) } else { console.answer(text) };
     for outcome in &outcomes {
-        let findings = outcome.findings.diagnostics.iter().filter(|_| !console.is_json);
+        Some(&outcome.told).filter(|told| !told.is_empty() && !console.is_json).inspect(|told| tell(told));
+        let findings = outcome.misses.iter().chain(&outcome.findings.diagnostics).filter(|_| !console.is_json);
         findings.chain(&outcome.error).for_each(|report| console.report(report.as_ref()));
     }
     let summary = Summary { program: &program, outcomes: &outcomes };
     if console.is_json {
-        let text = format!("{:#}", json!({ "modules": summary.to_json() }));
-        if outputs.is_standard() { console.aside(&text) } else { console.answer(&text) }
+        tell(&format!("{:#}", json!({ "modules": summary.to_json() })));
     } else if let Some(text) = summary.to_text() {
         console.remark(&text);
     }
@@ -55,24 +66,45 @@ struct Job<'a> {
     selection: &'a Selection<'a>,
     outputs: &'a Outputs,
     validator: Option<Validator<'a>>,
+    /// The same rules, for telling why those that `--only` names did not fire.
+    traced: Option<&'a Program>,
+    arguments: &'a Apply,
     common: &'a Common,
+}
+
+impl Job<'_> {
+    fn writes(&self) -> bool {
+        !self.arguments.diff || self.arguments.output.is_some() || self.arguments.in_place
+    }
 }
 
 fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     let Job { selection, outputs, common, .. } = *job;
-    let (input, name) = (inputs::read_module(file, common.target_env)?, &outcome.input);
+    let (input, name) = (inputs::read_module(file, common.target_env)?, &outcome.input.clone());
     let original = || -> Result<View> { Ok(View::new(input.stored.load()?, common.target_env)) };
     let module = input.module;
     outcome.before = Size::of(&module);
-    let applied = apply(selection, View::new(module, common.target_env), common.seed)
-        .map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
+    let applied = apply(
+        selection,
+        View::new(module, common.target_env),
+        common.seed,
+        job.arguments.diff || job.arguments.explain,
+    )
+    .map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
     let module = &applied.view.module;
     outcome.after = Size::of(module);
     if !applied.findings.is_empty() {
         let causes = causes(job, &original()?, &applied)?;
         outcome.findings = findings::show(&applied.findings, &causes, selection, &applied.view, name);
     }
+    if let Some(journal) = &applied.tally.journal {
+        tell_of(job, journal, &original()?, &applied, outcome);
+    }
     outcome.error = match &job.validator {
+        _ if let Some(rule) = job.arguments.require.iter().find(|rule| !applied.has_fired(selection.program, rule)) => {
+            let help = format!("`--only {rule} --explain` tells why");
+            Some(miette!(help = help, "nothing is written for `{name}`, since `{rule}` did not fire"))
+        }
         _ if applied.has_errors() => Some(miette!("nothing is written for `{name}`, since a check failed")),
         Some(validator) if let Some(complaint) = validator.complaint(module)? => {
             let cause = invalidity(job, validator, &original()?, &applied, complaint)?;
@@ -82,7 +114,7 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     };
     if outcome.error.is_some() {
         outcome.status = Status::No;
-    } else {
+    } else if job.writes() {
         let path = outputs.path_for(file);
         // Text keeps its comments, and a binary its date, if there is nothing to change.
         if !(matches!(outputs, Outputs::InPlace) && applied.tally.fired.is_empty()) {
@@ -93,6 +125,26 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     }
     (outcome.tally, outcome.added) = (applied.tally, applied.added);
     Ok(())
+}
+
+/// Adds what `--diff` and `--explain` ask for.
+fn tell_of(job: &Job, journal: &Journal, input: &View, applied: &Applied, outcome: &mut Outcome) {
+    let changes = Changes::new(job.selection.program, journal, [&input.module, &applied.view.module]);
+    if job.arguments.explain {
+        outcome.told += &changes.story(&outcome.input);
+        outcome.details.push(("rewrites", changes.story_to_json()));
+    }
+    if job.arguments.diff {
+        outcome.told += &changes.diff(&outcome.input, console::has_colour(std::io::stdout()));
+        outcome.details.push(("changes", changes.diff_to_json()));
+    }
+    if let Some(traced) = job.traced {
+        let idle =
+            traced.rules.iter().filter(|it| job.common.only.contains(&it.name) && !applied.has_fired(traced, &it.name));
+        let misses = idle.flat_map(|rule| misses::explain(traced, &job.selection.options, rule, input));
+        outcome.misses = misses.map(|problem| problem.locate(&traced.sources).into()).collect();
+        outcome.details.push(("misses", outcome.misses.iter().map(|miss| console::to_json(miss.as_ref())).collect()));
+    }
 }
 
 /// Why the validator has a complaint against a result.

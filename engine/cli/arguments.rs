@@ -28,6 +28,9 @@ pub enum Command {
     /// Rewrite modules by rules
     #[command(after_help = NOTES)]
     Apply(Apply),
+    /// Show each instruction that a pattern matches
+    #[command(after_help = "Example: rewrite find 'OpUDiv(_, $c) if !is_power_of_two($c)' shaders/")]
+    Find(Find),
     /// Report what `check` rules find; by default, faults in memory instructions
     #[command(after_help = NOTES)]
     Check(Check),
@@ -99,6 +102,15 @@ pub struct Apply {
     /// A flag for spirv-val, such as --scalar-block-layout; may be repeated
     #[arg(long, value_name = "FLAG", requires = "validate", allow_hyphen_values = true)]
     pub validator_flag: Vec<String>,
+    /// Show the changes to the assembly, each with its rule, and write no module unless asked to
+    #[arg(long)]
+    pub diff: bool,
+    /// Tell which rules fired where; with --only, also why a rule did not
+    #[arg(long)]
+    pub explain: bool,
+    /// Fail, and write nothing, for a module in which this rule does not fire; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub require: Vec<String>,
 }
 
 #[derive(Args)]
@@ -154,4 +166,19 @@ pub struct Check {
     /// The checks to run instead of the bundled ones; may be repeated
     #[arg(short, long, default_value = "builtin:check")]
     pub rules: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Find {
+    /// A pattern with any preconditions, as before the `=>` of a rule
+    pub pattern: String,
+    /// The modules to search
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// A rule file whose declarations the pattern may use; may be repeated
+    #[arg(short, long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Show only the number of matches in each module that has any
+    #[arg(short, long)]
+    pub count: bool,
 }

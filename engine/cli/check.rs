@@ -10,12 +10,13 @@ use super::console::{self, Console};
 use super::findings::{self, Shown};
 use super::{Status, guarded, in_parallel, inputs, rules};
 use crate::drivers::{Selection, check};
+use crate::language::Purpose;
 use crate::language::Severity;
 use crate::matching::View;
 use crate::text::counted;
 
 pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile(&arguments.rules)?;
+    let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
     let selection = rules::select(&program, common)?;
     if selection.checks.is_empty() {
         bail!("the rules have no `check`");

@@ -16,10 +16,14 @@ pub struct Console {
     renderer: GraphicalReportHandler,
 }
 
+pub fn has_colour(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+}
+
 impl Console {
     pub fn new(common: &Common) -> Console {
-        let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-        let theme = if has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let theme =
+            if has_colour(std::io::stderr()) { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         let renderer = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_links(false);
         Console { is_json: common.format == Format::Json, is_quiet: common.quiet, renderer }
     }
@@ -98,6 +102,8 @@ fn message(diagnostic: &dyn Diagnostic) -> String {
 
 pub fn to_json(diagnostic: &dyn Diagnostic) -> Value {
     let mut object = json!({ "message": message(diagnostic), "help": diagnostic.help().map(|help| help.to_string()) });
+    object["labels"] =
+        diagnostic.labels().into_iter().flatten().filter_map(|label| label.label().map(String::from)).collect();
     if let Some(Place { file, line, column, .. }) = place(diagnostic) {
         (object["file"], object["line"], object["column"]) = (file.into(), line.into(), column.into());
     }

@@ -1,53 +1,18 @@
 //! The findings of checks, shown in the module's assembly.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report};
-use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::listing::{Listing, printable};
 use crate::drivers::Selection;
 use crate::drivers::check::{Finding, remedies};
 use crate::language::Severity;
 use crate::matching::View;
 use crate::spirv::names::Names;
-use crate::spirv::{Inst, Module, disassemble};
 use crate::text::counted;
 
 /// How many findings of one module are drawn and explained. JSON lists them all.
 const MOST_DRAWN: usize = 100;
-/// An instruction is cut short here, as one that carries a shader's source must be.
-const WIDEST: usize = 300;
-
-/// A module as text with friendly names, an instruction on each line.
-struct Listing {
-    text: Arc<str>,
-    /// Each instruction's number and its place in the text.
-    lines: FxHashMap<Inst, (usize, Range<usize>)>,
-}
-
-fn printable(text: &str) -> String {
-    text.chars().take(WIDEST).map(|it| if it.is_control() { ' ' } else { it }).collect()
-}
-
-impl Listing {
-    fn of(module: &Module) -> Listing {
-        let (names, mut text, mut lines) = (Names::friendly(module), String::new(), FxHashMap::default());
-        for (number, inst) in module.instructions().enumerate() {
-            let start = text.len();
-            text += &printable(&disassemble::instruction(module, inst, &names));
-            lines.insert(inst, (number + 1, start..text.len()));
-            text.push('\n');
-        }
-        Listing { text: text.into(), lines }
-    }
-
-    fn to_json(&self, inst: Inst) -> Value {
-        let (line, span) = self.lines[&inst].clone();
-        json!({ "line": line, "instruction": self.text[span] })
-    }
-}
 
 /// Under `apply`, where a finding comes from.
 pub enum Cause {
@@ -68,7 +33,7 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, view:
     if findings.is_empty() {
         return shown;
     }
-    let listing = Listing::of(&view.module);
+    let listing = Listing::of(&view.module, &Names::friendly(&view.module));
     for (index, finding) in findings.iter().enumerate() {
         let (rule, is_drawn) = (&selection.program.rules[finding.rule], index < MOST_DRAWN);
         let source = is_drawn.then(|| view.module.source_line(finding.at)).flatten();
@@ -117,15 +82,15 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, view:
 }
 
 fn draw(finding: &Finding, rule: &str, help: Vec<String>, listing: &Listing, name: &str) -> Report {
-    let place = |inst: &Inst| listing.lines[inst].1.clone();
-    let here = LabeledSpan::new_primary_with_span(Some("here".into()), place(&finding.at));
+    let here = LabeledSpan::new_primary_with_span(Some("here".into()), listing.place(finding.at));
     let severity =
         if finding.severity == Severity::Error { miette::Severity::Error } else { miette::Severity::Warning };
     let diagnostic = MietteDiagnostic {
         help: (!help.is_empty()).then(|| help.join("\n")),
-        ..MietteDiagnostic::new(&finding.message)
+        ..MietteDiagnostic::new(finding.message.lines().map(printable).collect::<Vec<_>>().join("\n"))
     };
     let diagnostic = diagnostic.with_code(rule).with_severity(severity).with_label(here);
-    let diagnostic = diagnostic.and_labels(finding.related.iter().map(|inst| LabeledSpan::underline(place(inst))));
+    let diagnostic =
+        diagnostic.and_labels(finding.related.iter().map(|&inst| LabeledSpan::underline(listing.place(inst))));
     Report::new(diagnostic).with_source_code(NamedSource::new(name, listing.text.clone()))
 }

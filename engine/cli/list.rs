@@ -6,12 +6,13 @@ use serde_json::{Value as Json, json};
 use super::arguments::Rules;
 use super::console::Console;
 use super::{Status, rules};
+use crate::language::Purpose;
 use crate::language::options::OptionDeclaration;
 use crate::language::program::Rule;
 use crate::language::{Program, Span, Value};
 
 pub fn run(arguments: &Rules, console: &Console) -> Result<Status> {
-    let program = rules::compile(&arguments.rules)?;
+    let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
     console.answer(&if console.is_json { format!("{:#}", to_json(&program)) } else { to_text(&program) });
     Ok(Status::Done)
 }

@@ -2,12 +2,15 @@
 
 mod apply;
 mod arguments;
+mod changes;
 mod check;
 mod compare;
 mod console;
+mod find;
 mod findings;
 mod inputs;
 mod list;
+mod listing;
 mod outputs;
 mod prove;
 mod rules;
@@ -58,6 +61,7 @@ pub fn run() -> ExitCode {
 fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
     match command {
         Command::Apply(arguments) => apply::run(arguments, common, console),
+        Command::Find(arguments) => find::run(arguments, common, console),
         Command::Check(arguments) => check::run(arguments, common, console),
         Command::Compare(arguments) => compare::run(arguments, common, console),
         Command::Test(arguments) => test::run(arguments, common, console),

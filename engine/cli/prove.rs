@@ -12,6 +12,7 @@ use super::inputs::reason;
 use super::solver::Z3;
 use super::{Status, guarded, in_parallel, rules};
 use crate::drivers::prove::{self, Verdict, judge};
+use crate::language::Purpose;
 use crate::language::program::Rule;
 use crate::language::{Located, Problem, Program};
 use crate::proving::LANES;
@@ -21,7 +22,7 @@ const GETTING_Z3: &str = "install z3, as by `apt install z3`, `brew install z3` 
                           with `--solver`; `rewrite test` tries the rules on sample values without it";
 
 pub fn run(arguments: &Prove, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile(&arguments.rules)?;
+    let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
     let (options, chosen) = (rules::options(&program, common)?, rules::named(&program, common)?);
     let solver = &arguments.solver;
     Z3::probe(solver)

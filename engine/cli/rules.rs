@@ -5,30 +5,50 @@ use std::path::{Path, PathBuf};
 use miette::{Result, miette};
 
 use super::arguments::Common;
+use super::console::Console;
 use super::inputs::{read, reason, search};
 use crate::drivers::Selection;
 use crate::language::options::Options;
 use crate::language::program::Rule;
-use crate::language::{self, Program, Source, bundled};
+use crate::language::{self, Program, Purpose, Source, bundled};
 use crate::spirv::binary;
 use crate::text;
 
 const MAX_BYTES: usize = 16 << 20;
 
+/// Compiles rules, and shows their warnings.
+pub fn compile<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    purpose: Purpose,
+    console: &Console,
+) -> Result<Program> {
+    let program = compile_quietly(paths, purpose)?;
+    program
+        .warnings
+        .iter()
+        .for_each(|warning| console.remark(&console.render(&warning.clone().locate(&program.sources))));
+    Ok(program)
+}
+
+/// A pattern as the one `check` of a program that uses the files at `paths`.
+pub fn compile_pattern(pattern: &str, paths: &[PathBuf]) -> Result<Program> {
+    let uses: String = (0..paths.len()).map(|index| format!("use \"{index}\" ")).collect();
+    let source = Source::new("the pattern", &format!("{uses}check found:\n{pattern}\n=> warning \"\""));
+    let resolve = |from: &Source, path: &str| match path.parse().ok().and_then(|index: usize| paths.get(index)) {
+        Some(path) if from.name == "the pattern" => {
+            resolve(&Source::new("", ""), &path.to_string_lossy()).map_err(|why| format!("{}: {why}", path.display()))
+        }
+        _ => resolve(from, path),
+    };
+    Ok(language::compile(vec![source], &resolve, Purpose::Running)?)
+}
+
 /// Compiles the rules that each path names, in that order. A file that is named twice counts once.
-pub fn compile<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Program> {
-    compile_for(paths, false)
-}
-
-pub fn compile_with_tests(paths: &[PathBuf]) -> Result<Program> {
-    compile_for(paths, true)
-}
-
-fn compile_for<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, for_tests: bool) -> Result<Program> {
+pub fn compile_quietly<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, purpose: Purpose) -> Result<Program> {
     let mut sources: Vec<Source> = Vec::new();
     for (group, path) in paths.into_iter().enumerate() {
-        for source in
-            find(path, for_tests).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?
+        for source in find(path, purpose == Purpose::Testing)
+            .map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?
         {
             match sources.iter_mut().find(|known| known.key == source.key) {
                 Some(known) => known.is_named |= source.is_named,
@@ -36,7 +56,7 @@ fn compile_for<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, for_tests: bool
             }
         }
     }
-    Ok(language::compile(sources, &resolve, for_tests)?)
+    Ok(language::compile(sources, &resolve, purpose)?)
 }
 
 pub fn options(program: &Program, common: &Common) -> Result<Options> {

@@ -38,12 +38,29 @@ pub struct Outcome {
     pub tally: Tally,
     pub added: Vec<Feature>,
     pub findings: Shown,
+    /// The diff and the story, as text and as further fields of the JSON.
+    pub told: String,
+    pub details: Vec<(&'static str, Value)>,
+    pub misses: Vec<Report>,
 }
 
 impl Outcome {
     pub fn new(input: String) -> Outcome {
-        let (before, after, tally, added, findings) = Default::default();
-        Outcome { input, output: None, status: Status::Done, error: None, before, after, tally, added, findings }
+        let (before, after, tally, added, findings, told, details, misses) = Default::default();
+        Outcome {
+            input,
+            output: None,
+            status: Status::Done,
+            error: None,
+            before,
+            after,
+            tally,
+            added,
+            findings,
+            told,
+            details,
+            misses,
+        }
     }
 }
 
@@ -61,8 +78,13 @@ impl Summary<'_> {
     pub fn to_text(&self) -> Option<String> {
         let done = || self.outcomes.iter().filter(|outcome| outcome.status == Status::Done);
         let mut lines = vec![match self.outcomes {
-            [only] => format!("{} -> {}", only.input, only.output.as_ref()?),
-            all => format!("{} of {} written", done().count(), counted(all.len(), "module")),
+            [only] if only.status != Status::Done => return None,
+            [only] => format!("{} -> {}", only.input, only.output.as_deref().unwrap_or("nothing")),
+            all => format!(
+                "{} of {} written",
+                done().filter(|it| it.output.is_some()).count(),
+                counted(all.len(), "module")
+            ),
         }];
         let mut tally = Tally::default();
         done().for_each(|outcome| tally.add(&outcome.tally));
@@ -105,10 +127,14 @@ impl Summary<'_> {
             (outcome.status != Status::Failed)
                 .then(|| json!({ "instructions": size.instructions, "bytes": size.bytes }))
         };
-        json!({
+        let status = match outcome.status {
+            Status::Done if outcome.output.is_none() => "shown",
+            status => ["written", "rejected", "failed"][status as usize],
+        };
+        let mut object = json!({
             "input": outcome.input,
             "output": outcome.output,
-            "status": (["written", "rejected", "failed"][outcome.status as usize]),
+            "status": status,
             "error": outcome.error.as_ref().map(|error| console::to_json(error.as_ref())),
             "before": size(outcome.before),
             "after": size(outcome.after),
@@ -117,6 +143,8 @@ impl Summary<'_> {
             "budgets_reached": outcome.tally.budgets_spent,
             "added": outcome.added.iter().map(Feature::to_string).collect::<Vec<_>>(),
             "findings": outcome.findings.json,
-        })
+        });
+        outcome.details.iter().for_each(|(key, value)| object[key] = value.clone());
+        object
     }
 }

@@ -10,11 +10,11 @@ use super::{Status, guarded, in_parallel, list, rules};
 use crate::drivers::prove::judge;
 use crate::drivers::test::{self, Outcome};
 use crate::language::program::{Expected, Rule, Test};
-use crate::language::{Located, Program, RuleKind};
+use crate::language::{Located, Program, Purpose, RuleKind};
 use crate::text::counted;
 
 pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile_with_tests(&arguments.rules)?;
+    let program = rules::compile(&arguments.rules, Purpose::Testing, console)?;
     let (options, mut chosen) = (rules::options(&program, common)?, rules::named(&program, common)?);
     chosen.retain(|rule| program.sources[rule.span.file].is_asked_for);
     let outcomes =

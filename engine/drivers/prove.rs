@@ -10,7 +10,7 @@ use crate::language::program::{Rule, Variant};
 use crate::language::{Problem, Program, RuleKind};
 use crate::proving::smt::{self, Question, Script};
 use crate::proving::{Assignment, Case, Gap, Line, Query, explore};
-use crate::semantics::Freedoms;
+use crate::semantics::{Dialect, Freedoms};
 use crate::spirv::{Class, Lane, Numeric};
 
 const PATHS_TO_PROVE: usize = 50_000;
@@ -204,7 +204,9 @@ fn refutation(rule: &Rule, variant: &Variant, case: &Case, assignment: &Assignme
     };
     let [shown_left, shown_right] = [&left, &right].map(|lines| lines.iter().map(show).collect::<String>());
     let gives = if result(&left) == result(&right) { "divides by zero on the way to" } else { "gives" };
-    let floats = if case.width().class == Class::Float && rule.needs.is_empty() {
+    let advice = if case.dialect() == Dialect::Kernel {
+        "\nthis is in an OpenCL kernel, which defines the remainders of negative numbers; `if !capability(Kernel)` leaves those out"
+    } else if case.width().class == Class::Float && rule.needs.is_empty() {
         "\na float rule may state what it assumes, as in `needs no_nan, no_signed_zero`"
     } else {
         ""
@@ -212,5 +214,5 @@ fn refutation(rule: &Rule, variant: &Variant, case: &Case, assignment: &Assignme
     Problem::new(variant.action_span, format!("`{}` is wrong", rule.name))
         .label(format!("{gives} {}", result(&right)))
         .also(variant.pattern_span, format!("is {}", result(&left)))
-        .help(format!("on the left{shown_left}\non the right{shown_right}{floats}"))
+        .help(format!("on the left{shown_left}\non the right{shown_right}{advice}"))
 }

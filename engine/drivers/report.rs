@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use miette::Diagnostic;
 use thiserror::Error;
 
-use super::blame::Event;
+use super::journal::{Event, Journal};
 use crate::editing::Overflow;
 use crate::language::{Located, Problem, Program};
 use crate::matching::plan::Skip;
@@ -24,9 +24,14 @@ pub struct Tally {
     pub rewrites: u64,
     pub limit: u64,
     pub last: Option<Event>,
+    pub journal: Option<Journal>,
 }
 
 impl Tally {
+    pub fn up_to(limit: u64) -> Tally {
+        Tally { limit, ..Tally::default() }
+    }
+
     /// Counts a rewrite that is about to be carried out. False if it must not be.
     pub fn fire(&mut self, rules: &[usize], module: &Module, at: Inst) -> bool {
         if self.rewrites == self.limit {
@@ -35,8 +40,11 @@ impl Tally {
         self.rewrites += 1;
         rules.iter().for_each(|&rule| *self.fired.entry(rule).or_default() += 1);
         if self.rewrites == self.limit {
-            let instruction = disassemble::instruction(module, at, &Names::friendly(module));
-            self.last = Some(Event { rules: rules.into(), instruction });
+            self.last = Some(Event::new(rules, module, at, &Names::friendly(module)));
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.attribute(module);
+            journal.events.push(Event::new(rules, module, at, &journal.names));
         }
         true
     }

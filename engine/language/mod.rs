@@ -4,6 +4,7 @@ pub mod builtins;
 pub mod bundled;
 mod check;
 mod errors;
+mod lints;
 pub mod options;
 mod parse;
 pub mod program;
@@ -22,9 +23,17 @@ use syntax::{File, ItemKind};
 /// Finds the file that a `use` in another names, or says why it can't.
 pub type Resolver<'a> = dyn Fn(&Source, &str) -> Result<Source, String> + 'a;
 
-/// Parses, resolves and checks the rules of `sources`. The files that they `use` lend their declarations, and
-/// their rules only `for_tests`.
-pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, for_tests: bool) -> Result<Program, RuleErrors> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Running,
+    /// The files that others `use` give their rules too.
+    Testing,
+    /// Patterns and conditions keep their places, so that a match can tell how far it got.
+    Tracing,
+}
+
+/// Parses, resolves and checks the rules of `sources`. The files that they `use` lend their declarations.
+pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, purpose: Purpose) -> Result<Program, RuleErrors> {
     let (mut files, mut problems) = (Vec::<File>::new(), Vec::new());
     while let Some(source) = sources.get(files.len()).cloned() {
         let file = parse::file(files.len(), &source.text, &mut problems);
@@ -43,6 +52,7 @@ pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, for_tests: bool) ->
         }
         files.push(file);
     }
-    let program = check::program(&files, sources, for_tests, &mut problems);
+    let mut program = check::program(&files, sources, purpose, &mut problems);
+    program.warnings = lints::warnings(&files, &program.sources);
     if problems.is_empty() { Ok(program) } else { Err(RuleErrors::new(problems, &program.sources)) }
 }

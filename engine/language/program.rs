@@ -2,7 +2,7 @@
 
 use super::builtins::Builtin;
 use super::options::{OptionDeclaration, Options};
-use super::{BinaryOp, RuleKind, Severity, Source, Span, UnaryOp, Value};
+use super::{BinaryOp, Problem, RuleKind, Severity, Source, Span, UnaryOp, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::Classes;
 use crate::spirv::{Environment, Kind, Numeric, Op};
@@ -21,6 +21,7 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub facts: Vec<String>,
     pub tests: Vec<Test>,
+    pub warnings: Vec<Problem>,
 }
 
 pub struct Rule {
@@ -74,6 +75,8 @@ pub enum Pattern {
     Either(Vec<Pattern>),
     /// Matches the value in a slot instead of the one at hand.
     At(Slot, Box<Pattern>),
+    /// With its place, when compiled for tracing.
+    Traced(Span, Box<Pattern>),
 }
 
 #[derive(Debug)]
@@ -113,6 +116,7 @@ pub enum Condition {
     All(Vec<Condition>),
     Either(Vec<Condition>),
     Not(Box<Condition>),
+    Traced(Span, Box<Condition>),
 }
 
 #[derive(Debug)]

@@ -185,6 +185,21 @@ impl BinaryOp {
     }
 }
 
+impl ItemKind {
+    /// The terms that say what it does.
+    pub fn terms(&self) -> Vec<&Term> {
+        match self {
+            ItemKind::Def { body, .. } | ItemKind::Fn { body, .. } => vec![body],
+            ItemKind::Rule(Rule { variants, pattern, clauses, right, .. }) => {
+                let right = if let Side::Term(term) | Side::Report(_, term) = right { Some(term) } else { None };
+                let variants = variants.iter().flat_map(|(names, list)| [names, list]);
+                variants.chain([pattern]).chain(clauses.iter().flat_map(Clause::terms)).chain(right).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
 impl Clause {
     fn terms(&self) -> impl Iterator<Item = &Term> {
         let (first, second) = match self {

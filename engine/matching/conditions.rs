@@ -27,6 +27,7 @@ impl<'a> Machine<'a> {
             Condition::Is(subject, pattern) => {
                 self.evaluate(subject).is_some_and(|value| self.match_value(pattern, &value, then))
             }
+            Condition::Traced(span, inner) => self.trace(*span, None, |machine| machine.solve(inner, then)),
             Condition::All(all) => self.all(all, then),
             Condition::Either(any) => any.iter().any(|condition| self.solve(condition, then)),
             Condition::Not(inner) => !self.holds(inner) && then(self) || self.state.fault.is_some(),
@@ -53,7 +54,11 @@ impl<'a> Machine<'a> {
 
     /// Whether a condition holds in some way. Its variables keep the values of the first.
     pub(super) fn holds(&mut self, condition: &Condition) -> bool {
-        self.solve(condition, &mut |_| true)
+        // What is tried within an expression is no progress of the match.
+        let furthest = self.state.furthest.take();
+        let holds = self.solve(condition, &mut |_| true);
+        self.state.furthest = furthest;
+        holds
     }
 
     /// The instructions that a pattern may match, in the module's order.

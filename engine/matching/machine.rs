@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 
 use super::plan::{Draft, Instance, Skip};
 use super::{Classes, Form, Origin, View};
-use crate::language::Value;
 use crate::language::options::Options;
 use crate::language::program::{Program, Slot, Variant};
+use crate::language::{Span, Value};
 use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Domain, Freedoms};
 use crate::spirv::decorations::Marks;
@@ -94,6 +94,9 @@ pub struct State {
     pub(super) is_particular: Cell<bool>,
     /// A value was found to have several uses.
     pub(super) has_doubt: bool,
+    /// How many traced parts the match in progress has reached, and the last part on the longest way so far.
+    pub(super) progress: usize,
+    pub(super) furthest: Option<(usize, Span, Option<Value>)>,
     /// A match has looked at instructions other than its operands.
     pub has_read_module: bool,
 }
@@ -117,6 +120,8 @@ impl State {
             evidence: Vec::new(),
             is_particular: Cell::new(false),
             has_doubt: false,
+            progress: 0,
+            furthest: None,
             has_read_module: false,
         }
     }
@@ -192,7 +197,7 @@ impl<'a> Machine<'a> {
         restrictions | values().reduce(|a, b| a & b).unwrap_or_default() & Marks::RELAXED
     }
 
-    fn allows(&self, needs: Freedoms) -> bool {
+    pub fn allows(&self, needs: Freedoms) -> bool {
         let allowed_by = |matched: &Matched| {
             let form = self.form_at(matched.origin);
             let types = form.operands.iter().chain([&form.result]).filter_map(|value| self.scalar_of(value));
@@ -203,6 +208,22 @@ impl<'a> Machine<'a> {
         needs.is_empty()
             || self.cx.options.fast_math()
                 && self.matched().iter().filter(|it| it.op.computes_with_floats()).all(allowed_by)
+    }
+
+    /// Runs a traced part of a rule, which is matched against `value` if it is a pattern.
+    pub(super) fn trace(&mut self, span: Span, value: Option<&Value>, run: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.state.progress += 1;
+        if self.state.furthest.as_ref().is_none_or(|furthest| furthest.0 < self.state.progress) {
+            self.state.furthest = Some((self.state.progress, span, value.cloned()));
+        }
+        let stop = run(self);
+        self.state.progress -= 1;
+        stop
+    }
+
+    /// The part at which the searches since the last call got furthest.
+    pub fn take_furthest(&mut self) -> Option<(usize, Span, Option<Value>)> {
+        self.state.furthest.take()
     }
 
     pub(super) fn slot(&self, slot: Slot) -> &Value {

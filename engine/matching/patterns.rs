@@ -48,6 +48,9 @@ impl<'a> Machine<'a> {
                 self.match_all(all, &|machine, pattern, then| machine.match_value(pattern, value, then), then)
             }
             Pattern::Either(any) => any.iter().any(|pattern| self.match_value(pattern, value, then)),
+            Pattern::Traced(span, inner) => {
+                self.trace(*span, Some(value), |machine| machine.match_value(inner, value, then))
+            }
             Pattern::At(slot, inner) => self.match_value(inner, &self.slot(*slot).clone(), then),
             _ => self.test(pattern, value) == Some(true) && then(self),
         }

@@ -7,7 +7,7 @@ use crate::semantics::typing::Type;
 use crate::spirv::constants::{Lanes, integer_value};
 use crate::spirv::names::Names;
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::{Class, Constant, Id, Numeric, Op};
+use crate::spirv::{Class, Constant, Id, Numeric, Op, disassemble};
 
 impl From<Type> for Value {
     fn from(ty: Type) -> Value {
@@ -194,8 +194,19 @@ impl<'a> Machine<'a> {
             && self.cx.domain.decide_all(&(0..ours.lanes.max(theirs.lanes).into()).map(equal).collect::<Lanes>())
     }
 
+    /// A value by the instruction that it comes from, if there is one.
+    pub fn describe(&mut self, value: &Value) -> String {
+        let (view, shown) = (self.cx.view, self.show(value));
+        let origin = self
+            .id_of(value)
+            .and_then(|id| view.module.definition(if self.cx.sees_through { view.origin(id) } else { id }));
+        let text =
+            origin.zip(self.state.names.get()).map(|(inst, names)| disassemble::instruction(&view.module, inst, names));
+        format!("`{}`", text.unwrap_or(shown))
+    }
+
     /// A value as a message shows it.
-    pub(super) fn show(&mut self, value: &Value) -> String {
+    pub fn show(&mut self, value: &Value) -> String {
         match value {
             Value::Absent => "nothing".into(),
             Value::Bool(truth) => truth.to_string(),

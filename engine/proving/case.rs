@@ -10,7 +10,7 @@ use super::specimen::{Specimen, State};
 use crate::matching::plan::{Operand, Plan};
 use crate::semantics::flat::{Cell, Cells, Datum};
 use crate::semantics::typing::Type;
-use crate::semantics::{Freedoms, Term};
+use crate::semantics::{Dialect, Freedoms, Term};
 use crate::spirv::{Class, Constant, Lane, Numeric, Op};
 
 /// Why formulas can't say whether a rule is right.
@@ -163,6 +163,10 @@ impl<'a> Case<'a> {
             }
             _ => Err(Gap::NotAnExpression),
         }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.specimen.dialect
     }
 
     pub fn has_fired(&self) -> bool {

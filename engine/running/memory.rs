@@ -123,7 +123,7 @@ impl Interpreter<'_> {
         }
         self.allocated += if let Object::Cells(cells) = &object { cells.len() } else { 0 };
         // Variables with one binding are one buffer.
-let pointer = if let Object::Buffer(key) = object { self.buffer(key) } else { self.add_object(object) }.cells();
+        let pointer = if let Object::Buffer(key) = object { self.buffer(key) } else { self.add_object(object) }.cells();
         let is_own = matches!(
             class,
             StorageClass::Function | StorageClass::Private | StorageClass::Input | StorageClass::Output

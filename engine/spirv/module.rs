@@ -3,6 +3,7 @@
 //! Words are never moved. An edit appends new words and points an instruction's slot at them, so whatever no edit
 //! touched is written back as it came.
 
+use std::cell::RefCell;
 use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
@@ -61,6 +62,8 @@ pub struct Module {
     imports: Vec<(Id, &'static Set)>,
     numeric_types: Vec<(Numeric, Id)>,
     pub(super) uses: Uses,
+    /// The instructions that were made, changed or removed, if anyone watches.
+    edited: Option<RefCell<Vec<Inst>>>,
 }
 
 /// Tables that are indexed by id grow by this much at a time.
@@ -87,6 +90,7 @@ impl Module {
             by_op: vec![Vec::new(); Op::COUNT],
             imports: Vec::new(),
             numeric_types: Vec::new(),
+            edited: None,
             uses: Uses::with_capacity(words.len()),
             words,
         }
@@ -353,6 +357,7 @@ impl Module {
     }
 
     fn forget(&mut self, inst: Inst) {
+        self.note_edit(inst);
         self.drop_uses(inst);
         let id = self.result(inst);
         if id != 0 {
@@ -361,6 +366,18 @@ impl Module {
             }
             self.definitions[id as usize] = Definition::default();
         }
+    }
+
+    pub fn watch(&mut self) {
+        self.edited = Some(RefCell::default());
+    }
+
+    pub fn take_edited(&self) -> Vec<Inst> {
+        self.edited.as_ref().map_or(Vec::new(), RefCell::take)
+    }
+
+    fn note_edit(&mut self, inst: Inst) {
+        self.edited.iter_mut().for_each(|edited| edited.get_mut().push(inst));
     }
 
     fn append(&mut self, words: &[u32]) -> usize {
@@ -377,6 +394,7 @@ impl Module {
     pub fn insert(&mut self, next: Inst, parent: Id, words: &[u32]) -> Inst {
         let start = self.append(words);
         let inst = self.link_new(start, words.len(), parent, next.0.get());
+        self.note_edit(inst);
         self.define(inst);
         self.add_uses(inst);
         inst
@@ -397,6 +415,7 @@ impl Module {
     /// Moves an instruction within its block or section.
     pub fn move_before(&mut self, inst: Inst, next: Inst) {
         if inst != next {
+            self.note_edit(inst);
             self.unlink(inst);
             self.link(inst, next.0.get());
         }
@@ -413,6 +432,7 @@ impl Module {
 
     /// Changes one word that holds an id, for `uses`, which keeps the lists.
     pub(super) fn overwrite(&mut self, inst: Inst, position: usize, id: Id) {
+        self.note_edit(inst);
         self.words[position] = id;
         let result = self.result(inst) as usize;
         if result != 0 {

@@ -17,8 +17,16 @@ impl Names {
 
     /// Names from `OpName`, and made-up ones for types and constants.
     pub fn friendly(module: &Module) -> Names {
-        let (mut names, mut taken) = (Names::default(), FxHashSet::default());
-        for id in module.instructions().map(|inst| module.result(inst)).filter(|&id| id != 0) {
+        Names::friendly_after(module, &Names::numeric())
+    }
+
+    /// The same, where ids keep the names that they had in an earlier state of the module.
+    pub fn friendly_after(module: &Module, earlier: &Names) -> Names {
+        let mut names = Names(earlier.0.clone());
+        let mut taken: FxHashSet<String> = earlier.0.values().map(|name| name[1..].into()).collect();
+        for id in
+            module.instructions().map(|inst| module.result(inst)).filter(|id| *id != 0 && !earlier.0.contains_key(id))
+        {
             let Some(name) = module.name(id).or_else(|| names.make_up(module, id)) else { continue };
             let legible = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
             let name: String = name.split('(').next().unwrap_or_default().chars().map(legible).collect();

@@ -138,6 +138,7 @@ fn judge(sample: &Sample, seed: u64, counts: &Mutex<BTreeMap<&str, usize>>) -> R
         let we_reject = !ours["error"].is_null() || !ours["findings"].as_array().unwrap().is_empty();
         let verdict = sample.validate(module);
         let outcome = match (&verdict, we_reject) {
+            (Err(why), _) if why.starts_with(&format!("exit {KILLED}:")) => "no verdict",
             (Ok(()), false) => "both accept",
             (Err(_), true) => "both reject",
             (Err(why), false) if !IN_SCOPE.lines().any(|reason| why.contains(reason)) => "out of scope",

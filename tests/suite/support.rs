@@ -30,6 +30,8 @@ pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Result<(), String> 
     assert!(failures.is_empty(), "{} of {} failed:\n{}", failures.len(), items.len(), failures.join("\n"));
 }
 
+pub const KILLED: i32 = -1;
+
 pub struct Run {
     pub status: i32,
     pub stdout: Vec<u8>,
@@ -66,7 +68,9 @@ pub fn run(command: &mut Command, input: &[u8]) -> Run {
     });
     let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
     assert!(!stderr.contains("panicked"), "{command:?}: {stderr}");
-    let status = output.status.code().unwrap_or_else(|| panic!("{command:?} was killed: {stderr}"));
+    // An oracle that dies on a damaged module has no verdict.
+    let status = output.status.code().or((program != env!("CARGO_BIN_EXE_rewrite")).then_some(KILLED));
+    let status = status.unwrap_or_else(|| panic!("{command:?} was killed: {stderr}"));
     Run { status, stdout: output.stdout, stderr }
 }
 

@@ -63,7 +63,7 @@ fn judge(selection: &Selection, test: &Test, outcome: &mut Outcome) -> Result<()
     let is_random = selection.directed.iter().any(|chosen| chosen.rule.kind == RuleKind::Mutate) && expected.is_some();
     let mut first_failure = None;
     for seed in 0..if is_random { SEEDS } else { 1 } {
-        let applied = apply(selection, View::new(input.module.clone(), test.environment), seed);
+        let applied = apply(selection, View::new(input.module.clone(), test.environment), seed, false);
         let applied = applied.map_err(|failure: Failure| failed(test, failure.to_string()))?;
         outcome.fired.extend(applied.tally.fired.keys().copied().chain(applied.findings.iter().map(|it| it.rule)));
         match complaint(program, test, &input, expected.as_ref(), applied) {

@@ -24,7 +24,10 @@ impl<'a> Checker<'a> {
         for clause in clauses {
             match clause {
                 Clause::If(term) => self.conjuncts(term, &mut all),
-                Clause::For(pattern, items) => all.push(self.each(pattern, Some(items), false)),
+                Clause::For(pattern, items) => {
+                    let each = self.each(pattern, Some(items), false);
+                    all.push(self.traced(pattern.span.to(items.span), each, Condition::Traced));
+                }
                 Clause::Choose(pattern, items) => {
                     if self.body.kind != Some(RuleKind::Mutate) {
                         self.error(pattern.span, "only a `mutate` rule can `choose`");
@@ -66,7 +69,7 @@ impl<'a> Checker<'a> {
             Form::Exists(pattern) => self.each(pattern, None, false),
             _ => Condition::Holds(self.checked(term, &Sort::Bool.into())),
         };
-        all.push(condition);
+        all.push(self.traced(term.span, condition, Condition::Traced));
     }
 
     fn each(&mut self, pattern: &'a Term, items: Option<&'a Term>, shuffled: bool) -> Condition {

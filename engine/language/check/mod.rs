@@ -19,7 +19,7 @@ use self::declarations::{Declaration, Progress};
 use self::sorts::Sort;
 use super::program::{Program, Slot};
 use super::syntax::{File, ItemKind};
-use super::{Problem, RuleKind, Source, Span, Value};
+use super::{Problem, Purpose, RuleKind, Source, Span, Value};
 use crate::semantics::typing::{Solver, Unknown};
 use crate::spirv::Op;
 
@@ -28,7 +28,7 @@ const MAX_TERMS: usize = 2000;
 /// How deep terms may nest once `def`s are expanded.
 const MAX_DEPTH: usize = 200;
 
-pub fn program(files: &[File], sources: Vec<Source>, for_tests: bool, problems: &mut Vec<Problem>) -> Program {
+pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems: &mut Vec<Problem>) -> Program {
     let active = sources.iter().filter(|source| source.is_asked_for).count();
     let mut checker = Checker {
         files,
@@ -37,13 +37,14 @@ pub fn program(files: &[File], sources: Vec<Source>, for_tests: bool, problems: 
         program: Program { sources, ..Program::default() },
         problems,
         body: Body::default(),
+        purpose,
     };
     checker.declare_all();
     checker.report_duplicate_rules(active);
     for (file, item) in files.iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
     {
         match &item.kind {
-            ItemKind::Rule(rule) if file < active || for_tests => checker.rule(file, item, rule),
+            ItemKind::Rule(rule) if file < active || purpose == Purpose::Testing => checker.rule(file, item, rule),
             ItemKind::Test(test) if file < active => checker.test(file, item, test),
             _ => {}
         }
@@ -61,6 +62,7 @@ struct Checker<'a> {
     program: Program,
     problems: &'a mut Vec<Problem>,
     body: Body<'a>,
+    purpose: Purpose,
 }
 
 /// The state of checking one rule, `fn` or recursive `def`.
@@ -145,6 +147,10 @@ impl<'a> Checker<'a> {
         result
     }
 
+    fn traced<T>(&self, span: Span, part: T, wrap: fn(Span, Box<T>) -> T) -> T {
+        if self.purpose == Purpose::Tracing { wrap(span, Box::new(part)) } else { part }
+    }
+
     fn variable(&self, name: &str) -> Option<Binding> {
         self.body.scope.variables.iter().rev().find(|entry| entry.0 == name).map(|entry| entry.1.clone())
     }
@@ -152,7 +158,10 @@ impl<'a> Checker<'a> {
     fn bind(&mut self, name: &'a str, sort: Sort) -> Slot {
         let reserved = self.body.scope.reserved.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
         let slot = reserved.unwrap_or_else(|| self.fresh_slot());
-        self.body.scope.variables.push((name, Binding::Slot(slot, sort)));
+        // Each `$_` stands alone.
+        if &name[1..] != "_" {
+            self.body.scope.variables.push((name, Binding::Slot(slot, sort)));
+        }
         slot
     }
 

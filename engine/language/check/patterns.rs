@@ -100,7 +100,7 @@ impl<'a> Checker<'a> {
                 "a type is `%name`, a short name such as `u32`, or a pattern such as `OpTypeVector(_, 4)`".to_string();
             self.report(Problem::new(term.span, "expected a type").help(help));
         }
-        pattern
+        self.traced(term.span, pattern, Pattern::Traced)
     }
 
     fn either(&mut self, mut term: &'a Term, want: &Want) -> Pattern {
@@ -248,6 +248,7 @@ impl<'a> Checker<'a> {
                 }
                 _ => self.pattern(term, &want),
             };
+            let pattern = self.traced(term.span, pattern, Pattern::Traced);
             if operands.rest.is_some() { &mut operands.trailing } else { &mut operands.leading }.push(pattern);
         }
         operands

@@ -1,0 +1,71 @@
+//! Why a rule did not fire: the places where it came nearest, and the part of it that failed there.
+
+use std::cmp::Reverse;
+
+use super::directed::FUEL;
+use crate::editing::admit;
+use crate::language::options::Options;
+use crate::language::program::{Action, Rule, Variant};
+use crate::language::{Problem, Program, RuleKind};
+use crate::matching::plan::Plan;
+use crate::matching::{Context, Form, Machine, State, View};
+use crate::semantics::Freedoms;
+use crate::spirv::names::Names;
+use crate::spirv::{Inst, disassemble};
+
+const MOST_SHOWN: usize = 3;
+
+/// `program` must be traced.
+pub fn explain(program: &Program, options: &Options, rule: &Rule, view: &View) -> Vec<Problem> {
+    let (mut state, mut misses) = (State::new(0), Vec::new());
+    let cx = Context { sees_through: rule.kind != RuleKind::Check, ..Context::new(program, options, view) };
+    let mut machine = Machine::new(cx, &mut state);
+    for variant in &rule.variants {
+        let candidates = view.instructions_with(variant.pattern.roots().as_deref());
+        misses.extend(candidates.into_iter().map(|at| (miss(&mut machine, rule, variant, at), at)));
+    }
+    misses.sort_by_key(|&((progress, _), at)| (Reverse(progress), view.module.order(at)));
+    let (names, count) = (Names::friendly(&view.module), misses.len());
+    if misses.is_empty() {
+        let problem = Problem::new(
+            rule.variants.first().map_or(rule.span, |it| it.pattern_span),
+            format!("`{}` did not fire", rule.name),
+        );
+        return vec![problem.label("the module has no such instruction").warning()];
+    }
+    let located = |((_, mut problem), at): ((usize, Problem), Inst)| {
+        problem.message =
+            format!("`{}` did not fire at `{}`", rule.name, disassemble::instruction(&view.module, at, &names));
+        problem
+            .help((count > MOST_SHOWN).then(|| format!("this is among its nearest {MOST_SHOWN} of {count} misses")))
+            .warning()
+    };
+    misses.into_iter().take(MOST_SHOWN).map(located).collect()
+}
+
+/// How far a variant gets at an instruction, and what stops it.
+fn miss(machine: &mut Machine, rule: &Rule, variant: &Variant, at: Inst) -> (usize, Problem) {
+    let (view, mut obstacle) = (machine.cx.view, None);
+    let _ = machine.search(variant, Freedoms::empty(), &Form::of(view, at), FUEL, &mut |machine| {
+        let Action::Rewrite(right) = &variant.action else { return true };
+        let plan = machine.plan(right, Some(at), view.type_of(view.module.result(at)));
+        let plan = if rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
+        obstacle = Some(match plan.and_then(|plan| admit(view, &plan, at)) {
+            _ if !rule.needs.is_empty() && !machine.cx.options.fast_math() => "it needs `--set fast_math=true`".into(),
+            _ if !machine.allows(rule.needs) => "the module doesn't allow the freedoms that it needs".into(),
+            Err(skip) => skip.to_string(),
+            Ok(()) if rule.kind == RuleKind::Simplify => "it matches, but this is no cheaper".into(),
+            Ok(()) => "it matches the input, which an earlier rule has changed".into(),
+        });
+        true
+    });
+    let (progress, span, label) = match (obstacle, machine.take_furthest()) {
+        (Some(obstacle), _) => (usize::MAX, variant.action_span, obstacle),
+        (_, Some((progress, span, Some(value)))) => {
+            (progress, span, format!("this doesn't match {}", machine.describe(&value)))
+        }
+        (_, Some((progress, span, None))) => (progress, span, "this doesn't hold".into()),
+        (None, None) => (0, variant.pattern_span, "it has another number of operands".into()),
+    };
+    (progress, Problem::new(span, "").label(label))
+}
