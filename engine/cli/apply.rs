@@ -13,12 +13,12 @@ use super::outputs::Outputs;
 use super::summary::{Outcome, Size, Summary};
 use super::validator::Validator;
 use super::{Status, findings, guarded, in_parallel, inputs, rules};
-use crate::drivers::Selection;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
 use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
 use crate::drivers::misses;
+use crate::drivers::{Failure, Selection};
 use crate::language::{Program, Purpose};
 use crate::matching::View;
 
@@ -41,7 +41,10 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let outcomes = in_parallel(&files, common.jobs, |file| {
         let mut outcome = Outcome::new(inputs::display(file));
         if let Err(error) = guarded(|| rewrite(file, &job, &mut outcome)) {
-            (outcome.status, outcome.error) = (Status::Failed, Some(error));
+            outcome.error = Some(error);
+            if outcome.status == Status::Done {
+                outcome.status = Status::Failed;
+            }
         }
         outcome
     })?;
@@ -89,8 +92,11 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
         View::new(module, common.target_env),
         common.seed,
         job.arguments.diff || job.arguments.explain,
-    )
-    .map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
+    );
+    if applied.as_ref().is_err_and(Failure::is_refusal) {
+        outcome.status = Status::No;
+    }
+    let applied = applied.map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
     let module = &applied.view.module;
     outcome.after = Size::of(module);
     if !applied.findings.is_empty() {

@@ -50,6 +50,9 @@ pub struct Common {
     /// Set an option of the rules
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<(String, String)>,
+    /// Set options from a file of NAME = VALUE entries, before --set
+    #[arg(long, global = true, value_name = "FILE")]
+    pub options: Vec<PathBuf>,
     /// Use only the rule of this name; may be repeated
     #[arg(long, global = true, value_name = "NAME")]
     pub only: Vec<String>,

@@ -10,8 +10,7 @@ use super::console::{self, Console};
 use super::findings::{self, Shown};
 use super::{Status, guarded, in_parallel, inputs, rules};
 use crate::drivers::{Selection, check};
-use crate::language::Purpose;
-use crate::language::Severity;
+use crate::language::{Purpose, Severity, Stage};
 use crate::matching::View;
 use crate::text::counted;
 
@@ -57,7 +56,7 @@ pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Stat
 fn examine(file: &Path, selection: &Selection, common: &Common) -> Result<(Shown, usize)> {
     let (view, name) =
         (View::new(inputs::read_module(file, common.target_env)?.module, common.target_env), inputs::display(file));
-    let found = check::run(selection, &view)
+    let found = check::run(selection, &view, &[Some(Stage::First), None])
         .map_err(|failure| Report::new(failure).wrap_err(format!("can't check `{name}`")))?;
     let errors = found.iter().filter(|finding| finding.severity == Severity::Error).count();
     Ok((findings::show(&found, &[], selection, &view, &name), errors))

@@ -9,7 +9,7 @@ use super::{Status, rules};
 use crate::language::Purpose;
 use crate::language::options::OptionDeclaration;
 use crate::language::program::Rule;
-use crate::language::{Program, Span, Value};
+use crate::language::{Program, Span, Stage, Value};
 
 pub fn run(arguments: &Rules, console: &Console) -> Result<Status> {
     let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
@@ -23,6 +23,11 @@ pub fn to_json_value(value: &Value) -> Json {
         Value::Int(int) => serde_json::Number::from_i128(*int).into(),
         Value::Float(float) => json!(float),
         Value::Text(text) => json!(**text),
+        Value::List(items) | Value::Table(items) => items.iter().map(to_json_value).collect(),
+        Value::Word(meanings) => json!(meanings[0].name),
+        Value::Enumerant(kind, number, _) => json!(kind.spell(*number)),
+        Value::Op(op) => json!(op.to_string()),
+        Value::Type(ty) => json!(ty.to_string()),
         _ => Json::Null,
     }
 }
@@ -39,7 +44,10 @@ fn to_json(program: &Program) -> Json {
         object
     };
     let rule = |it: &Rule| {
-        placed(json!({ "name": it.name, "kind": it.kind.keyword(), "doc": it.doc, "needs": needs(it) }), Some(it.span))
+        placed(
+            json!({ "name": it.name, "kind": it.kind.keyword(), "stage": it.stage.map(Stage::word), "doc": it.doc, "needs": needs(it) }),
+            Some(it.span),
+        )
     };
     let option = |it: &OptionDeclaration| {
         placed(
@@ -59,7 +67,8 @@ fn to_text(program: &Program) -> String {
     });
     let rules = program.rules.iter().map(|it| {
         let needs = if it.needs.is_empty() { String::new() } else { format!(" needs {}", needs(it).join(", ")) };
-        (it.span, it.kind.keyword(), format!("{}{needs}", it.name), &it.doc)
+        let stage = it.stage.map_or(String::new(), |stage| format!(" {}", stage.word()));
+        (it.span, it.kind.keyword(), format!("{}{stage}{needs}", it.name), &it.doc)
     });
     let mut items: Vec<_> = options.chain(rules).collect();
     items.sort_by_key(|item| item.0);

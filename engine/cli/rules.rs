@@ -61,6 +61,10 @@ pub fn compile_quietly<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, purpose
 
 pub fn options(program: &Program, common: &Common) -> Result<Options> {
     let mut options = Options::defaults(program);
+    for path in &common.options {
+        let source = source(path).map_err(|why| miette!("can't read the options `{}`: {why}", path.display()))?;
+        options.read(program, source).map_err(|error| *error)?;
+    }
     common.set.iter().try_for_each(|(name, value)| options.set(program, name, value)).map_err(miette::Report::msg)?;
     Ok(options)
 }

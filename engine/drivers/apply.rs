@@ -1,12 +1,15 @@
-//! `apply`: the directed rules in order, then simplification, then the checks on the result.
+//! `apply`: the directed rules in order, then simplification, then the checks on the result, each with its stages.
 
 use super::check::{self, Finding};
 use super::journal::Journal;
 use super::{Failure, Selection, Tally, directed, simplify};
 use crate::editing::Editor;
-use crate::language::{Program, Severity};
+use crate::language::{Program, Severity, Stage};
 use crate::matching::View;
 use crate::spirv::features::Feature;
+
+/// How often the `repeated` rules and simplification take turns.
+const MAX_ROUNDS: usize = 64;
 
 pub struct Applied {
     pub view: View,
@@ -28,21 +31,49 @@ impl Applied {
 }
 
 pub fn apply(selection: &Selection, mut view: View, seed: u64, keeps_journal: bool) -> Result<Applied, Failure> {
+    let mut findings = check::run(selection, &view, &[Some(Stage::First)])?;
+    if findings.iter().any(|finding| finding.severity == Severity::Error) {
+        return Ok(Applied { view, tally: Tally::default(), added: Vec::new(), findings });
+    }
     let journal = keeps_journal.then(|| Journal::open(&mut view.module));
     let mut applied = rewrite(selection, view, seed, Tally { journal, ..Tally::up_to(u64::MAX) })?;
     applied.tally.journal.iter_mut().for_each(|journal| journal.attribute(&applied.view.module));
-    Ok(Applied { findings: check::run(selection, &applied.view)?, ..applied })
+    // A warning is shown in the result, which may have lost what it was about.
+    let module = &applied.view.module;
+    findings.retain_mut(|finding| {
+        finding.related.retain(|&inst| module.is_present(inst));
+        module.is_present(finding.at)
+    });
+    findings.extend(check::run(selection, &applied.view, &[None])?);
+    Ok(Applied { findings, ..applied })
 }
 
 /// Carries out as many rewrites as the tally allows, and no checks.
 pub fn rewrite(selection: &Selection, view: View, seed: u64, mut tally: Tally) -> Result<Applied, Failure> {
     let mut editor = Editor::new(view);
     let mut seeds = fastrand::Rng::with_seed(seed);
-    for chosen in &selection.directed {
-        directed::run(selection, chosen, &mut editor, seeds.u64(..), &mut tally)?;
+    let mut run = |stage: Option<Stage>, editor: &mut Editor, tally: &mut Tally| {
+        let (before, mut rules) =
+            (tally.rewrites, selection.directed.iter().filter(|chosen| chosen.rule.stage == stage));
+        rules
+            .try_for_each(|chosen| directed::run(selection, chosen, editor, seeds.u64(..), tally))
+            .map(|()| tally.rewrites > before)
+    };
+    run(None, &mut editor, &mut tally)?;
+    for round in 1.. {
+        if let Some(index) = &selection.simplifying {
+            simplify::run(selection, index, &mut editor, &mut tally)?;
+        }
+        // Only the matches that remain in the end were left alone.
+        tally.skipped.retain(|&(rule, _), _| selection.program.rules[rule].stage != Some(Stage::Repeated));
+        tally.budgets_spent += u64::from(round > MAX_ROUNDS);
+        if round > MAX_ROUNDS || !run(Some(Stage::Repeated), &mut editor, &mut tally)? {
+            break;
+        }
     }
-    if let Some(index) = &selection.simplifying {
-        simplify::run(selection, index, &mut editor, &mut tally)?;
+    run(Some(Stage::Last), &mut editor, &mut tally)?;
+    if tally.rewrites < tally.limit {
+        editor.verify()?;
     }
     Ok(Applied { view: editor.view, tally, added: editor.added, findings: Vec::new() })
 }

@@ -11,7 +11,7 @@ use super::selection::Chosen;
 use super::{Failure, Selection};
 use crate::language::options::Options;
 use crate::language::program::Action;
-use crate::language::{Severity, Value};
+use crate::language::{Severity, Stage, Value};
 use crate::matching::{Context, Fault, Form, Machine, State, View};
 use crate::spirv::{Id, Inst, Module, Op};
 
@@ -45,15 +45,16 @@ fn likeness(module: &Module, inst: Inst) -> Likeness {
 }
 
 /// The findings in the module's order: at most one for each rule at each instruction.
-pub fn run(selection: &Selection, view: &View) -> Result<Vec<Finding>, Failure> {
+pub fn run(selection: &Selection, view: &View, stages: &[Option<Stage>]) -> Result<Vec<Finding>, Failure> {
     let (module, mut state, mut findings) = (&view.module, State::new(0), Vec::new());
     let mut machine = Machine::new(Context { sees_through: false, ..selection.context(view) }, &mut state);
     let mut by_op: Vec<Option<Vec<&Chosen>>> = vec![None; Op::COUNT];
     let mut remaining: FxHashMap<Likeness, Vec<&Chosen>> = FxHashMap::default();
-    for at in module.instructions().take_while(|_| !selection.checks.is_empty()) {
+    let checks: Vec<&Chosen> = selection.checks.iter().filter(|chosen| stages.contains(&chosen.rule.stage)).collect();
+    for at in module.instructions().take_while(|_| !checks.is_empty()) {
         let op = module.op(at);
         let suits = |chosen: &&Chosen| chosen.variants_for(op).next().is_some();
-        let all = by_op[op as usize].get_or_insert_with(|| selection.checks.iter().filter(suits).collect());
+        let all = by_op[op as usize].get_or_insert_with(|| checks.iter().copied().filter(suits).collect());
         let key = if all.is_empty() { continue } else { likeness(module, at) };
         let known = remaining.get(&key);
         // What an unknown instruction defines has no type to judge.

@@ -30,9 +30,17 @@ pub fn run(
             Err(fault) => return Err(Failure::of_rule(selection.program, chosen.number, fault, view, root)),
         }
     }
+    // Cutting a block costs as much as follows the cut.
+    if plans.iter().any(|it| it.1.adds_blocks()) {
+        plans.reverse();
+    }
     for (root, plan) in plans {
         // A name or a decoration may have gone with the value that it described.
-        if editor.view.module.is_present(root) && tally.fire(&[chosen.number], &editor.view.module, root) {
+        if !editor.can_commit(&plan, root) {
+            if editor.view.module.is_present(root) {
+                tally.skip(chosen.number, Skip::Unavailable);
+            }
+        } else if tally.fire(&[chosen.number], &editor.view.module, root) {
             editor.commit(&plan, root);
         }
     }

@@ -6,7 +6,7 @@ use miette::Diagnostic;
 use thiserror::Error;
 
 use super::journal::{Event, Journal};
-use crate::editing::Overflow;
+use crate::editing::Refusal;
 use crate::language::{Located, Problem, Program};
 use crate::matching::plan::Skip;
 use crate::matching::{Fault, View};
@@ -66,10 +66,15 @@ pub enum Failure {
     #[diagnostic(transparent)]
     Rule(Box<Located>),
     #[error(transparent)]
-    Overflow(#[from] Overflow),
+    Refusal(#[from] Refusal),
 }
 
 impl Failure {
+    /// Whether the answer is no, as opposed to there being none.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Failure::Refusal(Refusal::Unsuited(_)))
+    }
+
     /// A rule could not go on at an instruction.
     pub fn of_rule(program: &Program, rule: usize, fault: Fault, view: &View, at: Inst) -> Failure {
         let rule = &program.rules[rule];

@@ -61,7 +61,7 @@ impl<'a> Selection<'a> {
                 || Chosen { number, rule, variants: enabled.clone().map(|it| (it, it.pattern.roots())).collect() };
             match rule.kind {
                 RuleKind::Rule | RuleKind::Mutate => directed.push(chosen()),
-                RuleKind::Check => checks.push(chosen()),
+                RuleKind::Check => checks.extend(Some(chosen()).filter(|it| !it.variants.is_empty())),
                 RuleKind::Simplify => simplifying.extend(enabled.map(|variant| (number, rule, variant))),
             }
         }

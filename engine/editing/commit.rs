@@ -1,10 +1,12 @@
 //! Putting a plan's instructions into the module, in place of the one that it matched.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Editor;
+use super::flow::Frame;
 use super::placement::{Place, anchor, builds_on, entry_block};
-use crate::matching::plan::{Operand, Plan, Step};
+use crate::matching::plan::{Directive, Operand, Plan, Step};
 use crate::spirv::decorations::Marks;
 use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
@@ -22,23 +24,42 @@ pub(super) struct Job<'a> {
     /// The instruction that the plan's result is to become, keeping its id.
     pub target: Option<Inst>,
     pub made: Made,
+    /// New parameters go before this.
+    pub parameters: Option<Inst>,
+    pub frames: Vec<Frame>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(plan: &'a Plan, anchor: Option<Inst>, target: Option<Inst>) -> Job<'a> {
-        Job { plan, ids: SmallVec::new(), anchor, target, made: Made::new() }
+        Job { plan, ids: SmallVec::new(), anchor, target, made: Made::new(), parameters: None, frames: Vec::new() }
+    }
+
+    pub fn place(&self) -> Inst {
+        self.anchor.expect("an admitted plan has a place for its code")
     }
 }
 
 impl Editor {
+    /// False if another plan has removed an instruction that this one is for.
+    pub fn can_commit(&self, plan: &Plan, root: Inst) -> bool {
+        let module = &self.view.module;
+        module.is_present(root)
+            && plan.directives().all(|it| !matches!(it, Directive::Enter(_, at) if !module.is_present(at)))
+    }
+
     /// Carries out a plan that [`admit`](super::admit) accepts, and gives the instructions that it made.
     pub fn commit(&mut self, plan: &Plan, root: Inst) -> Made {
         plan.missing.iter().for_each(|&feature| self.declare_feature(feature));
         self.note_reach(plan, root);
         let module = &self.view.module;
         let (old, keeps_root) = (module.result(root), builds_on(module, plan, root));
-        let mut job = Job::new(plan, anchor(module, plan, root), (!keeps_root).then_some(root));
+        let former = (module.op(root), module.result_type(root));
+        let mut job = Job::new(plan, anchor(module, plan, self.displaced(root)), (!keeps_root).then_some(root));
         self.run(&mut job);
+        if let Some(result) = plan.result.as_ref().filter(|_| former.0.is_variable() || former.0.is_branch()) {
+            let new = self.word(&job, result);
+            self.note_change_of_shape(root, former, new);
+        }
         for (fact, operands) in &plan.facts {
             let words = operands.iter().map(|operand| self.word(&job, operand)).collect();
             self.view.facts.insert((*fact, words));
@@ -57,6 +78,17 @@ impl Editor {
             }
         }
         job.made
+    }
+
+    /// Notes that a branch may have lost targets, or that a variable has become `new`, of another type.
+    fn note_change_of_shape(&mut self, root: Inst, (op, ty): (Op, Id), new: Id) {
+        let module = &self.view.module;
+        if let Some(function) = module.function(root).filter(|_| op.is_branch()) {
+            self.pending.rewired.insert(function);
+            self.pending.narrowed.entry(function).or_default().push((root, op));
+        } else if module.type_of(new) != ty {
+            self.pending.retyped.push((new, ty));
+        }
     }
 
     /// Notes what a plan may change beyond its own instructions.
@@ -78,16 +110,43 @@ impl Editor {
         let plan = job.plan;
         for (index, step) in plan.steps.iter().enumerate().skip(job.ids.len()) {
             let is_result = matches!(plan.result, Some(Operand::Step(result)) if result as usize == index);
-            let id = self.make(job, step, is_result);
+            let once = step.once.filter(|_| matches!(Place::of(step), Place::Section(_)));
+            let is_there = |&id: &Id| id == 0 || self.view.module.definition(id).is_some();
+            let known = once.and_then(|key| self.made_once.get(&key).copied()).filter(is_there);
+            self.pending.reaches_further |= known.is_some();
+            let id = known.unwrap_or_else(|| self.make(job, step, is_result));
+            self.made_once.extend(once.map(|key| (key, id)));
             job.ids.push(id);
         }
     }
 
     fn make(&mut self, job: &mut Job, step: &Step, is_result: bool) -> Id {
         let ty = step.ty.filter(|_| step.op.has_type()).map_or(0, |ty| self.word(job, &ty.into()));
-        let operands: Words = step.operands.iter().map(|operand| self.word(job, operand)).collect();
+        let mut operands: Words = step.operands.iter().map(|operand| self.word(job, operand)).collect();
         let (place, marks) = (Place::of(step), step.kept_marks(is_result));
-        if let Some(root) = job.target.filter(|&root| is_result && self.may_become(root, place)) {
+        if let Some(directive) = step.directive {
+            let id = self.direct(job, directive, ty, operands.first().copied().unwrap_or(0));
+            self.decorate(id, marks);
+            return id;
+        }
+        match step.op {
+            Op::Phi => {
+                operands.iter_mut().skip(1).step_by(2).for_each(|from| *from = follow(&self.pending.tails, *from))
+            }
+            Op::SampledImage => self.pending.rewired.extend(self.view.module.function(job.place())),
+            Op::FunctionParameter => {
+                self.pending.resigned.extend(job.parameters.and_then(|next| self.view.module.function(next)))
+            }
+            op if op.is_terminator() && !job.frames.is_empty() => {
+                let words = self.encode(op, 0, 0, &operands);
+                self.view.module.rewrite(job.place(), &words);
+                job.made.push(job.place());
+                return 0;
+            }
+            _ => {}
+        }
+        let is_at_root = job.frames.is_empty() || matches!(place, Place::Section(_));
+        if let Some(root) = job.target.filter(|&root| is_result && is_at_root && self.may_become(root, place)) {
             let id = self.view.module.result(root);
             let words = self.encode(step.op, ty, id, &operands);
             self.become_result(job, root, place, &words, marks);
@@ -119,6 +178,7 @@ impl Editor {
         let module = &self.view.module;
         match (place, module.op(root)) {
             (_, Op::Function) => true,
+            (Place::Parameters, _) => false,
             (Place::Section(section), op) => {
                 module.is_global(root) && op.section().unwrap_or(Section::Globals) == section
             }
@@ -138,12 +198,14 @@ impl Editor {
         let was_head = old_op == Op::Phi || old_op.is_variable();
         if place == Place::Code && was_head || place == Place::Phis && old_op != Op::Phi {
             let next = self.position(job, place);
-            self.view.module.move_before(root, next);
+            let module = &mut self.view.module;
+            module.move_before(root, next);
+            module.adopt(root, module.block(next).unwrap_or(0));
         }
     }
 
     /// Gives an instruction other words, under the same id.
-    fn overwrite(&mut self, inst: Inst, words: &[u32], marks: Marks) {
+    pub(super) fn overwrite(&mut self, inst: Inst, words: &[u32], marks: Marks) {
         let module = &mut self.view.module;
         if module.words(inst) == words {
             return;
@@ -166,7 +228,10 @@ impl Editor {
     /// The instruction before which one of a function's goes.
     fn position(&self, job: &Job, place: Place) -> Inst {
         let module = &self.view.module;
-        let anchor = job.anchor.expect("an admitted plan has a place for its code");
+        if let (Place::Parameters, Some(next)) = (place, job.parameters) {
+            return next;
+        }
+        let anchor = job.place();
         let block = match place {
             Place::Variables => module.function(anchor).and_then(|function| entry_block(module, function)),
             Place::Phis => module.block(anchor),
@@ -210,7 +275,7 @@ impl Editor {
     /// The word that an operand has in the module. Whatever it needs is declared.
     pub(super) fn word(&mut self, job: &Job, operand: &Operand) -> u32 {
         match *operand {
-            Operand::Id(id) => self.successor(id),
+            Operand::Id(id) => follow(&self.pending.replaced, id),
             Operand::Step(step) => job.ids[step as usize],
             Operand::Constant(ref constant) => self.declare_constant(constant),
             Operand::Type(numeric) => self.declare_numeric(numeric),
@@ -219,12 +284,12 @@ impl Editor {
             Operand::Class(_) => unreachable!("extraction turns classes into values"),
         }
     }
+}
 
-    /// What stands for `id` now.
-    fn successor(&self, mut id: Id) -> Id {
-        while let Some(&next) = self.pending.replaced.get(&id) {
-            id = next;
-        }
-        id
+/// What stands for `id` now.
+fn follow(successors: &FxHashMap<Id, Id>, mut id: Id) -> Id {
+    while let Some(&next) = successors.get(&id) {
+        id = next;
     }
+    id
 }

@@ -41,7 +41,7 @@ impl Editor {
         self.view.find_declaration(op, ty, operands).filter(|_| !is_own)
     }
 
-    fn declare(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
+    pub(super) fn declare(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.view.find_declaration(op, ty, operands).unwrap_or_else(|| {
             let id = self.view.module.fresh_id();
             self.add_to(Section::Globals, &encode(op, ty, id, operands));
@@ -94,10 +94,11 @@ impl Editor {
     }
 
     pub(super) fn declare_feature(&mut self, feature: Feature) {
-        if self.added.contains(&feature) {
+        if self.pending.features.contains(&feature) {
             return;
         }
-        self.added.push(feature);
+        self.pending.features.push(feature);
+        self.added.extend(Some(feature).filter(|it| !self.added.contains(it)));
         match feature {
             Feature::Capability(value) => self.add_to(Section::Capabilities, &encode(Op::Capability, 0, 0, &[value])),
             Feature::Extension(name) => {
@@ -124,7 +125,7 @@ impl Editor {
     /// The function for a `fn` at some types.
     pub(super) fn declare_helper(&mut self, helper: &Instance) -> Id {
         let key = (helper.index, helper.parameters.iter().map(|parameter| parameter.1).collect::<Vec<Type>>());
-        if let Some(&id) = self.helpers.get(&key) {
+        if let Some(&id) = self.helpers.get(&key).filter(|&&id| self.view.module.definition(id).is_some()) {
             return id;
         }
         let mut job = Job::new(&helper.body, None, None);
@@ -149,7 +150,8 @@ impl Editor {
         self.run(&mut job);
         self.view.module.remove(placeholder);
         self.pending.reaches_further |=
-            helper.body.operands().filter_map(Operand::id).any(|id| !self.view.module.op_of(id).is_type());
+            helper.body.operands().filter_map(Operand::id).any(|id| !self.view.module.op_of(id).is_type())
+                || helper.body.steps.iter().any(|step| step.once.is_some());
         self.helpers.insert(key, function);
         function
     }

@@ -3,7 +3,7 @@
 use rspirv::spirv::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Editor, Overflow};
+use super::{Editor, Refusal};
 use crate::spirv::module::encode;
 use crate::spirv::{Id, Inst, Module, Op, Version};
 
@@ -36,7 +36,7 @@ impl Reach {
 }
 
 impl Editor {
-    pub(super) fn update_interfaces(&mut self) -> Result<(), Overflow> {
+    pub(super) fn update_interfaces(&mut self) -> Result<(), Refusal> {
         let module = &mut self.view.module;
         let mut new = std::mem::take(&mut self.pending.new_globals);
         let is_used = new.iter().any(|&id| module.use_count(id) > 0);
@@ -56,7 +56,7 @@ impl Editor {
             let listed = listed.filter(|&&id| belongs_in_interface(module, id) && seen.insert(id));
             let updated: Vec<u32> = operands[..start].iter().chain(listed).copied().collect();
             if updated.len() >= u16::MAX.into() {
-                return Err(Overflow::Interface);
+                return Err(Refusal::Interface);
             }
             if updated != operands {
                 module.rewrite(entry, &encode(Op::EntryPoint, 0, 0, &updated));

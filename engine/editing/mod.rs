@@ -1,30 +1,41 @@
 //! Carrying out plans, and keeping the module whole so that no rule has to.
 
+mod admission;
+mod blocks;
 mod commit;
 mod declare;
+mod dominance;
+mod flow;
 mod interfaces;
 mod notes;
 mod placement;
+mod removal;
+mod retype;
 mod sweep;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
-pub use placement::admit;
+pub use admission::admit;
 pub use sweep::{Dying, would_die};
 
 use crate::matching::View;
 use crate::semantics::typing::Type;
 use crate::spirv::binary::MAX_BOUND;
 use crate::spirv::features::{Feature, Features};
-use crate::spirv::{Id, Inst};
+use crate::spirv::{Id, Inst, Op};
 
 #[derive(Debug, Error, miette::Diagnostic)]
-pub enum Overflow {
+pub enum Refusal {
     #[error("the result needs more ids than SPIR-V's limit of {MAX_BOUND}")]
     Ids,
     #[error("an entry point would list more variables than an instruction can hold")]
     Interface,
+    #[error("the rules changed a type or a function's parameters, and left `{0}`, which doesn't suit that")]
+    Unsuited(String),
 }
 
 pub struct Editor {
@@ -33,6 +44,11 @@ pub struct Editor {
     pub added: Vec<Feature>,
     /// The function made for each `fn` and list of parameter types.
     helpers: FxHashMap<(usize, Vec<Type>), Id>,
+    /// What each step within a `once` has made.
+    made_once: FxHashMap<NonZeroU64, Id>,
+    /// The functions whose parameters have changed, and the copies, phis and selections whose types have.
+    resigned: BTreeSet<Id>,
+    joined: BTreeSet<Inst>,
     pending: Pending,
 }
 
@@ -52,17 +68,35 @@ struct Pending {
     new_globals: Vec<Id>,
     /// A function may use a global variable or call a function that it didn't before.
     reaches_further: bool,
+    features: Vec<Feature>,
+    has_new_version: bool,
+    removals: Vec<Inst>,
+    /// Values whose types have changed, each with its former one, and the parameters among them.
+    retyped: Vec<(Id, Id)>,
+    parameters: FxHashSet<Inst>,
+    resigned: BTreeSet<Id>,
+    /// Functions with new blocks or edges, or with new handles.
+    rewired: BTreeSet<Id>,
+    /// For a function, the terminators that have been rewritten, each with its former opcode.
+    narrowed: BTreeMap<Id, Vec<(Inst, Op)>>,
+    /// The block in which the end of a block now is.
+    tails: FxHashMap<Id, Id>,
+    displaced: FxHashMap<Inst, Inst>,
 }
 
 impl Editor {
     pub fn new(view: View) -> Editor {
-        Editor { view, added: Vec::new(), helpers: FxHashMap::default(), pending: Pending::default() }
+        let (added, helpers, made_once, resigned, joined, pending) = Default::default();
+        Editor { view, added, helpers, made_once, resigned, joined, pending }
     }
 
     /// Makes the module whole after a batch of commits. Plans made before this can't be committed after it.
-    pub fn settle(&mut self) -> Result<(), Overflow> {
+    pub fn settle(&mut self) -> Result<(), Refusal> {
+        self.carry_out_removals();
+        self.carry_types()?;
+        std::mem::take(&mut self.pending.rewired).into_iter().for_each(|function| self.mend_function(function));
         self.pending.stale.drain().for_each(|function| self.view.forget_analysis(function));
-        if !self.pending.statements.is_empty() {
+        if !self.pending.statements.is_empty() || self.pending.has_new_version {
             self.remove_repeats();
             self.view.features = Features::of(&self.view.module);
             self.view.forget_analyses();
@@ -71,6 +105,6 @@ impl Editor {
         self.sweep_variables();
         self.update_interfaces()?;
         self.pending = Pending::default();
-        if self.view.module.next_id() > MAX_BOUND { Err(Overflow::Ids) } else { Ok(()) }
+        if self.view.module.next_id() > MAX_BOUND { Err(Refusal::Ids) } else { Ok(()) }
     }
 }

@@ -178,7 +178,7 @@ impl Extractor<'_, '_> {
         let mut operands: SmallVec<_> = node.children.iter().map(|&child| self.emit(child)).collect::<Option<_>>()?;
         operands.extend(node.literals.iter().map(|&word| Operand::Literal(word)));
         self.needed.made |= 1 << self.made.iter().position(|&made| made == key)?;
-        self.plan.steps.push(Step { op, ty: Some(node.ty), operands, marks: node.marks });
+        self.plan.steps.push(Step::new(op, Some(node.ty), operands, node.marks));
         Some(Operand::Step(self.plan.steps.len() as u32 - 1))
     }
 

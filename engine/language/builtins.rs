@@ -6,6 +6,8 @@ use crate::spirv::Kind;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Id,
+    /// An id or an instruction. Left out, it is the matched one.
+    Instruction,
     /// A value, a constant or a type.
     Typed,
     /// A number or a constant. As a result: like the first argument.
@@ -23,6 +25,8 @@ pub enum Role {
     List,
     Enumerant(Kind),
     Any,
+    /// As a result: it edits the module.
+    Edit,
 }
 
 macro_rules! builtins {
@@ -79,6 +83,8 @@ builtins! {
 
     Len "len" (List) -> Int;
     Sum "sum" (List) -> Any;
+    Least "least" (List) -> Any;
+    Greatest "greatest" (List) -> Any;
     All "all" (Any) -> Bool;
     AnyOf "any" (Any) -> Bool;
 
@@ -86,5 +92,18 @@ builtins! {
     Extension "extension" (Text) -> Bool;
     Version "version" () -> Float;
     Targets "targets" (Text) -> Bool;
-    Stages "stages" () -> List;
+    IsNeeded "is_needed" (Any) -> Bool;
+
+    Matched "matched" () -> Id;
+    Stages "stages" (Instruction) -> List;
+    Uses "uses" (Instruction) -> List;
+    Instructions "instructions" (Instruction) -> List;
+    BlockOf "block_of" (Instruction) -> Id;
+    FunctionOf "function_of" (Instruction) -> Id;
+    Constructs "constructs" (Instruction) -> List;
+    Position "position" (Instruction) -> Int;
+    Dominates "dominates" (Id, Id) -> Bool;
+
+    Remove "remove" (Instruction) -> Edit;
+    RaiseVersion "raise_version" (Float) -> Edit;
 }

@@ -70,8 +70,11 @@ fn always_replaces(rule: &Rule) -> bool {
         Form::Block(..) | Form::If(..) => false,
         _ => true,
     });
-    let is_plain =
-        rule.kind == RuleKind::Rule && rule.needs.is_empty() && rule.variants.is_empty() && rule.clauses.is_empty();
+    let is_plain = rule.kind == RuleKind::Rule
+        && rule.stage.is_none()
+        && rule.needs.is_empty()
+        && rule.variants.is_empty()
+        && rule.clauses.is_empty();
     is_plain && makes_none && mentions([&rule.pattern]).values().all(|it| it.0 == 1)
 }
 

@@ -15,7 +15,7 @@ mod value;
 pub use errors::{Located, Problem, RuleErrors};
 pub use program::Program;
 pub use source::{Source, Span};
-pub use syntax::{BinaryOp, RuleKind, Severity, UnaryOp};
+pub use syntax::{BinaryOp, Position, RuleKind, Severity, Stage, UnaryOp};
 pub use value::Value;
 
 use syntax::{File, ItemKind};

@@ -1,6 +1,6 @@
 //! Options: what rule files declare, and the values that a run gives them.
 
-use super::{Program, Span, Value};
+use super::{Located, Problem, Program, Source, Span, Value, check, parse};
 use crate::text;
 
 /// The option that every rule set has, at index zero. It allows the float freedoms.
@@ -12,6 +12,8 @@ pub enum OptionType {
     Int,
     Float,
     Text,
+    List,
+    Table,
 }
 
 pub struct OptionDeclaration {
@@ -24,10 +26,21 @@ pub struct OptionDeclaration {
 }
 
 impl OptionType {
-    pub const ALL: [OptionType; 4] = [OptionType::Bool, OptionType::Int, OptionType::Float, OptionType::Text];
+    pub const ALL: [OptionType; 6] = [Self::Bool, Self::Int, Self::Float, Self::Text, Self::List, Self::Table];
 
     pub fn name(self) -> &'static str {
-        ["bool", "int", "float", "string"][self as usize]
+        ["bool", "int", "float", "string", "list", "table"][self as usize]
+    }
+
+    fn wanted(self) -> &'static str {
+        [
+            "`true` or `false`",
+            "an integer",
+            "a number",
+            "text",
+            "a list such as `[1, 2]`",
+            "a table such as `[1 => 2, 3 => 4]`",
+        ][self as usize]
     }
 
     pub fn admits(self, value: &Value) -> bool {
@@ -37,7 +50,9 @@ impl OptionType {
                 | (Self::Int, Value::Int(_))
                 | (Self::Float, Value::Float(_))
                 | (Self::Text, Value::Text(_))
-        )
+                | (Self::List, Value::List(_))
+                | (Self::Table, Value::Table(_))
+        ) || self == Self::Table && value.as_list().is_some_and(<[_]>::is_empty)
     }
 
     fn parse(self, text: &str) -> Option<Value> {
@@ -49,6 +64,9 @@ impl OptionType {
             }),
             OptionType::Float => Value::Float(text.parse().ok()?),
             OptionType::Text => Value::Text(text.into()),
+            OptionType::List | OptionType::Table => {
+                check::literal(&parse::expression(text).ok()?).ok().filter(|it| self.admits(it))?
+            }
         })
     }
 }
@@ -66,8 +84,31 @@ impl Options {
         matches!(self.0[0], Value::Bool(true))
     }
 
-    /// Sets every option of that name; several files may each declare one.
+    /// From the text of a command line.
     pub fn set(&mut self, program: &Program, name: &str, text: &str) -> Result<(), String> {
+        self.assign(program, name, text, |ty| ty.parse(text))
+    }
+
+    /// From a file of `name = value` entries.
+    pub fn read(&mut self, program: &Program, source: Source) -> Result<(), Box<Located>> {
+        let outcome = parse::settings(&source.text).and_then(|settings| {
+            settings.iter().try_for_each(|(name, term)| {
+                let (value, text) = (check::literal(term)?, &source.text[term.span.start..term.span.end]);
+                let assigned = self.assign(program, &name.text, text, |ty| ty.admits(&value).then(|| value.clone()));
+                assigned.map_err(|why| Problem::new(name.span.to(term.span), why))
+            })
+        });
+        outcome.map_err(|problem| problem.locate(&[source]).into())
+    }
+
+    /// Sets every option of that name; several files may each declare one.
+    fn assign(
+        &mut self,
+        program: &Program,
+        name: &str,
+        text: &str,
+        read: impl Fn(OptionType) -> Option<Value>,
+    ) -> Result<(), String> {
         let mut declared = program.options.iter().zip(&mut self.0).filter(|(option, _)| option.name == name).peekable();
         if declared.peek().is_none() {
             let names = || program.options.iter().map(|option| option.name.as_str());
@@ -76,9 +117,8 @@ impl Options {
             return Err(format!("the rules have no option `{name}`; {help}"));
         }
         for (option, value) in declared {
-            let wanted = ["`true` or `false`", "an integer", "a number", "text"][option.ty as usize];
-            *value =
-                option.ty.parse(text).ok_or_else(|| format!("the option `{name}` takes {wanted}, not `{text}`"))?;
+            *value = read(option.ty)
+                .ok_or_else(|| format!("the option `{name}` takes {}, not `{text}`", option.ty.wanted()))?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::builtins::Builtin;
 use super::options::{OptionDeclaration, Options};
-use super::{BinaryOp, Problem, RuleKind, Severity, Source, Span, UnaryOp, Value};
+use super::{BinaryOp, Position, Problem, RuleKind, Severity, Source, Span, Stage, UnaryOp, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::Classes;
 use crate::spirv::{Environment, Kind, Numeric, Op};
@@ -27,6 +27,7 @@ pub struct Program {
 pub struct Rule {
     pub name: String,
     pub kind: RuleKind,
+    pub stage: Option<Stage>,
     pub doc: String,
     /// Of its name.
     pub span: Span,
@@ -152,6 +153,15 @@ pub enum Expr {
     CallFunction(usize, Vec<Expr>),
     AskFact(usize, Vec<Expr>),
     RecordFact(usize, Vec<Expr>),
+    /// All that is recorded of a fact, with whether each of its parameters is an id.
+    Records(usize, Vec<bool>),
+    /// The instruction, and the code that goes beside it.
+    Placed(Position, Box<[Expr; 2]>),
+    /// Known by its place and by the values of the variables that it mentions.
+    Once(Span, Vec<Slot>, Box<Expr>),
+    /// The slot of what it carries, the first value of that, and the body.
+    Loop(Option<Slot>, Box<[Expr; 2]>),
+    Break,
 }
 
 /// A `fn`. Its parameters are in the first slots.
@@ -182,6 +192,8 @@ pub enum Tie {
 /// A recursive `def`. Its parameters are in the first slots.
 pub struct Function {
     pub name: String,
+    /// It may make instructions.
+    pub builds: bool,
     pub body: Expr,
     pub slots: usize,
 }

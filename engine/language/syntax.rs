@@ -52,8 +52,34 @@ impl RuleKind {
     }
 }
 
+/// When a rule runs under `apply`, if not at the usual time for its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// A `check`, on the input.
+    First,
+    /// A `rule`, in turns with simplification.
+    Repeated,
+    /// A `rule`, after simplification.
+    Last,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 3] = [Stage::First, Stage::Repeated, Stage::Last];
+
+    pub fn word(self) -> &'static str {
+        ["first", "repeated", "last"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    Before,
+    After,
+}
+
 pub struct Rule {
     pub kind: RuleKind,
+    pub stage: Option<(Stage, Span)>,
     pub needs: Vec<Name>,
     /// Each leading `for`: what it binds, and its list.
     pub variants: Vec<(Term, Term)>,
@@ -142,6 +168,14 @@ pub enum Form {
     If(Box<Term>, Box<Term>, Option<Box<Term>>),
     /// Steps, each perhaps named, and the value.
     Block(Vec<(Option<Name>, Term)>, Option<Box<Term>>),
+    /// Keys and values in turn.
+    Table(Vec<Term>),
+    /// With the instruction beside which the block's code goes, unless that is the matched one.
+    Placed(Position, Option<Box<Term>>, Box<Term>),
+    Once(Box<Term>),
+    /// With the variable that it carries, and that one's first value.
+    Loop(Option<(Name, Box<Term>)>, Box<Term>),
+    Break,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -225,14 +259,18 @@ impl Term {
         std::iter::from_fn(move || {
             let term = pending.pop()?;
             match &term.form {
-                Form::Message(terms) | Form::List(terms) => pending.extend(terms),
+                Form::Message(terms) | Form::List(terms) | Form::Table(terms) => pending.extend(terms),
                 Form::Call { callee, ty, arguments } => {
                     pending.extend(arguments.iter().chain([&**callee]).chain(ty.as_deref()))
                 }
                 Form::Typed(a, b) | Form::Named(a, b) | Form::Index(a, b) | Form::Binary(_, a, b) | Form::Is(a, b) => {
                     pending.extend([&**a, &**b]);
                 }
-                Form::Optional(a) | Form::Spread(a) | Form::Unary(_, a) | Form::Exists(a) => pending.push(a),
+                Form::Optional(a) | Form::Spread(a) | Form::Unary(_, a) | Form::Exists(a) | Form::Once(a) => {
+                    pending.push(a)
+                }
+                Form::Placed(_, at, block) => pending.extend(at.as_deref().into_iter().chain([&**block])),
+                Form::Loop(carried, block) => pending.extend(carried.iter().map(|it| &*it.1).chain([&**block])),
                 Form::Comprehension(element, clauses) => {
                     pending.extend(clauses.iter().flat_map(Clause::terms).chain([&**element]))
                 }

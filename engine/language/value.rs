@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::spirv::grammar::Word;
-use crate::spirv::{Constant, Id, Kind, Numeric, Op};
+use crate::spirv::{Constant, Id, Inst, Kind, Numeric, Op};
 
 #[derive(Clone, Debug, Default)]
 pub enum Value {
@@ -22,10 +22,14 @@ pub enum Value {
     Op(Op),
     Constant(Constant),
     List(Arc<[Value]>),
+    /// A list of pairs, which is indexed by the first of each.
+    Table(Arc<[Value]>),
     /// A scalar or vector type, which the module may not have declared.
     Type(Numeric),
     /// Anything that the module defines.
     Id(Id),
+    /// An instruction as it is written, which need not have a result.
+    Inst(Inst),
     /// A class of equal values in an e-graph.
     Class(u32),
     /// The result of a step of the rewrite that is being planned.
@@ -51,7 +55,7 @@ impl Value {
     }
 
     pub fn as_list(&self) -> Option<&[Value]> {
-        if let Value::List(items) = self { Some(items) } else { None }
+        if let Value::List(items) | Value::Table(items) = self { Some(items) } else { None }
     }
 
     /// Whether it stands for an id, as `%name` does.

@@ -1,6 +1,6 @@
 //! What the builtins compute.
 
-use super::{Machine, Origin};
+use super::Machine;
 use crate::language::builtins::Builtin::{self, *};
 use crate::language::{BinaryOp, Value};
 use crate::semantics::typing::Type;
@@ -12,16 +12,9 @@ impl<'a> Machine<'a> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
         let (view, domain) = (self.cx.view, self.cx.domain);
         let supposed = |actual| Some(Value::Bool(domain.suppose(actual)));
-        if builtin == Stages {
-            self.state.has_read_module = true;
-            self.state.is_particular.set(true);
-            let Origin::Inst(root) = self.matched().first()?.origin else { return None };
-            let stages = view.module.function(root).map_or(Vec::new(), |function| view.module.stages(function));
-            return Some(Value::List(
-                stages.into_iter().map(|it| Value::enumerant(Kind::ExecutionModel, it)).collect(),
-            ));
+        if (IsNeeded as usize..=RaiseVersion as usize).contains(&(builtin as usize)) {
+            return self.query(builtin, arguments);
         }
-
         let Some(first) = arguments.first() else {
             let mut earlier = 0..crate::spirv::Version::LATEST.0;
             let minor = earlier.find(|&minor| domain.suppose(minor == view.module.version.0)).unwrap_or(earlier.end);
@@ -54,6 +47,7 @@ impl<'a> Machine<'a> {
             IsSigned => Some(Value::Bool(self.numeric_of(first).is_some_and(|ty| ty.signed))),
 
             Opcode if let Value::Type(ty) = first => Some(Value::Op(ty.op())),
+            Opcode if let Value::Inst(inst) = *first => Some(Value::Op(view.module.op(inst))),
             Opcode => {
                 self.state.has_read_module = true;
                 Some(Value::Op(view.module.op_of(self.id_of(first)?)))
@@ -86,6 +80,12 @@ impl<'a> Machine<'a> {
 
             Len => Some(Value::Int(first.as_list()?.len() as i128)),
             Sum => first.as_list()?.iter().try_fold(Value::Int(0), |sum, item| self.binary(BinaryOp::Add, &sum, item)),
+            Least | Greatest => {
+                let (start, rest) = first.as_list()?.split_first()?;
+                rest.iter().try_fold(start.clone(), |best, item| {
+                    self.arithmetic(if builtin == Least { Min } else { Max }, &[best, item.clone()])
+                })
+            }
             All => Some(Value::Bool(first.as_list().unwrap_or(arguments).iter().all(|item| self.is_true(item)))),
             AnyOf => {
                 let none = first

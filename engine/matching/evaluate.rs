@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Machine, Origin};
-use crate::language::program::Expr;
+use crate::language::program::{Condition, Expr};
 use crate::language::{BinaryOp, Value};
 use crate::spirv::{Constant, Inst};
 
@@ -31,7 +31,13 @@ impl Machine<'_> {
             }
             Expr::Test(condition) => Some(Value::Bool(self.holds(condition))),
             Expr::If(condition, branches) => {
-                let holds = self.holds(condition);
+                let holds = match &**condition {
+                    Condition::Holds(test) => match self.evaluate(test) {
+                        Some(value) if value.is_id() => return self.branch(value, branches),
+                        value => value.is_some_and(|value| self.is_true(&value)),
+                    },
+                    _ => self.holds(condition),
+                };
                 self.evaluate(&branches[usize::from(!holds)])
             }
             Expr::Block(steps, value) => {
@@ -54,19 +60,23 @@ impl Machine<'_> {
             }
             Expr::Index(operands) => {
                 let (whole, index) = (self.evaluate(&operands[0])?, self.evaluate(&operands[1])?);
+                if let Value::Table(entries) = &whole {
+                    return self.look_up(entries, &index);
+                }
                 let index = usize::try_from(self.integer(&index)?).ok()?;
                 match whole {
                     Value::Constant(Constant { ty, lanes }) => {
                         Some(Value::Constant(Constant::splat(ty.scalar(), *lanes.get(index)?)))
                     }
-                    list => list.as_list()?.get(index).cloned(),
+                    list => list.as_list()?.get(index).map(|item| self.by_result(item)),
                 }
             }
             Expr::List(items) => Some(Value::List(self.values(items)?.into_iter().collect())),
             Expr::Collect(condition, item) => {
                 let mut items = Vec::new();
-                let failed =
-                    self.solve(condition, &mut |machine| machine.evaluate(item).map(|item| items.push(item)).is_none());
+                let failed = self.solve(condition, &mut |machine| {
+                    machine.values(std::slice::from_ref(item)).map(|values| items.extend(values)).is_none()
+                });
                 (!failed).then(|| Value::List(items.into()))
             }
             Expr::Mask(kind, bits, parameters) => {
@@ -95,6 +105,11 @@ impl Machine<'_> {
                 Some(Value::Bool(self.cx.domain.suppose(is_recorded)))
             }
             Expr::RecordFact(fact, arguments) => self.values(arguments).and_then(|values| self.add_fact(*fact, values)),
+            Expr::Records(fact, are_ids) => self.records(*fact, are_ids),
+            Expr::Placed(position, parts) => self.placed(*position, parts),
+            Expr::Once(span, mentioned, block) => self.once(*span, mentioned, block),
+            Expr::Loop(slot, parts) => self.repeat(*slot, parts),
+            Expr::Break => self.leave_loop(),
             _ => None,
         }
     }
@@ -128,7 +143,14 @@ impl Machine<'_> {
     fn call(&mut self, index: usize, arguments: Values) -> Option<Value> {
         let function = &self.cx.program.functions[index];
         arguments.iter().for_each(|argument| self.depend_on(argument));
-        let key = arguments.iter().map(identity).collect::<Option<_>>().map(|arguments| (index, arguments));
+        // Each call that makes instructions makes its own.
+        let key = arguments
+            .iter()
+            .map(identity)
+            .collect::<Option<_>>()
+            .filter(|_| !function.builds)
+            .map(|arguments| (index, arguments));
+        let steps = self.state.draft.len();
         if let Some(key) = &key {
             if let Some(known) = self.state.results.get(key) {
                 self.state.met_cycle |= known.is_none();
@@ -152,7 +174,9 @@ impl Machine<'_> {
         // What rests on the assumed answer of a call still in progress may not be its own answer.
         self.state.met_cycle &= self.state.recursion > 0;
         match (key, &result) {
-            (Some(key), Some(value)) if !self.state.met_cycle && self.state.fault.is_none() => {
+            (Some(key), Some(value))
+                if !self.state.met_cycle && self.state.fault.is_none() && self.state.draft.len() == steps =>
+            {
                 _ = self.state.results.insert(key, Some(value.clone()))
             }
             (Some(key), _) => _ = self.state.results.remove(&key),

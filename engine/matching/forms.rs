@@ -61,6 +61,14 @@ impl Form {
         Form { op, result, operands, marks: module.marks(id), origin: Origin::Inst(inst) }
     }
 
+    /// What a name for it stands for.
+    pub(super) fn subject(&self) -> Value {
+        match (&self.result, self.origin) {
+            (Value::Absent, Origin::Inst(inst)) => Value::Inst(inst),
+            (result, _) => result.clone(),
+        }
+    }
+
     /// An extended instruction as the `OpExtInst` that it is.
     pub(super) fn unextended(&self, view: &View) -> Option<Form> {
         let prefix = [Value::Id(view.module.find_import(self.op.set()?)?), Value::Int(self.op.info().number.into())];
@@ -129,6 +137,7 @@ impl Machine<'_> {
         let suits = |own: Op| op.is_none_or(|op| own.is_a(op));
         let origins = match *value {
             Value::Class(class) => self.classes().origins(class, op),
+            Value::Inst(inst) => suits(view.module.op(inst)).then_some(Origin::Inst(inst)).into_iter().collect(),
             Value::Type(ty) => suits(ty.op()).then_some(Origin::Type(ty)).into_iter().collect(),
             Value::Id(id) => {
                 let trace = view.trace(id).take(if self.cx.sees_through { usize::MAX } else { 1 });

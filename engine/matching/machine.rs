@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::plan::{Draft, Instance, Skip};
@@ -17,6 +17,7 @@ use crate::language::{Span, Value};
 use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Domain, Freedoms};
 use crate::spirv::decorations::Marks;
+use crate::spirv::features::Feature;
 use crate::spirv::names::Names;
 use crate::spirv::{Class, Inst, Op};
 
@@ -88,6 +89,10 @@ pub struct State {
     pub(super) met_cycle: bool,
     pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Instance>, Skip>>,
     pub(super) names: OnceCell<Names>,
+    pub(super) positions: OnceCell<FxHashMap<Inst, usize>>,
+    pub(super) needed: OnceCell<FxHashSet<Feature>>,
+    /// What the search started at. A `fn` has none.
+    pub(super) root: Option<Origin>,
     /// The decorations that the search has found, and the instructions that its message has named.
     pub(super) evidence: Vec<Inst>,
     /// A match has looked at more of a local value than its opcode, its type and its decorations.
@@ -117,6 +122,9 @@ impl State {
             met_cycle: false,
             helpers: FxHashMap::default(),
             names: OnceCell::new(),
+            positions: OnceCell::new(),
+            needed: OnceCell::new(),
+            root: None,
             evidence: Vec::new(),
             is_particular: Cell::new(false),
             has_doubt: false,
@@ -155,7 +163,7 @@ impl<'a> Machine<'a> {
         if state.slots.len() < variant.slots {
             state.slots.resize(variant.slots, Value::Absent);
         }
-        state.fuel = fuel;
+        (state.fuel, state.root) = (fuel, Some(root.origin));
         state.draft.clear();
         state.evidence.clear();
         self.match_form(&variant.pattern, root, &mut |machine| {

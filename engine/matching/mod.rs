@@ -8,6 +8,7 @@ mod machine;
 mod operators;
 mod patterns;
 pub mod plan;
+mod queries;
 mod values;
 mod view;
 

@@ -102,6 +102,7 @@ impl<'a> Machine<'a> {
         use Value::{Bool, Float, Int};
         let compares = op.is_ordering() || op.is_equality();
         match (op, a, b) {
+            (In, _, Value::Table(entries)) => Some(Bool(self.look_up(entries, a).is_some())),
             (In, ..) => Some(Bool(b.as_list()?.iter().any(|item| self.same(a, item)))),
             (As, ..) => self.convert(a, self.numeric_of(b)?),
             (Range, ..) => {
@@ -123,6 +124,10 @@ impl<'a> Machine<'a> {
             (BitAnd | BitOr | BitXor, ..) => on_masks(op, a, b),
             _ => None,
         }
+    }
+
+    pub(super) fn look_up(&self, entries: &[Value], key: &Value) -> Option<Value> {
+        entries.iter().filter_map(Value::as_list).find(|entry| self.same(key, &entry[0])).map(|entry| entry[1].clone())
     }
 
     /// Two constants at the wider of their widths; a bare number takes the other's type.

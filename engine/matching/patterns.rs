@@ -17,7 +17,7 @@ impl<'a> Machine<'a> {
                 self.match_all(all, &|machine, pattern, then| machine.match_form(pattern, form, then), then)
             }
             Pattern::Either(any) => any.iter().any(|pattern| self.match_form(pattern, form, then)),
-            _ => self.match_value(pattern, &form.result, then),
+            _ => self.match_value(pattern, &form.subject(), then),
         }
     }
 
@@ -68,7 +68,7 @@ impl<'a> Machine<'a> {
             Pattern::Bind(slot) => {
                 let is_literal =
                     matches!(value, Value::Int(_) | Value::Float(_) | Value::Text(_) | Value::Enumerant(..));
-                (slot, (!is_literal).then(|| value.clone()))
+                (slot, (!is_literal).then(|| self.by_result(value)))
             }
             Pattern::BindKnown(slot, reads_signed) => (slot, self.known(value, reads_signed)),
             _ => return None,
@@ -91,6 +91,9 @@ impl<'a> Machine<'a> {
                     .filter(|_| self.numeric_of(value).is_none())
                     .map(|_| value.clone()),
             },
+            Value::Inst(_) => {
+                Some(self.by_result(value)).filter(Value::is_id).and_then(|id| self.known(&id, reads_signed))
+            }
             Value::List(items) if items.iter().any(|item| matches!(item, Value::Id(_) | Value::Class(_))) => {
                 items.iter().map(|item| self.known(item, reads_signed)).collect::<Option<_>>().map(Value::List)
             }
@@ -125,9 +128,9 @@ impl<'a> Machine<'a> {
         self.state.trail.push(Matched { op: form.op, marks: form.marks, origin: form.origin });
         let stop = match (&pattern.opcode, &pattern.result, &pattern.ty) {
             (Pattern::Any, Pattern::Any, Pattern::Any) => operands(self),
-            (_, Pattern::Bind(_), _) if matches!(form.result, Value::Absent) => false,
+            (_, Pattern::Bind(_), _) if pattern.op.is_none() && matches!(form.result, Value::Absent) => false,
             (opcode, result, ty) => self.match_value(opcode, &Value::Op(form.op), &mut |machine| {
-                machine.match_value(result, &form.result, &mut |machine| match ty {
+                machine.match_value(result, &form.subject(), &mut |machine| match ty {
                     Pattern::Any => operands(machine),
                     _ => machine
                         .type_of(&form.result)

@@ -50,6 +50,7 @@ impl<'a> Machine<'a> {
     pub(super) fn type_of(&self, value: &Value) -> Option<Type> {
         match *value {
             Value::Id(id) => self.cx.view.type_of(id),
+            Value::Inst(inst) => self.cx.view.type_of(self.cx.view.module.result(inst)),
             Value::Class(class) => Some(self.classes().ty(class)),
             Value::Constant(ref constant) => Some(Type::Numeric(constant.ty)),
             Value::New(step) => self.planned_type(step),
@@ -78,6 +79,7 @@ impl<'a> Machine<'a> {
     pub(super) fn id_of(&self, value: &Value) -> Option<Id> {
         match *value {
             Value::Id(id) => Some(id),
+            Value::Inst(inst) => Some(self.cx.view.module.result(inst)).filter(|&id| id != 0),
             Value::Class(class) => self.classes().id(class),
             Value::Type(numeric) => self.cx.view.module.find_numeric(numeric),
             _ => None,
@@ -135,6 +137,7 @@ impl<'a> Machine<'a> {
         }
         match (a, b) {
             (Id(x), Id(y)) if x == y => true,
+            (Inst(inst), other) | (other, Inst(inst)) => self.inst_of(other) == Some(*inst),
             (Class(x), Class(y)) if self.classes().same(*x, *y) => true,
             (Id(x), Id(y)) if self.cx.sees_through && view.origin(*x) == view.origin(*y) => true,
             (Type(x), other) | (other, Type(x)) => {
@@ -217,7 +220,13 @@ impl<'a> Machine<'a> {
             Value::Enumerant(kind, number, _) => kind.spell(*number).unwrap_or_else(|| number.to_string()),
             Value::Op(op) => op.to_string(),
             Value::Constant(constant) => constant.to_string(),
-            Value::List(items) => items.iter().map(|item| self.show(item)).collect::<Vec<_>>().join(", "),
+            Value::Inst(inst) if self.id_of(value).is_none() => {
+                self.state.evidence.push(*inst);
+                self.cx.view.module.op(*inst).to_string()
+            }
+            Value::List(items) | Value::Table(items) => {
+                items.iter().map(|item| self.show(item)).collect::<Vec<_>>().join(", ")
+            }
             _ if let Some(id) = self.id_of(value) => {
                 self.state.evidence.extend(self.cx.view.module.definition(id));
                 self.state.names.get_or_init(|| Names::friendly(&self.cx.view.module)).of(id)

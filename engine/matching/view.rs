@@ -1,16 +1,18 @@
 //! A module with what has been worked out about it: which values are the same, and where each is available.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rspirv::spirv::{Capability, Decoration, ExecutionMode};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::semantics::known_bits::{self, KnownBits};
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Freedoms, Operation};
-use crate::spirv::cfg::Cfg;
+use crate::spirv::cfg::{Block, Cfg};
+use crate::spirv::constructs::Constructs;
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::Features;
 use crate::spirv::locals::{Locals, Source};
@@ -27,7 +29,7 @@ pub struct View {
     pub features: Features,
     pub environment: Option<Environment>,
     /// Each fact that a rule has recorded, by its index, with its ids and numbers.
-    pub facts: FxHashSet<(usize, Vec<u32>)>,
+    pub facts: BTreeSet<(usize, Vec<u32>)>,
     analyses: RefCell<FxHashMap<Id, Rc<Analysis>>>,
     /// Types and constants by their words, with zero for the result.
     declarations: OnceCell<FxHashMap<Words, Inst>>,
@@ -36,6 +38,14 @@ pub struct View {
 pub struct Analysis {
     pub cfg: Cfg,
     pub locals: Locals,
+    function: Id,
+    constructs: OnceCell<Constructs>,
+}
+
+impl Analysis {
+    pub fn constructs(&self, module: &Module) -> &Constructs {
+        self.constructs.get_or_init(|| Constructs::of(module, self.function, &self.cfg))
+    }
 }
 
 impl View {
@@ -45,7 +55,7 @@ impl View {
             module,
             features,
             environment,
-            facts: FxHashSet::default(),
+            facts: BTreeSet::new(),
             analyses: RefCell::default(),
             declarations: OnceCell::new(),
         }
@@ -58,9 +68,31 @@ impl View {
     pub fn analysis(&self, function: Id) -> Rc<Analysis> {
         let analyse = || {
             let cfg = Cfg::of(&self.module, function);
-            Rc::new(Analysis { locals: Locals::of(&self.module, &self.features, function, &cfg), cfg })
+            Rc::new(Analysis {
+                locals: Locals::of(&self.module, &self.features, function, &cfg),
+                cfg,
+                function,
+                constructs: OnceCell::new(),
+            })
         };
         self.analyses.borrow_mut().entry(function).or_insert_with(analyse).clone()
+    }
+
+    /// The block that an instruction is in, or that it labels, unless that can't be reached.
+    pub fn locate(&self, inst: Inst) -> Option<(Rc<Analysis>, Block)> {
+        let analysis = self.analysis(self.module.function(inst)?);
+        let block = analysis.cfg.block(self.module.block(inst).unwrap_or(self.module.result(inst)))?;
+        Some((analysis, block))
+    }
+
+    /// Whether every way to `below` is through `above`, or they are the same.
+    pub fn dominates(&self, above: Inst, below: Inst) -> bool {
+        let (Some((analysis, first)), Some((other, second))) = (self.locate(above), self.locate(below)) else {
+            return above == below;
+        };
+        Rc::ptr_eq(&analysis, &other)
+            && analysis.cfg.dominates(first, second)
+            && (first != second || self.module.order(above) <= self.module.order(below))
     }
 
     /// To be called when a function's accesses to memory have changed.
@@ -138,6 +170,18 @@ impl View {
         Some((inst, self.module.numeric_of(id).filter(|_| !self.module.marks(id).contains(Marks::OTHER))?))
     }
 
+    /// The same, be it computed by the shader or on specialisation.
+    fn computation(&self, id: Id) -> Option<(Op, Numeric, &[u32])> {
+        let (op, operands) = match self.module.definition_of(id)? {
+            (Op::SpecConstantOp, [opcode, operands @ ..]) => (Op::from_opcode(*opcode), operands),
+            (Op::SpecConstantComposite, parts) => (Op::CompositeConstruct, parts),
+            written => written,
+        };
+        let ty =
+            self.module.numeric_of(id).filter(|_| op.is_pure() && !self.module.marks(id).contains(Marks::OTHER))?;
+        Some((op, ty, operands))
+    }
+
     /// The value of a scalar or vector, if it is the same on every run.
     pub fn constant(&self, id: Id) -> Option<Constant> {
         self.constant_within(id, MAX_DEPTH)
@@ -146,15 +190,10 @@ impl View {
     fn constant_within(&self, id: Id, depth: usize) -> Option<Constant> {
         self.module.constant(id).or_else(|| {
             let origin = self.origin(id);
-            let Some((inst, ty)) = self.pure_origin(origin) else { return self.module.constant(origin) };
-            let (ids, literals) = self.split_operands(inst);
+            let Some((op, ty, operands)) = self.computation(origin) else { return self.module.constant(origin) };
+            let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
             let operands = ids.iter().map(|&id| self.constant_within(id, depth.checked_sub(1)?));
-            self.fold(&Operation {
-                op: self.module.op(inst),
-                ty,
-                operands: &operands.collect::<Option<Vec<_>>>()?,
-                literals,
-            })
+            self.fold(&Operation { op, ty, operands: &operands.collect::<Option<Vec<_>>>()?, literals })
         })
     }
 

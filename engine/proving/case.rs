@@ -126,6 +126,7 @@ impl<'a> Case<'a> {
                 }
             }
             made.push(match (step.op, step.operands.first(), step.ty) {
+                _ if step.directive.is_some() => return Err(Gap::NotAnExpression),
                 (Op::ReturnValue, ..) => return Ok(operands[0]),
                 (_, Some(Operand::Helper(helper)), _) => self.carry_out(&helper.body, operands)?,
                 (op, _, Some(ty)) => {

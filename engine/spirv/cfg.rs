@@ -13,9 +13,9 @@ type Edges = Vec<SmallVec<[Block; 2]>>;
 pub struct Cfg {
     pub labels: Vec<Id>,
     numbers: FxHashMap<Id, Block>,
-    predecessors: Edges,
+    pub predecessors: Edges,
     /// Each block's immediate dominator; the entry's is itself.
-    parents: Vec<Block>,
+    pub parents: Vec<Block>,
     /// The blocks in preorder of the dominator tree.
     pub preorder: Vec<Block>,
     /// The part of `preorder` that each block dominates.

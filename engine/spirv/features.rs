@@ -8,7 +8,7 @@ use super::grammar::Requirements;
 use super::{Class, Kind, Module, Numeric, Op, Version, operands};
 
 /// A capability or an extension that a module would have to declare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
     Capability(u32),
     Extension(&'static str),
@@ -38,6 +38,33 @@ pub struct Features {
 /// Whether a capability says what kind of module this is.
 pub fn is_dialect(capability: u32) -> bool {
     [Capability::Shader, Capability::Kernel, Capability::Addresses].iter().any(|&it| it as u32 == capability)
+}
+
+/// What the grammar lists for any instruction or enumerant of a module. A capability doesn't count for those it implies.
+pub fn needed(module: &Module) -> FxHashSet<Feature> {
+    let mut needed = FxHashSet::default();
+    let mut add = |requirements: &Requirements, with_capabilities: bool| {
+        needed
+            .extend(requirements.capabilities.iter().filter(|_| with_capabilities).map(|&it| Feature::Capability(it)));
+        needed.extend(
+            requirements
+                .extensions
+                .iter()
+                .filter(|_| module.version.0 < requirements.since)
+                .map(|it| Feature::Extension(it)),
+        );
+    };
+    for inst in module.instructions() {
+        add(&module.op(inst).info().requirements, true);
+        for (kind, word) in
+            module.spans(inst).filter_map(|span| Some((span.kind?, module.operand(inst, span.words.start))))
+        {
+            if kind.is_enumerated() {
+                kind.parts(word).flatten().for_each(|it| add(&it.requirements, kind != Kind::Capability));
+            }
+        }
+    }
+    needed
 }
 
 impl Features {

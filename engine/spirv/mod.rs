@@ -4,6 +4,7 @@ pub mod assemble;
 pub mod binary;
 pub mod cfg;
 pub mod constants;
+pub mod constructs;
 pub mod decorations;
 pub mod disassemble;
 pub mod environment;

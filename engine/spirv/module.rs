@@ -364,6 +364,7 @@ impl Module {
             if self.numeric(id).is_some() {
                 self.numeric_types.retain(|entry| entry.1 != id);
             }
+            self.imports.retain(|entry| entry.0 != id);
             self.definitions[id as usize] = Definition::default();
         }
     }
@@ -421,6 +422,11 @@ impl Module {
         }
     }
 
+    /// Makes an instruction count as one of the block in which it has come to stand.
+    pub fn adopt(&mut self, inst: Inst, label: Id) {
+        self.slot_mut(inst).parent = label;
+    }
+
     /// Removes one instruction and nothing else.
     pub fn remove(&mut self, inst: Inst) {
         if self.is_present(inst) {
@@ -428,6 +434,13 @@ impl Module {
             self.unlink(inst);
             self.slot_mut(inst).len = 0;
         }
+    }
+
+    /// Changes one word of an instruction, by its index within that.
+    pub fn set_word(&mut self, inst: Inst, index: usize, word: u32) {
+        let mut words = Words::from_slice(self.words(inst));
+        words[index] = word;
+        self.rewrite(inst, &words);
     }
 
     /// Changes one word that holds an id, for `uses`, which keeps the lists.

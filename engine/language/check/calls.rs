@@ -78,7 +78,11 @@ impl<'a> Checker<'a> {
     ) -> Checked {
         let takes = match declaration {
             Declaration::Def(callable) | Declaration::Fn(callable, _) => callable.parameters.len(),
-            Declaration::Fact(_, count) => count,
+            Declaration::Fact(index, parameters) if arguments.is_empty() && !parameters.is_empty() => {
+                let are_ids = parameters.iter().map(|it| it.variable().is_some_and(|name| name.starts_with('%')));
+                return (Expr::Records(index, are_ids.collect()), Sort::List(Box::new(Sort::Any)));
+            }
+            Declaration::Fact(_, parameters) => parameters.len(),
             Declaration::Option(_) => {
                 self.error(span, format!("`{name}` is an option, and can't be called"));
                 return invalid();
@@ -92,6 +96,9 @@ impl<'a> Checker<'a> {
         match declaration {
             Declaration::Fact(index, _) => (Expr::AskFact(index, values(self)), Sort::Bool),
             Declaration::Def(def) if let Some(index) = self.function(def) => {
+                if self.program.functions[index].builds {
+                    self.require_editing(&format!("call `{name}`, which makes instructions"), span);
+                }
                 (Expr::CallFunction(index, values(self)), Sort::Any)
             }
             Declaration::Def(def) => self.expand(def, arguments, span, kind),
@@ -158,6 +165,12 @@ impl<'a> Checker<'a> {
 
     pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &'a [Term], span: Span) -> Checked {
         let (roles, result) = builtin.roles();
+        if result == Role::Edit {
+            self.require_editing(&format!("`{}`", builtin.name()), span);
+        }
+        if roles == [Role::Instruction] && arguments.is_empty() {
+            return (Expr::Builtin(builtin, vec![Expr::Builtin(Builtin::Matched, Vec::new())]), self.sort_for(result));
+        }
         if !self.has_arity(builtin.name(), roles.len(), arguments.len(), span) {
             return invalid();
         }
@@ -187,7 +200,8 @@ impl<'a> Checker<'a> {
 
     fn sort_for(&mut self, role: Role) -> Sort {
         match role {
-            Role::Id | Role::Type | Role::TypeOf => Sort::Id(self.given()),
+            Role::Id | Role::Instruction | Role::Type | Role::TypeOf => Sort::Id(self.given()),
+            Role::Edit => Sort::Nothing,
             Role::Int => Sort::Int,
             Role::Float => Sort::Float,
             Role::Bool => Sort::Bool,
@@ -203,7 +217,7 @@ impl<'a> Checker<'a> {
         let want = Want::from(self.sort_for(role));
         let (expr, sort) = if role == Role::Number { self.known(term, None) } else { self.expression(term, want.kind) };
         let (suits, wanted) = match role {
-            Role::Id => (matches!(sort, Sort::Id(_) | Sort::Any), "an id".into()),
+            Role::Id | Role::Instruction => (matches!(sort, Sort::Id(_) | Sort::Any), "an id".into()),
             Role::Typed => {
                 (matches!(sort, Sort::Id(_) | Sort::Constant(_) | Sort::Any), "a value, a constant or a type".into())
             }

@@ -13,8 +13,7 @@ use crate::text;
 #[derive(Clone, Copy)]
 pub enum Declaration<'a> {
     Option(usize),
-    /// With the number of its parameters.
-    Fact(usize, usize),
+    Fact(usize, &'a [Term]),
     Def(Callable<'a>),
     Fn(Callable<'a>, &'a Term),
     /// An item with a syntax error.
@@ -98,7 +97,9 @@ impl<'a> Checker<'a> {
             ItemKind::Option { ty, default } => {
                 let Some(ty) = OptionType::ALL.into_iter().find(|it| it.name() == ty.text) else {
                     let problem = Problem::new(ty.span, format!("unknown option type `{}`", ty.text));
-                    self.report(problem.help("an option is a `bool`, an `int`, a `float` or a `string`".to_string()));
+                    self.report(problem.help(
+                        "an option is a `bool`, an `int`, a `float`, a `string`, a `list` or a `table`".to_string(),
+                    ));
                     return Some(Declaration::Broken);
                 };
                 let value = self.in_body(item.span.file, |checker| checker.constant(default)).unwrap_or_default();
@@ -119,7 +120,7 @@ impl<'a> Checker<'a> {
                 if !self.program.facts.contains(name) {
                     self.program.facts.push(name.clone());
                 }
-                Declaration::Fact(self.program.facts.iter().position(|fact| fact == name)?, parameters.len())
+                Declaration::Fact(self.program.facts.iter().position(|fact| fact == name)?, parameters)
             }
             ItemKind::Def { parameters, body } => {
                 self.check_parameters(parameters, false);
@@ -192,14 +193,16 @@ impl<'a> Checker<'a> {
         self.progress.insert(def.key(), Progress::Compiled(index));
         self.program.functions.push(Function {
             name: def.item.name.text.clone(),
+            builds: false,
             body: Expr::Value(Value::Absent),
             slots: 0,
         });
         self.in_body(def.file(), |checker| {
-            checker.body.is_recursive = true;
+            checker.body.builds = true;
             def.parameter_names().for_each(|name| _ = checker.bind(name, Sort::Any));
             checker.program.functions[index].body = checker.expression(def.body, None).0;
             checker.program.functions[index].slots = checker.body.slots;
+            checker.program.functions[index].builds = checker.body.has_built;
         });
         Some(index)
     }

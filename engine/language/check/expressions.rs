@@ -5,6 +5,7 @@ use super::declarations::Declaration;
 use super::sorts::{Sort, Want};
 use super::{Binding, Checker};
 use crate::language::builtins::Builtin;
+use crate::language::options::OptionType;
 use crate::language::program::{Condition, Expr};
 use crate::language::syntax::{Form, Name, Term};
 use crate::language::{BinaryOp, Problem, Span, UnaryOp, Value};
@@ -78,11 +79,24 @@ impl<'a> Checker<'a> {
             }
             Form::Binary(op, left, right) => self.binary(*op, left, right, kind),
             Form::Index(list, index) => {
-                let ((list, sort), index) = (self.known(list, None), self.checked(index, &Sort::Int.into()));
+                let (list, sort) = self.known(list, None);
+                // A table's key may be anything.
+                let key = if matches!(sort, Sort::Table | Sort::Any) { Sort::Any } else { Sort::Int };
+                let index = self.checked(index, &key.into());
                 let item = if let Sort::Constant(_) = sort { sort } else { sort.item() };
                 (Expr::Index(Box::new([list, index])), self.loosen(&item))
             }
             Form::List(items) => self.list(items, kind),
+            Form::Table(terms) => self.table(terms),
+            Form::Placed(position, at, block) => self.placed(*position, at.as_deref(), block, term.span),
+            Form::Once(block) => self.once(block, term.span),
+            Form::Loop(carried, block) => {
+                self.enclosed(|checker| checker.repetition(carried.as_ref(), block, term.span))
+            }
+            Form::Break => {
+                self.require_editing("`break`", term.span);
+                (Expr::Break, Sort::Nothing)
+            }
             Form::Typed(value, ty) if self.body.is_example => self.typed_example(value, ty),
             Form::Named(left, inner)
                 if self.body.is_example
@@ -92,7 +106,7 @@ impl<'a> Checker<'a> {
             }
             Form::Comprehension(item, clauses) => self.enclosed(|checker| {
                 let condition = Condition::All(checker.clauses(clauses));
-                let (item, sort) = checker.expression(item, kind);
+                let (item, sort) = checker.item(item, kind);
                 checker.settle(&sort);
                 (Expr::Collect(Box::new(condition), Box::new(item)), Sort::List(Box::new(checker.loosen(&sort))))
             }),
@@ -122,8 +136,12 @@ impl<'a> Checker<'a> {
         let meanings = Word::meanings(name);
         let value = match self.declaration(name) {
             Some(Declaration::Option(index)) => {
-                let default = self.program.options[index].default.clone();
-                return (Expr::Option(index), self.sort_of(&default));
+                let sort = match self.program.options[index].ty {
+                    OptionType::List => Sort::List(Box::new(Sort::Any)),
+                    OptionType::Table => Sort::Table,
+                    _ => self.sort_of(&self.program.options[index].default.clone()),
+                };
+                return (Expr::Option(index), sort);
             }
             Some(declaration) => return self.call_declared(name, declaration, &[], span, kind),
             None if let Some(kind) = kind => kind.value_named(name).map(|value| Value::enumerant(kind, value)),
@@ -254,20 +272,15 @@ impl<'a> Checker<'a> {
         (values.map_or(Expr::List(exprs), |values| Expr::Value(Value::List(values))), sort)
     }
 
-    fn conditional(
-        &mut self,
-        condition: &'a Term,
-        then: &'a Term,
-        otherwise: Option<&'a Term>,
-        kind: Option<Kind>,
-    ) -> Checked {
-        let (condition, (then, a)) =
-            self.enclosed(|checker| (checker.condition(condition), checker.expression(then, kind)));
-        let (otherwise, b) =
-            otherwise.map_or((Expr::Value(Value::Absent), Sort::Nothing), |term| self.expression(term, kind));
-        self.settle(&a);
-        self.settle(&b);
-        (Expr::If(Box::new(condition), Box::new([then, otherwise])), self.common(&[a, b]))
+    fn table(&mut self, terms: &'a [Term]) -> Checked {
+        // An entry is small however many there are.
+        let counted = self.body.terms;
+        let mut value = |term| {
+            self.body.terms = counted;
+            self.constant(term).unwrap_or_default()
+        };
+        let pairs = terms.chunks(2).map(|pair| Value::List(pair.iter().map(&mut value).collect()));
+        (Expr::Value(Value::Table(pairs.collect())), Sort::Table)
     }
 
     fn block(&mut self, steps: &'a [(Option<Name>, Term)], last: Option<&'a Term>, kind: Option<Kind>) -> Checked {

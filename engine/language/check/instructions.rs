@@ -11,9 +11,8 @@ use crate::spirv::{Kind, Op};
 
 impl<'a> Checker<'a> {
     pub(super) fn require_building(&mut self, what: &str, span: Span) {
-        if self.body.is_recursive {
-            self.error(span, format!("a recursive `def` can't {what}"));
-        } else if !self.body.builds {
+        self.body.has_built = true;
+        if !self.body.builds {
             let problem = Problem::new(span, format!("only a rewrite can {what}"));
             self.report(problem.help("to test what a value is, write `%x is PATTERN`".to_string()));
         }
@@ -33,7 +32,7 @@ impl<'a> Checker<'a> {
             Some(op) => self.place_operands(op, result, arguments, span),
             None => arguments.iter().map(|term| self.place(term, None, None)).collect(),
         };
-        if self.body.is_recursive || !op.is_some_and(|op| op.is_type() || op.is_constant()) {
+        if !op.is_some_and(|op| op.is_type() || op.is_constant()) {
             self.require_building("make an instruction", span);
         }
         let ty = match (ty, op) {
@@ -58,7 +57,7 @@ impl<'a> Checker<'a> {
 
     fn check_buildable(&mut self, op: Op, span: Span) {
         let is_declaration = op.is_type() || op.is_constant();
-        if matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd) {
+        if matches!(op, Op::Label | Op::FunctionEnd) {
             self.error(span, format!("a rule can't make an {op}"));
         } else if self.body.kind == Some(RuleKind::Simplify) && !op.is_pure() && !is_declaration {
             self.error(span, format!("`simplify` makes pure instructions, and {op} is not one"));

@@ -4,6 +4,7 @@
 
 mod calls;
 mod conditions;
+mod control;
 mod declarations;
 mod expressions;
 mod instructions;
@@ -18,7 +19,7 @@ use rustc_hash::FxHashMap;
 use self::declarations::{Declaration, Progress};
 use self::sorts::Sort;
 use super::program::{Program, Slot};
-use super::syntax::{File, ItemKind};
+use super::syntax::{File, ItemKind, Term};
 use super::{Problem, Purpose, RuleKind, Source, Span, Value};
 use crate::semantics::typing::{Solver, Unknown};
 use crate::spirv::Op;
@@ -30,16 +31,7 @@ const MAX_DEPTH: usize = 200;
 
 pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems: &mut Vec<Problem>) -> Program {
     let active = sources.iter().filter(|source| source.is_asked_for).count();
-    let mut checker = Checker {
-        files,
-        declared: Vec::new(),
-        progress: FxHashMap::default(),
-        program: Program { sources, ..Program::default() },
-        problems,
-        body: Body::default(),
-        purpose,
-    };
-    checker.declare_all();
+    let mut checker = Checker::new(files, sources, purpose, problems);
     checker.report_duplicate_rules(active);
     for (file, item) in files.iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
     {
@@ -51,6 +43,13 @@ pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems:
     }
     checker.check_unused_declarations();
     checker.program
+}
+
+/// The value of a term that is written out, away from any declaration.
+pub fn literal(term: &Term) -> Result<Value, Problem> {
+    let (files, mut problems) = ([File::default()], Vec::new());
+    let value = Checker::new(&files, vec![Source::new("", "")], Purpose::Running, &mut problems).constant(term);
+    problems.into_iter().next().map_or(Ok(value.unwrap_or_default()), Err)
 }
 
 struct Checker<'a> {
@@ -70,9 +69,9 @@ struct Checker<'a> {
 struct Body<'a> {
     scope: Scope<'a>,
     kind: Option<RuleKind>,
-    /// Whether instructions may be made here. Types and constants may be made anywhere but in a recursive `def`.
+    /// Whether instructions may be made here. Types and constants may be made anywhere.
     builds: bool,
-    is_recursive: bool,
+    has_built: bool,
     /// It is a test's term, where variables are given types and values names.
     is_example: bool,
     slots: usize,
@@ -100,6 +99,13 @@ enum Binding {
 }
 
 impl<'a> Checker<'a> {
+    fn new(files: &'a [File], sources: Vec<Source>, purpose: Purpose, problems: &'a mut Vec<Problem>) -> Checker<'a> {
+        let (program, (declared, progress, body)) = (Program { sources, ..Program::default() }, Default::default());
+        let mut checker = Checker { files, declared, progress, program, problems, body, purpose };
+        checker.declare_all();
+        checker
+    }
+
     fn report(&mut self, problem: Problem) {
         self.problems.push(problem);
     }

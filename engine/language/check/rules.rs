@@ -6,7 +6,7 @@ use super::sorts::{Sort, Want};
 use super::{Binding, Checker};
 use crate::language::program::{Action, Expr, Pattern, Rule, Variant};
 use crate::language::syntax::{self, Form, Item, ItemKind, Name, Side, Term};
-use crate::language::{Problem, RuleKind, Span, Value};
+use crate::language::{Problem, RuleKind, Span, Stage, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::{Classes, signature};
 use crate::spirv::Op;
@@ -41,7 +41,19 @@ impl<'a> Checker<'a> {
         let variants = combinations.into_iter().map(variant).collect();
         let needs = rule.needs.iter().map(|name| self.freedom(name)).collect();
         let (name, doc, span) = (item.name.text.clone(), item.doc.clone(), item.name.span);
-        self.program.rules.push(Rule { name, kind: rule.kind, doc, span, needs, variants });
+        let kind_for = |stage| if stage == Stage::First { RuleKind::Check } else { RuleKind::Rule };
+        if let Some((stage, span)) = rule.stage.filter(|it| kind_for(it.0) != rule.kind) {
+            self.error(span, format!("only a `{}` can be `{}`", kind_for(stage).keyword(), stage.word()));
+        }
+        self.program.rules.push(Rule {
+            name,
+            kind: rule.kind,
+            stage: rule.stage.map(|it| it.0),
+            doc,
+            span,
+            needs,
+            variants,
+        });
     }
 
     fn freedom(&mut self, name: &Name) -> Freedoms {

@@ -18,6 +18,7 @@ pub enum Sort {
     Enumerant(Option<Kind>),
     Op,
     List(Box<Sort>),
+    Table,
     /// An instruction with no result.
     Statement(Op),
     /// A block with no value.
@@ -99,6 +100,7 @@ impl Checker<'_> {
             Value::Word(_) => Sort::Enumerant(None),
             Value::Enumerant(kind, ..) => Sort::Enumerant(Some(*kind)),
             Value::Op(_) => Sort::Op,
+            Value::Table(_) => Sort::Table,
             Value::Type(numeric) => Sort::Id(self.body.solver.known(Type::Numeric(*numeric))),
             Value::List(items) => {
                 let sorts: Vec<_> = items.iter().map(|item| self.sort_of(item)).collect();
@@ -133,6 +135,7 @@ impl Checker<'_> {
             Sort::Enumerant(None) => "an enumerant".into(),
             Sort::Op => "an opcode".into(),
             Sort::List(_) => "a list".into(),
+            Sort::Table => "a table".into(),
             Sort::Statement(op) => format!("an {op}, which has no result"),
             Sort::Nothing => "a block with no value".into(),
             Sort::Any => "anything".into(),
@@ -168,7 +171,7 @@ impl Checker<'_> {
             // A scalar constant serves any number of lanes.
             (&Sort::Constant(found), &(Sort::Id(ty) | Sort::Constant(ty))) => solver.same_element(found, ty).is_ok(),
             (Sort::Enumerant(found), Sort::Enumerant(wanted)) => found.zip(*wanted).is_none_or(|(a, b)| a == b),
-            (Sort::List(_), Sort::List(_)) => true,
+            (Sort::List(_) | Sort::Table, Sort::List(_)) => true,
             (found, wanted) => found == wanted,
         }
     }

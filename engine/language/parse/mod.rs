@@ -6,7 +6,7 @@ mod terms;
 use pest::Parser;
 use pest::iterators::Pair;
 
-use super::syntax::{self, File, Item, ItemKind, Name, RuleKind, Severity, Side, Term, Test};
+use super::syntax::{self, File, Item, ItemKind, Name, RuleKind, Severity, Side, Stage, Term, Test};
 use super::{Problem, Span};
 
 #[derive(pest_derive::Parser)]
@@ -40,6 +40,20 @@ pub fn file(index: usize, text: &str, problems: &mut Vec<Problem>) -> File {
         }
     }
     file
+}
+
+/// Parses a text that is one expression.
+pub fn expression(text: &str) -> Parsed<Term> {
+    let builder = Builder { file: 0, text, offset: 0 };
+    builder
+        .next(&mut Grammar::parse(Rule::interpolation, text).map_err(|error| builder.syntax_error(&error, text.len()))?)
+}
+
+/// Parses a text of the form `name = value ...`.
+pub fn settings(text: &str) -> Parsed<Vec<(Name, Term)>> {
+    let builder = Builder { file: 0, text, offset: 0 };
+    let pairs = Grammar::parse(Rule::settings, text).map_err(|error| builder.syntax_error(&error, text.len()))?;
+    pairs.filter(|pair| pair.as_rule() != Rule::EOI).map(|pair| builder.setting(pair)).collect()
 }
 
 /// Builds the tree for the part of a file that starts at `offset`.
@@ -112,8 +126,7 @@ impl Builder<'_> {
                     if part.as_rule() == Rule::name {
                         name = self.name(&part);
                     } else {
-                        let mut setting = self::parts(part);
-                        settings.push((self.name(&take(&mut setting)), self.next(&mut setting)?));
+                        settings.push(self.setting(part)?);
                     }
                 }
                 ItemKind::Test(Test {
@@ -124,6 +137,11 @@ impl Builder<'_> {
             }
         };
         Ok(Item { name, doc: self.doc(span.start), span, kind })
+    }
+
+    fn setting(&self, pair: Pair<Rule>) -> Parsed<(Name, Term)> {
+        let mut parts = parts(pair);
+        Ok((self.name(&take(&mut parts)), self.next(&mut parts)?))
     }
 
     fn next<'i>(&self, parts: &mut impl Iterator<Item = Pair<'i, Rule>>) -> Parsed<Term> {
@@ -137,6 +155,9 @@ impl Builder<'_> {
     ) -> Parsed<syntax::Rule> {
         let kinds = [RuleKind::Simplify, RuleKind::Mutate, RuleKind::Check];
         let kind = kinds.into_iter().find(|kind| kind.keyword() == keyword).unwrap_or(RuleKind::Rule);
+        let stage = parts.next_if(|part| part.as_rule() == Rule::stage);
+        let stage = stage
+            .and_then(|it| Some((Stage::ALL.into_iter().find(|stage| stage.word() == it.as_str())?, self.span(&it))));
         let needs = parts.next_if(|part| part.as_rule() == Rule::needs).into_iter().flat_map(self::parts);
         let needs = needs.map(|name| self.name(&name)).collect();
         let mut variants = Vec::new();
@@ -146,7 +167,7 @@ impl Builder<'_> {
         }
         let pattern = self.next(&mut parts)?;
         let clauses = self.clauses(&mut parts, 0)?;
-        Ok(syntax::Rule { kind, needs, variants, pattern, clauses, right: self.side(take(&mut parts))? })
+        Ok(syntax::Rule { kind, stage, needs, variants, pattern, clauses, right: self.side(take(&mut parts))? })
     }
 
     fn side(&self, pair: Pair<Rule>) -> Parsed<Side> {

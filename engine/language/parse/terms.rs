@@ -6,7 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use super::{Builder, Grammar, MAX_DEPTH, Parsed, Rule, parts, take};
-use crate::language::syntax::{BinaryOp, Clause, Form, Term, UnaryOp};
+use crate::language::syntax::{BinaryOp, Clause, Form, Position, Term, UnaryOp};
 use crate::language::{Problem, Span};
 
 /// An operator with its precedence, which is Rust's. `None` is `is`.
@@ -62,6 +62,13 @@ impl Builder<'_> {
             Rule::word => Form::Word(text.into()),
             Rule::number => number(text).ok_or_else(|| Problem::new(span, "this number is out of range"))?,
             Rule::string => self.string(span, depth)?,
+            Rule::list if pair.clone().into_inner().nth(1).is_some_and(|part| part.as_rule() == Rule::entries) => {
+                let mut parts = parts(pair);
+                let all = [take(&mut parts)].into_iter().chain(self::parts(take(&mut parts)));
+                Form::Table(all.map(|part| self.term(part, depth + 1)).collect::<Parsed<_>>()?)
+            }
+            Rule::each | Rule::placed | Rule::once | Rule::repetition => self.around_block(pair, depth + 1)?,
+            Rule::exit => Form::Break,
             Rule::list | Rule::group => {
                 let (mut items, is_comprehension) = self.list(pair, depth)?;
                 if is_comprehension || rule == Rule::group && items.len() == 1 {
@@ -187,16 +194,46 @@ impl Builder<'_> {
     }
 
     fn block(&self, pair: Pair<Rule>, depth: usize) -> Parsed<Form> {
-        let inner = pair.clone().into_inner().rev().nth(1);
-        let has_value = inner.is_some_and(|last| last.as_rule() == Rule::step);
-        let mut steps = Vec::new();
-        for step in parts(pair) {
-            let mut parts = parts(step);
+        let (mut steps, mut is_open) = (Vec::<(_, Term)>::new(), false);
+        for part in pair.into_inner().filter(|part| part.as_rule() != Rule::close_block) {
+            let follows_step = std::mem::replace(&mut is_open, part.as_rule() == Rule::step);
+            if !is_open {
+                continue;
+            }
+            // As in Rust, a step that ends in a block needs no semicolon.
+            if let Some((_, Term { span, .. })) =
+                steps.last().filter(|it| follows_step && !self.text[..it.1.span.end].ends_with('}'))
+            {
+                return Err(Problem::new(*span, "expected `;` or `}`").label("after this"));
+            }
+            let mut parts = parts(part);
             let name = parts.next_if(|part| part.as_rule() == Rule::variable).map(|name| self.name(&name));
             steps.push((name, self.term(take(&mut parts), depth + 1)?));
         }
-        let value = steps.pop_if(|_| has_value).map(|step| Box::new(step.1));
+        let value = steps.pop_if(|_| is_open).map(|step| Box::new(step.1));
         Ok(Form::Block(steps, value))
+    }
+
+    /// The forms that end in a block.
+    fn around_block(&self, pair: Pair<Rule>, depth: usize) -> Parsed<Form> {
+        let (rule, span, mut parts) = (pair.as_rule(), self.span(&pair), parts(pair));
+        let clauses = self.clauses(&mut parts, depth)?;
+        let word = parts.next_if(|part| matches!(part.as_rule(), Rule::side | Rule::variable)).map(|it| self.name(&it));
+        let operand = parts
+            .next_if(|part| part.as_rule() == Rule::operand)
+            .map(|it| self.term(it, depth).map(Box::new))
+            .transpose()?;
+        let block = Box::new(self.term(take(&mut parts), depth)?);
+        Ok(match rule {
+            Rule::each => {
+                let statement = Box::new(Term { form: Form::Block(vec![(None, *block)], None), span });
+                Form::Block(vec![(None, Term { form: Form::Comprehension(statement, clauses), span })], None)
+            }
+            Rule::once => Form::Once(block),
+            Rule::repetition => Form::Loop(word.zip(operand), block),
+            _ if word.is_some_and(|it| it.text == "before") => Form::Placed(Position::Before, operand, block),
+            _ => Form::Placed(Position::After, operand, block),
+        })
     }
 
     fn string(&self, span: Span, depth: usize) -> Parsed<Form> {

@@ -1,8 +1,11 @@
 //! Collecting the instructions of a right side while it is evaluated.
 
+use std::num::NonZeroU64;
+
 use smallvec::SmallVec;
 
-use super::{Operand, Skip};
+use super::control::Nesting;
+use super::{Directive, Operand, Skip};
 use crate::language::Value;
 use crate::matching::Machine;
 use crate::matching::evaluate::Values;
@@ -20,6 +23,7 @@ pub struct Draft {
     pub(super) steps: Vec<Sketch>,
     pub(super) facts: Vec<(usize, Values)>,
     pub(super) solver: Solver,
+    pub(super) nesting: Nesting,
 }
 
 /// An instruction whose types are being inferred.
@@ -34,6 +38,14 @@ pub struct Sketch {
     pub arguments: SmallVec<[Argument; 3]>,
     /// What its types must be beyond its signature has been told to the solver.
     pub is_related: bool,
+    pub directive: Option<Directive>,
+    pub once: Option<NonZeroU64>,
+}
+
+impl Sketch {
+    pub fn new(op: Op, ty: Unknown, signed: Option<bool>, arguments: SmallVec<[Argument; 3]>) -> Sketch {
+        Sketch { op, helper: None, ty, signed, arguments, is_related: false, directive: None, once: None }
+    }
 }
 
 #[derive(Clone)]
@@ -61,6 +73,10 @@ impl Draft {
         self.steps.clear();
         self.facts.clear();
         self.solver.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.steps.len()
     }
 
     pub fn op(&self, step: u32) -> Option<Op> {
@@ -102,8 +118,7 @@ impl Machine<'_> {
             Some(ty) => solver.known(ty),
             None => solver.unknown(),
         };
-        let mut sketch =
-            Sketch { op, helper: None, ty, signed: stated.and_then(sign_of), arguments, is_related: false };
+        let mut sketch = Sketch::new(op, ty, stated.and_then(sign_of), arguments);
         if let Some(signature) = signature(op) {
             let types: SmallVec<[_; 4]> = sketch.arguments.iter().map_while(|argument| argument.ty).collect();
             let applied =
@@ -123,10 +138,13 @@ impl Machine<'_> {
         self.add_sketch(sketch)
     }
 
-    pub(super) fn add_sketch(&mut self, sketch: Sketch) -> Option<Value> {
+    pub(super) fn add_sketch(&mut self, mut sketch: Sketch) -> Option<Value> {
         let step = self.state.draft.steps.len();
         if step == MAX_STEPS {
             return self.fail(format!("one match makes more than {MAX_STEPS} instructions"));
+        }
+        if let Err(why) = self.state.draft.nesting.admit(&mut sketch) {
+            return self.fail(why.into());
         }
         self.state.draft.steps.push(sketch);
         self.relate(step, false)?;
@@ -172,6 +190,7 @@ impl Machine<'_> {
         let value = match value {
             Value::Word(_) => Value::Int(value.as_enumerant(kind.spelled_as())?.into()),
             Value::Enumerant(_, number, _) => Value::Int(number.into()),
+            Value::Inst(_) => self.by_result(&value),
             value => value,
         };
         let known = if let Value::New(_) = value { None } else { self.type_of(&value) };

@@ -33,7 +33,7 @@ struct Finish {
 
 impl Finish {
     fn push(&mut self, op: Op, ty: Option<Type>, operands: SmallVec<[Operand; 3]>) -> Operand {
-        self.plan.steps.push(Step { op, ty, operands, marks: self.marks });
+        self.plan.steps.push(Step::new(op, ty, operands, self.marks));
         Operand::Step(self.plan.steps.len() as u32 - 1)
     }
 
@@ -55,7 +55,7 @@ impl Machine<'_> {
     /// Plans a right side for the match in progress. `ty` is the type of the value that it replaces.
     pub fn plan(&mut self, right: &Expr, root: Option<Inst>, ty: Option<Type>) -> Result<Plan, Skip> {
         let (steps, facts) = (self.state.draft.steps.len(), self.state.draft.facts.len());
-        self.state.skip = Skip::NoValue;
+        (self.state.skip, self.state.draft.nesting) = (Skip::NoValue, Default::default());
         let plan = self.evaluate(right).and_then(|value| {
             self.state.skip = Skip::IllTyped;
             self.finish(value, root, ty)
@@ -85,7 +85,13 @@ impl Machine<'_> {
             Value::Absent => None,
             value => Some(self.id_argument(value, Kind::IdRef)?),
         };
+        let is_variable = |op: Option<Op>| op == Some(Op::Variable);
         match (&mut result, ty) {
+            // A variable may change its type. The editor carries that through its uses.
+            (Some(Argument { value: Value::New(step), ty: Some(own), .. }), _)
+                if is_variable(self.state.draft.op(*step))
+                    && is_variable(root.map(|root| self.cx.view.module.op(root)))
+                    && self.state.draft.solver.resolve(*own).is_some() => {}
             (Some(result), Some(ty)) => {
                 result.demand = sign_of(ty).map_or(Demand::Nothing, Demand::Is);
                 self.state.draft.solver.assign(result.ty?, ty).ok()?;
@@ -278,6 +284,9 @@ impl Machine<'_> {
         if sketch.op.head() + words.len() > u16::MAX.into() {
             return self.fail(format!("an {} would have more than 65535 words", sketch.op));
         }
-        Some(finish.push(sketch.op, ty, words))
+        let made = finish.push(sketch.op, ty, words);
+        let step = finish.plan.steps.last_mut()?;
+        (step.directive, step.once) = (sketch.directive, sketch.once);
+        Some(made)
     }
 }

@@ -19,8 +19,7 @@ impl Machine<'_> {
         let helper = &self.cx.program.helpers[index];
         let arguments = values.into_iter().map(|value| self.id_argument(value, Kind::IdRef)).collect::<Option<_>>()?;
         let ty = self.state.draft.solver.unknown();
-        let mut sketch =
-            Sketch { op: Op::FunctionCall, helper: Some(index), ty, signed: None, arguments, is_related: false };
+        let mut sketch = Sketch { helper: Some(index), ..Sketch::new(Op::FunctionCall, ty, None, arguments) };
         let types: Option<SmallVec<[_; 4]>> =
             sketch.arguments.iter().map(|argument| argument.ty).chain([Some(ty)]).collect();
         let types = self.typed(types.ok_or(Conflict))?;
@@ -97,22 +96,16 @@ impl Machine<'_> {
         self.state.fuel = self.state.fuel.max(u16::MAX.into());
         let (helper, caller) = (&self.cx.program.helpers[index], std::mem::take(&mut self.state.draft));
         // One function serves every caller, so it inherits nothing from this one.
-        let trail = std::mem::take(&mut self.state.trail);
+        let (trail, root) = (std::mem::take(&mut self.state.trail), self.state.root.take());
         for &ty in &key.1 {
-            let sketch = Sketch {
-                op: Op::FunctionParameter,
-                helper: None,
-                ty: self.state.draft.solver.known(ty),
-                signed: sign_of(ty),
-                arguments: SmallVec::new(),
-                is_related: true,
-            };
-            self.state.draft.steps.push(sketch);
+            let sketch =
+                Sketch::new(Op::FunctionParameter, self.state.draft.solver.known(ty), sign_of(ty), SmallVec::new());
+            self.state.draft.steps.push(Sketch { is_related: true, ..sketch });
         }
         let parameters = (0..key.1.len() as u32).map(Value::New);
         let body =
             self.in_frame(parameters, helper.slots, |machine| machine.plan_body(index, &key.1, result)).map(Rc::new);
-        (self.state.draft, self.state.trail) = (caller, trail);
+        (self.state.draft, self.state.trail, self.state.root) = (caller, trail, root);
         self.state.helpers.insert(key, body.clone());
         body
     }
@@ -131,7 +124,7 @@ impl Machine<'_> {
         let result = self.declarable(result.filter(|ty| !matches!(ty, Type::Planned(_))).ok_or(Skip::IllTyped)?);
         let mut plan = self.plan(&helper.body, None, Some(result))?;
         let operands = plan.result.take().into_iter().collect();
-        plan.steps.push(super::Step { op: Op::ReturnValue, ty: None, operands, marks: Default::default() });
+        plan.steps.push(super::Step::new(Op::ReturnValue, None, operands, Default::default()));
 
         let mut name = helper.name.clone();
         for (_, ty) in types.iter().enumerate().filter(|&(position, ty)| !types[..position].contains(ty)) {

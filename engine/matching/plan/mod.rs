@@ -4,6 +4,7 @@
 //! [`Plan`] with constants for numbers and bitcasts where signedness differs (`finish`), which must suit the module's
 //! version and capabilities (`requirements`).
 
+mod control;
 mod draft;
 mod finish;
 mod helpers;
@@ -11,16 +12,18 @@ mod relations;
 mod requirements;
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 pub(super) use draft::Draft;
 
+use crate::language::Position;
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::{Feature, Missing};
-use crate::spirv::{Constant, Id, Numeric, Op};
+use crate::spirv::{Constant, Id, Inst, Numeric, Op, Version};
 
 #[derive(Default)]
 pub struct Plan {
@@ -39,6 +42,28 @@ pub struct Step {
     pub ty: Option<Type>,
     pub operands: SmallVec<[Operand; 3]>,
     pub marks: Marks,
+    pub directive: Option<Directive>,
+    /// What a step within a `once` is known by, in every plan that has it.
+    pub once: Option<NonZeroU64>,
+}
+
+/// A step that steers the others. Its opcode is `OpPhi` if it gives a value, and else `OpNop`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Directive {
+    /// The steps up to the matching `Leave` go beside this instruction.
+    Enter(Position, Inst),
+    Leave,
+    /// Takes the condition. `Else` and `Join` each take the value of the arm that they end, if there is one.
+    If,
+    Else,
+    Join,
+    /// Takes the first value that it carries, if any, and `Repeat` takes the next.
+    Loop,
+    Repeat,
+    /// Ends an arm. With the merge block, for a loop of the module.
+    Break(Option<Id>),
+    Remove(Inst),
+    Raise(Version),
 }
 
 /// One word of an instruction.
@@ -66,6 +91,10 @@ pub struct Instance {
 }
 
 impl Step {
+    pub fn new(op: Op, ty: Option<Type>, operands: SmallVec<[Operand; 3]>, marks: Marks) -> Step {
+        Step { op, ty, operands, marks, directive: None, once: None }
+    }
+
     /// The inherited marks that suit this instruction. Integers on the way to a relaxed result may need all their bits.
     pub fn kept_marks(&self, is_result: bool) -> Marks {
         if self.marks.is_empty() {
@@ -106,6 +135,14 @@ impl Plan {
         self.missing.first().copied().map_or(Ok(self), |feature| Err(Skip::Needs(feature)))
     }
 
+    pub fn directives(&self) -> impl Iterator<Item = Directive> {
+        self.steps.iter().filter_map(|step| step.directive)
+    }
+
+    pub fn adds_blocks(&self) -> bool {
+        self.directives().any(|it| matches!(it, Directive::If | Directive::Loop))
+    }
+
     pub fn operands(&self) -> impl Iterator<Item = &Operand> {
         self.steps.iter().flat_map(|step| &step.operands).chain(&self.result)
     }
@@ -121,6 +158,9 @@ pub enum Skip {
     Unavailable,
     Misplaced(Op),
     NewType,
+    InUse,
+    NoLoop,
+    Version(Version),
 }
 
 impl fmt::Display for Skip {
@@ -132,6 +172,9 @@ impl fmt::Display for Skip {
             Skip::Unsupported(op) => write!(formatter, "this kind or version of module can't have the {op}"),
             Skip::Unavailable => write!(formatter, "the right side uses a value that isn't available there"),
             Skip::NewType => write!(formatter, "the right side needs a pointer or aggregate type that isn't declared"),
+            Skip::InUse => write!(formatter, "what it removes is in use, or holds the module together"),
+            Skip::NoLoop => write!(formatter, "no loop can be left from there"),
+            Skip::Version(version) => write!(formatter, "the target environment doesn't take SPIR-V {version}"),
             Skip::Misplaced(op) => write!(formatter, "the {op} can't stand there"),
         }
     }

@@ -1,6 +1,6 @@
 //! What a plan needs of the module's version, capabilities and extensions.
 
-use rspirv::spirv::Capability;
+use rspirv::spirv::{Capability, StorageClass};
 
 use super::draft::Sketch;
 use super::{Operand, Plan, Skip};
@@ -62,6 +62,12 @@ impl Machine<'_> {
                         .then_some(Feature::Extension(extension)),
                 );
                 true
+            }
+            (_, Some(Type::Declared(ty))) if op == Op::Phi => {
+                !module.is_handle(ty)
+                    && module.pointer(ty).is_none_or(|it| {
+                        !features.has_logical_pointers || it.0 == StorageClass::PhysicalStorageBuffer as u32
+                    })
             }
             (_, Some(Type::Declared(ty))) if op == Op::Select => match module.op_of(ty) {
                 Op::TypePointer => !features.has_logical_pointers,

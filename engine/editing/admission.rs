@@ -1,0 +1,230 @@
+//! Whether the instructions of a plan can stand where they go.
+
+use smallvec::SmallVec;
+
+use super::placement::{Place, among_parameters, anchor, beside};
+use super::removal::is_removable;
+use crate::language::Position;
+use crate::matching::View;
+use crate::matching::plan::{Directive, Operand, Plan, Skip, Step};
+use crate::spirv::layout::Section;
+use crate::spirv::{Id, Inst, Op, cfg};
+
+/// Checks that a plan can be carried out at `root` and leave the module valid.
+pub fn admit(view: &View, plan: &Plan, root: Inst) -> Result<(), Skip> {
+    let (entered, anchors) = Default::default();
+    let mut site = Site {
+        view,
+        plan,
+        root,
+        own_anchor: anchor(&view.module, plan, root),
+        entered,
+        anchors,
+        depth: 0,
+        has_split: false,
+    };
+    for (index, step) in (0..).zip(&plan.steps) {
+        let is_result = matches!(plan.result, Some(Operand::Step(result)) if result == index);
+        match step.directive {
+            Some(directive) => site.follow(directive)?,
+            None if !site.may_stand(step, is_result) => return Err(Skip::Misplaced(step.op)),
+            None => {}
+        }
+        if !site.has_operands(step) {
+            return Err(Skip::Unavailable);
+        }
+        site.anchors.push(site.anchor());
+    }
+    match &plan.result {
+        Some(Operand::Id(id)) if *id == view.module.result(root) => Ok(()),
+        Some(result) if view.module.is_global(root) && !site.is_global(result) => Err(Skip::Unavailable),
+        Some(result) if !site.is_available(result) => Err(Skip::Unavailable),
+        _ => Ok(()),
+    }
+}
+
+struct Site<'a> {
+    view: &'a View,
+    plan: &'a Plan,
+    root: Inst,
+    own_anchor: Option<Inst>,
+    entered: Vec<(Position, Inst)>,
+    /// That of each step so far.
+    anchors: SmallVec<[Option<Inst>; 4]>,
+    /// How many of the plan's own branches and loops are open, and whether there has been one.
+    depth: usize,
+    has_split: bool,
+}
+
+impl Site<'_> {
+    fn anchor(&self) -> Option<Inst> {
+        self.entered.last().map_or(self.own_anchor, |&(position, at)| beside(&self.view.module, position, at))
+    }
+
+    fn follow(&mut self, directive: Directive) -> Result<(), Skip> {
+        match directive {
+            Directive::Enter(position, at) => self.entered.push((position, at)),
+            Directive::Leave => _ = self.entered.pop(),
+            Directive::If | Directive::Loop if !self.may_split() => return Err(Skip::Misplaced(Op::BranchConditional)),
+            Directive::If | Directive::Loop => (self.depth, self.has_split) = (self.depth + 1, true),
+            Directive::Join | Directive::Repeat => self.depth -= 1,
+            Directive::Remove(inst) if !is_removable(&self.view.module, inst) => return Err(Skip::InUse),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A loop's header passes its branch on to a block with no merge of its own, so that may not choose within the loop.
+    fn may_split(&self) -> bool {
+        let module = &self.view.module;
+        let Some(anchor) = self.anchor() else { return false };
+        let header =
+            self.view.locate(anchor).and_then(|(it, block)| it.constructs(module).around(module, block).next());
+        header.filter(|&merge| module.block(merge) == module.block(anchor)).is_none_or(|merge| {
+            let mut within = module
+                .after(merge)
+                .take(1)
+                .flat_map(|branch| cfg::targets(module, branch))
+                .filter(|to| !module.operands(merge)[..2].contains(to));
+            within.next().is_none_or(|first| within.all(|other| other == first))
+        })
+    }
+
+    fn may_stand(&self, step: &Step, is_result: bool) -> bool {
+        let (module, op) = (&self.view.module, step.op);
+        let root_op = module.op(self.root);
+        let shapes_module =
+            |op: Op| op.is_terminator() || op.is_merge() || matches!(op, Op::Function | Op::MemoryModel);
+        if self.depth > 0 && op.is_terminator() {
+            return !op.is_branch() && self.anchor().is_some_and(|anchor| self.may_exit(step, anchor));
+        }
+        if shapes_module(op) || is_result && shapes_module(root_op) {
+            let same_role = op == root_op || op.is_terminator() && root_op.is_terminator();
+            return is_result && same_role && self.keeps_structure(step);
+        }
+        match Place::of(step) {
+            Place::Section(_) => true,
+            Place::Parameters => {
+                self.entered.last().is_some_and(|&(position, at)| among_parameters(module, position, at).is_some())
+            }
+            Place::Phis if self.has_split => false,
+            _ => self.anchor().is_some(),
+        }
+    }
+
+    /// Whether the function or the invocation may end at `at`.
+    fn may_exit(&self, step: &Step, at: Inst) -> bool {
+        let module = &self.view.module;
+        let returned = module.function(at).map_or(0, |function| module.type_of(function));
+        let within =
+            self.view.locate(at).and_then(|(it, block)| it.constructs(module).innermost_loop(module, &it.cfg, block));
+        let suits = match step.op {
+            Op::Return => module.op_of(returned) == Op::TypeVoid,
+            Op::ReturnValue => {
+                self.depth == 0 || step.operands[0].id().is_some_and(|id| module.type_of(id) == returned)
+            }
+            _ => true,
+        };
+        suits && !matches!(within, Some((_, true)))
+    }
+
+    /// A merge keeps its blocks. A branch may change how it chooses, and may give up some of its targets.
+    fn keeps_structure(&self, step: &Step) -> bool {
+        let module = &self.view.module;
+        let is_label = |&id: &Id| module.op_of(id) == Op::Label;
+        let new: Vec<Id> = step.operands.iter().filter_map(Operand::id).filter(is_label).collect();
+        let old: Vec<Id> = module.mentions(self.root).iter().map(|it| it.id).filter(is_label).collect();
+        if !step.op.is_terminator() {
+            return new == old;
+        }
+        let merge = module.merge_before(self.root);
+        let suits_merge = match merge.map(|merge| module.op(merge)) {
+            Some(Op::LoopMerge) => matches!(step.op, Op::Branch | Op::BranchConditional),
+            Some(_) => step.op.is_branch(),
+            None => step.op.is_branch() || self.may_exit(step, self.root),
+        };
+        let goes_back = |&to: &Id| module.definition(to).is_some_and(|label| self.view.dominates(label, self.root));
+        suits_merge
+            && new.iter().all(|to| old.contains(to))
+            && !old.iter().filter(|to| !new.contains(to)).any(goes_back)
+            && !(step.op == Op::Branch && merge.is_some_and(|merge| self.must_stay(merge, new[0], &old)))
+    }
+
+    /// Whether an `if` with one arm would have to be put back as it is.
+    fn must_stay(&self, merge: Inst, target: Id, old: &[Id]) -> bool {
+        let module = &self.view.module;
+        module.op(merge) == Op::SelectionMerge
+            && old.iter().all(|&to| to == target || to == module.operand(merge, 0))
+            && self
+                .view
+                .locate(merge)
+                .is_some_and(|(it, _)| it.constructs(module).has_early_exits(module, &it.cfg, merge, target))
+    }
+
+    fn has_operands(&self, step: &Step) -> bool {
+        match Place::of(step) {
+            Place::Section(section) if section < Section::Globals => true,
+            Place::Section(_) | Place::Variables => step.operands.iter().all(|operand| self.is_global(operand)),
+            Place::Phis => self.has_incoming(step),
+            _ if step.op.is_terminator() || step.op.is_merge() => {
+                let is_label =
+                    |operand: &&Operand| operand.id().is_some_and(|id| self.view.module.op_of(id) == Op::Label);
+                step.operands.iter().filter(|it| !is_label(it)).all(|operand| self.is_available(operand))
+            }
+            _ => step.operands.iter().all(|operand| self.is_available(operand)),
+        }
+    }
+
+    fn is_global(&self, operand: &Operand) -> bool {
+        let module = &self.view.module;
+        match *operand {
+            Operand::Id(id) => module.definition(id).is_some_and(|inst| module.is_global(inst)),
+            Operand::Step(step) => {
+                let step = &self.plan.steps[step as usize];
+                step.op == Op::Function || matches!(Place::of(step), Place::Section(_))
+            }
+            _ => true,
+        }
+    }
+
+    fn is_available(&self, operand: &Operand) -> bool {
+        let module = &self.view.module;
+        let is_own = |id| {
+            self.entered.is_empty()
+                && module.op(self.root) != Op::Phi
+                && module.mentions(self.root).iter().any(|it| it.id == id)
+        };
+        operand.id().is_some_and(is_own) || self.reaches(operand, self.anchor())
+    }
+
+    /// Whether code before `anchor` may use an operand.
+    fn reaches(&self, operand: &Operand, anchor: Option<Inst>) -> bool {
+        let module = &self.view.module;
+        match (operand, anchor) {
+            _ if self.is_global(operand) => true,
+            (&Operand::Id(id), Some(anchor)) => self.view.is_available(id, anchor),
+            (&Operand::Step(step), Some(anchor)) if let Some(own) = self.anchors[step as usize] => {
+                let is_everywhere =
+                    matches!(Place::of(&self.plan.steps[step as usize]), Place::Variables | Place::Parameters);
+                own == anchor
+                    || if is_everywhere {
+                        module.function(own) == module.function(anchor)
+                    } else {
+                        self.view.dominates(own, anchor)
+                    }
+            }
+            _ => false,
+        }
+    }
+
+    /// A phi has a value for each predecessor, which must be there when that block ends.
+    fn has_incoming(&self, phi: &Step) -> bool {
+        let module = &self.view.module;
+        let Some(block) = self.anchor().and_then(|anchor| module.block(anchor)) else { return false };
+        let (branches, pairs) = (module.branches_to(block), phi.operands.as_chunks().0);
+        let supplies = |branch: Inst, [value, from]: &[Operand; 2]| {
+            from.id() == module.block(branch) && self.reaches(value, Some(branch))
+        };
+        pairs.len() == branches.len() && branches.iter().all(|&branch| pairs.iter().any(|pair| supplies(branch, pair)))
+    }
+}

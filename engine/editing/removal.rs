@@ -1,0 +1,60 @@
+//! Removing what a rule asks to.
+
+use super::Editor;
+use crate::spirv::layout::Section;
+use crate::spirv::{Id, Inst, Module, Op};
+
+/// An entry point's interface and debug information follow what is removed. Any other use keeps it.
+pub fn is_removable(module: &Module, inst: Inst) -> bool {
+    let (op, id) = (module.op(inst), module.result(inst));
+    let is_declaration = op.is_variable() || op == Op::Function;
+    let follows = |user: Inst| {
+        op.is_variable() && module.op(user) == Op::EntryPoint || is_declaration && module.op(user).is_debug_info()
+    };
+    let holds_together =
+        op.is_terminator() || op.is_merge() || matches!(op, Op::Label | Op::FunctionEnd | Op::MemoryModel);
+    !holds_together && module.uses(id).all(|it| follows(it.0))
+}
+
+impl Editor {
+    pub(super) fn carry_out_removals(&mut self) {
+        for inst in std::mem::take(&mut self.pending.removals) {
+            let module = &self.view.module;
+            // Another match may have come to use it.
+            if !module.is_present(inst) || !is_removable(module, inst) {
+                continue;
+            }
+            let (op, id, mut parts) = (module.op(inst), module.result(inst), vec![inst]);
+            self.pending.stale.extend(module.function(inst));
+            self.pending.reaches_further |= op.is_variable();
+            match op {
+                Op::FunctionParameter => self.pending.resigned.extend(module.function(inst)),
+                Op::Function => parts.extend(module.after(inst).take_while(|&it| module.function(it) == Some(id))),
+                Op::EntryPoint => {
+                    let users = || module.uses(module.operand(inst, 1)).map(|it| it.0);
+                    let is_last = users().all(|user| user == inst || module.op(user) != Op::EntryPoint);
+                    parts.extend(
+                        users().filter(|&user| is_last && module.op(user).section() == Some(Section::ExecutionModes)),
+                    );
+                }
+                _ => {}
+            }
+            parts.into_iter().for_each(|part| self.discard(part));
+            self.hide_from_debugger(id);
+        }
+    }
+
+    fn hide_from_debugger(&mut self, id: Id) {
+        let module = &self.view.module;
+        for (user, word) in module.uses(id).filter(|it| module.op(it.0).is_debug_info()).collect::<Vec<_>>() {
+            let module = &self.view.module;
+            let (ty, Some(none)) = (module.result_type(user), module.op(user).set().and_then(|set| set.op(0))) else {
+                continue;
+            };
+            let nothing = self.view.module.fresh_id();
+            let words = self.encode(none, ty, nothing, &[]);
+            self.view.module.insert_before(user, &words);
+            self.view.module.set_word(user, word, nothing);
+        }
+    }
+}
