@@ -8,6 +8,7 @@ use super::arguments::Common;
 use super::console::Console;
 use super::inputs::{read, reason, search};
 use crate::drivers::Selection;
+use crate::drivers::load::load;
 use crate::language::options::Options;
 use crate::language::program::Rule;
 use crate::language::{self, Program, Purpose, Source, bundled};
@@ -105,10 +106,20 @@ fn source(path: &Path) -> Result<Source, String> {
     Ok(Source { key, ..Source::new(&path.to_string_lossy(), &text::decode(&bytes)) })
 }
 
+fn module(path: &Path) -> Result<Source, String> {
+    let (name, bytes) = (path.to_string_lossy(), read(path, MAX_BYTES).map_err(|error| reason(&error))?);
+    let module = load(&name, &bytes, None).map_err(|error| error.to_string())?;
+    let key = path.canonicalize().unwrap_or_else(|_| path.into());
+    Ok(Source { key, module: Some(binary::to_bytes(&module).into()), ..Source::new(&name, "") })
+}
+
 /// A `use` is relative to the file that it stands in, and may leave out `.rules`.
 fn resolve(from: &Source, path: &str) -> Result<Source, String> {
     bundled::resolve(from, path).unwrap_or_else(|| {
         let beside = Path::new(&from.name).with_file_name(path);
+        if path.ends_with(".spv") || path.ends_with(".spvasm") {
+            return module(&beside);
+        }
         source(&if beside.is_file() || path.ends_with(".rules") {
             beside
         } else {

@@ -1,5 +1,6 @@
 //! Putting a plan's instructions into the module, in place of the one that it matched.
 
+use rspirv::spirv::StorageClass;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -133,6 +134,15 @@ impl Editor {
             Op::Phi => {
                 operands.iter_mut().skip(1).step_by(2).for_each(|from| *from = follow(&self.pending.tails, *from))
             }
+            // Workgroup memory takes no other spelling of zero.
+            Op::Variable
+                if let [Operand::Literal(class), Operand::Constant(first)] = &step.operands[..]
+                    && *class == StorageClass::Workgroup as u32
+                    && first.lanes.iter().all(|&lane| lane == 0) =>
+            {
+                self.pending.orphans.push(operands[1]);
+                operands[1] = self.declare(Op::ConstantNull, self.view.module.type_of(operands[1]), &[]);
+            }
             Op::SampledImage => self.pending.rewired.extend(self.view.module.function(job.place())),
             Op::FunctionParameter => {
                 self.pending.resigned.extend(job.parameters.and_then(|next| self.view.module.function(next)))
@@ -211,7 +221,7 @@ impl Editor {
             return;
         }
         let old_op = module.op(inst);
-        self.pending.orphans.extend(module.mentions(inst).iter().map(|mention| mention.id));
+        self.pending.orphans.extend(module.used_by(inst));
         module.rewrite(inst, words);
         if !module.is_global(inst) {
             self.redecorate(inst, old_op, marks);

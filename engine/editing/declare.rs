@@ -128,6 +128,9 @@ impl Editor {
         if let Some(&id) = self.helpers.get(&key).filter(|&&id| self.view.module.definition(id).is_some()) {
             return id;
         }
+        if let Some((source, donor, function)) = &helper.linked {
+            return self.link(*source, donor, *function);
+        }
         let mut job = Job::new(&helper.body, None, None);
         let types: Words = [&helper.result].into_iter().chain(&key.1).map(|&ty| self.word(&job, &ty.into())).collect();
         let signature = self.declare(Op::TypeFunction, 0, &types);

@@ -7,6 +7,7 @@ mod declare;
 mod dominance;
 mod flow;
 mod interfaces;
+mod link;
 mod notes;
 mod placement;
 mod removal;
@@ -44,10 +45,11 @@ pub struct Editor {
     pub added: Vec<Feature>,
     /// The function made for each `fn` and list of parameter types.
     helpers: FxHashMap<(usize, Vec<Type>), Id>,
+    /// What each id of a used module, known by its source, has become.
+    linked: FxHashMap<(usize, Id), Id>,
     /// What each step within a `once` has made.
     made_once: FxHashMap<NonZeroU64, Id>,
-    /// The functions whose parameters have changed, and the copies, phis and selections whose types have.
-    resigned: BTreeSet<Id>,
+    /// The copies, phis and selections whose types have changed.
     joined: BTreeSet<Inst>,
     pending: Pending,
 }
@@ -70,6 +72,8 @@ struct Pending {
     reaches_further: bool,
     features: Vec<Feature>,
     has_new_version: bool,
+    /// Something has changed its type or has been removed, so types may be left unused.
+    sweeps_types: bool,
     removals: Vec<Inst>,
     /// Values whose types have changed, each with its former one, and the parameters among them.
     retyped: Vec<(Id, Id)>,
@@ -86,8 +90,8 @@ struct Pending {
 
 impl Editor {
     pub fn new(view: View) -> Editor {
-        let (added, helpers, made_once, resigned, joined, pending) = Default::default();
-        Editor { view, added, helpers, made_once, resigned, joined, pending }
+        let (added, helpers, linked, made_once, joined, pending) = Default::default();
+        Editor { view, added, helpers, linked, made_once, joined, pending }
     }
 
     /// Makes the module whole after a batch of commits. Plans made before this can't be committed after it.

@@ -111,7 +111,7 @@ impl Editor {
     pub(super) fn discard(&mut self, inst: Inst) {
         let module = &mut self.view.module;
         let id = module.result(inst);
-        self.pending.orphans.extend(module.mentions(inst).iter().map(|mention| mention.id));
+        self.pending.orphans.extend(module.used_by(inst));
         if id == 0 && module.is_global(inst) {
             self.pending.statements.push(inst);
         }

@@ -27,6 +27,7 @@ impl Editor {
             let (op, id, mut parts) = (module.op(inst), module.result(inst), vec![inst]);
             self.pending.stale.extend(module.function(inst));
             self.pending.reaches_further |= op.is_variable();
+            self.pending.sweeps_types = true;
             match op {
                 Op::FunctionParameter => self.pending.resigned.extend(module.function(inst)),
                 Op::Function => parts.extend(module.after(inst).take_while(|&it| module.function(it) == Some(id))),

@@ -16,6 +16,8 @@ fn unsuited(module: &Module, inst: Inst) -> Refusal {
 impl Editor {
     pub(super) fn carry_types(&mut self) -> Result<(), Refusal> {
         while let Some((id, former)) = self.pending.retyped.pop() {
+            self.pending.orphans.push(former);
+            self.pending.sweeps_types = true;
             for (user, word) in self.view.module.uses(id).collect::<Vec<_>>() {
                 self.pending.stale.extend(self.view.module.function(user));
                 let operand = word.wrapping_sub(self.view.module.op(user).head());
@@ -30,8 +32,12 @@ impl Editor {
                 .map(|inst| module.result_type(inst));
             let types: Words = [module.type_of(function)].into_iter().chain(parameters).collect();
             let (inst, signature) = (module.definition(function), self.declare(Op::TypeFunction, 0, &types));
-            inst.into_iter().for_each(|inst| self.view.module.set_word(inst, 4, signature));
-            self.resigned.insert(function);
+            if let Some(inst) = inst {
+                self.pending.orphans.push(self.view.module.operand(inst, 1));
+                self.view.module.set_word(inst, 4, signature);
+            }
+            self.pending.sweeps_types = true;
+            self.view.resigned.insert(function);
         }
         Ok(())
     }
@@ -138,7 +144,7 @@ impl Editor {
     /// One rule may change a function's parameters or some variables, and later ones the rest. This checks the sum.
     pub fn verify(&self) -> Result<(), Refusal> {
         let module = &self.view.module;
-        let calls = self.resigned.iter().flat_map(|&function| module.uses(function)).map(|it| it.0);
+        let calls = self.view.resigned.iter().flat_map(|&function| module.uses(function)).map(|it| it.0);
         let suits = |&inst: &Inst| {
             let (operands, own) = (module.operands(inst), module.result_type(inst));
             let types =

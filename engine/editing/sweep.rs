@@ -72,6 +72,10 @@ impl Editor {
             let Some(inst) = module.definition(id) else { continue };
             if module.op(inst) == Op::Variable && !module.is_global(inst) {
                 self.pending.variables.push(id);
+            } else if self.pending.sweeps_types && module.op(inst).is_type() {
+                if module.use_count(id) == 0 && module.numeric(id).is_none() {
+                    self.discard(inst);
+                }
             } else if module.use_count(id) == 0 && is_disposable(&self.view, inst) {
                 if let Some((store, 0)) = feeding_store(&self.view, inst, true) {
                     self.discard(store);

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::Builtin;
 use super::syntax::{File, Form, Item, ItemKind, Rule, Side, Term};
-use super::{Problem, RuleKind, Source};
+use super::{Problem, RuleKind, Source, Span};
 use crate::spirv::Op;
 
 pub fn warnings(files: &[File], sources: &[Source]) -> Vec<Problem> {
@@ -39,10 +39,19 @@ pub fn warnings(files: &[File], sources: &[Source]) -> Vec<Problem> {
     warnings.into_iter().map(Problem::warning).collect()
 }
 
-fn mentions<'a>(terms: impl IntoIterator<Item = &'a Term>) -> FxHashMap<&'a str, (usize, &'a Term)> {
+/// How often each variable is written, and where.
+fn mentions<'a>(terms: impl IntoIterator<Item = &'a Term>) -> FxHashMap<&'a str, (usize, Span)> {
     let mut counts = FxHashMap::default();
+    let mut count = |name: &'a str, span| counts.entry(name).or_insert((0, span)).0 += 1;
     for term in terms.into_iter().flat_map(Term::walk) {
-        term.variable().inspect(|&name| counts.entry(name).or_insert((0, term)).0 += 1);
+        match &term.form {
+            Form::Variable(name) => count(name, term.span),
+            Form::Block(steps, _) => {
+                steps.iter().flat_map(|step| &step.0).for_each(|name| count(&name.text, name.span))
+            }
+            Form::Loop(Some((name, _)), _) => count(&name.text, name.span),
+            _ => {}
+        }
     }
     counts
 }
@@ -50,9 +59,9 @@ fn mentions<'a>(terms: impl IntoIterator<Item = &'a Term>) -> FxHashMap<&'a str,
 fn unused_variables(item: &Item) -> Vec<Problem> {
     let once =
         mentions(item.kind.terms()).into_iter().filter(|(name, (count, _))| *count == 1 && !name[1..].starts_with('_'));
-    let problem = |(name, (_, term)): (&str, (usize, &Term))| {
+    let problem = |(name, (_, span)): (&str, (usize, Span))| {
         let help = if name.starts_with('$') { "`$_` matches any constant or literal" } else { "`_` matches anything" };
-        Problem::new(term.span, format!("`{name}` is never used")).help(help.to_string())
+        Problem::new(span, format!("`{name}` is never used")).help(help.to_string())
     };
     let mut problems: Vec<Problem> = once.map(problem).collect();
     problems.sort_by_key(Problem::span);

@@ -5,7 +5,7 @@ use super::options::{OptionDeclaration, Options};
 use super::{BinaryOp, Position, Problem, RuleKind, Severity, Source, Span, Stage, UnaryOp, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::Classes;
-use crate::spirv::{Environment, Kind, Numeric, Op};
+use crate::spirv::{Environment, Id, Kind, Numeric, Op};
 use crate::text;
 
 /// The place of a variable among those of its rule or function.
@@ -162,6 +162,8 @@ pub enum Expr {
     /// The slot of what it carries, the first value of that, and the body.
     Loop(Option<Slot>, Box<[Expr; 2]>),
     Break,
+    /// As the body of a `fn`: a function of the module in a source.
+    Linked(usize, Id),
 }
 
 /// A `fn`. Its parameters are in the first slots.

@@ -18,12 +18,14 @@ pub struct Source {
     pub is_asked_for: bool,
     /// The files that it uses, by index.
     pub uses: Vec<usize>,
+    /// For a SPIR-V module, which has no text: its binary.
+    pub module: Option<Arc<[u8]>>,
 }
 
 impl Source {
     pub fn new(name: &str, text: &str) -> Source {
         let (name, key, text) = (name.into(), name.into(), text.into());
-        Source { name, key, text, group: 0, is_named: true, is_asked_for: true, uses: Vec::new() }
+        Source { name, key, text, group: 0, is_named: true, is_asked_for: true, uses: Vec::new(), module: None }
     }
 
     /// Whether a search passes over a file unless its tests are wanted: `x.test.rules` holds those of `x.rules`.

@@ -89,7 +89,7 @@ pub struct State {
     pub(super) met_cycle: bool,
     pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Instance>, Skip>>,
     pub(super) names: OnceCell<Names>,
-    pub(super) positions: OnceCell<FxHashMap<Inst, usize>>,
+
     pub(super) needed: OnceCell<FxHashSet<Feature>>,
     /// What the search started at. A `fn` has none.
     pub(super) root: Option<Origin>,
@@ -122,7 +122,7 @@ impl State {
             met_cycle: false,
             helpers: FxHashMap::default(),
             names: OnceCell::new(),
-            positions: OnceCell::new(),
+
             needed: OnceCell::new(),
             root: None,
             evidence: Vec::new(),

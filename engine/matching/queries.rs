@@ -42,10 +42,7 @@ impl Machine<'_> {
             BlockOf => return module.block(inst).map(Value::Id),
             FunctionOf => return function.map(Value::Id),
             Dominates => return Some(Value::Bool(view.dominates(inst, self.inst_of(&arguments[1])?))),
-            Position => {
-                let positions = self.state.positions.get_or_init(|| module.instructions().zip(0..).collect());
-                return Some(Value::Int(*positions.get(&inst)? as i128));
-            }
+            Position => return Some(Value::Int(module.position(inst) as i128)),
             Stages => {
                 let stages = function.map_or(Vec::new(), |function| module.stages(function));
                 return Some(Value::List(

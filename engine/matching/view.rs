@@ -30,6 +30,8 @@ pub struct View {
     pub environment: Option<Environment>,
     /// Each fact that a rule has recorded, by its index, with its ids and numbers.
     pub facts: BTreeSet<(usize, Vec<u32>)>,
+    /// The functions whose parameters rules have changed. Their calls need not suit them until the end.
+    pub resigned: BTreeSet<Id>,
     analyses: RefCell<FxHashMap<Id, Rc<Analysis>>>,
     /// Types and constants by their words, with zero for the result.
     declarations: OnceCell<FxHashMap<Words, Inst>>,
@@ -56,6 +58,7 @@ impl View {
             features,
             environment,
             facts: BTreeSet::new(),
+            resigned: BTreeSet::new(),
             analyses: RefCell::default(),
             declarations: OnceCell::new(),
         }

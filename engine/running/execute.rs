@@ -137,7 +137,9 @@ impl Interpreter<'_> {
         if self.layout.size(ty) > MAX_CELLS {
             return Err(Stop::TooLarge);
         }
-        let (ids, literals) = operands.split_at(op.plain_ids(operands.len()).ok_or(Stop::Unsupported)?);
+        // An integer dot product may end in a format.
+        let ids = op.plain_ids(operands.len()).or(matches!(op, SDot | UDot | SUDot).then_some(2));
+        let (ids, literals) = operands.split_at(ids.ok_or(Stop::Unsupported)?);
         let values: SmallVec<[Cells; 3]> = ids.iter().map(|&id| self.value(id)).collect::<Result<_, _>>()?;
         let datum = |(&id, cells)| Datum { ty: self.layout.as_type(self.module.type_of(id)), cells };
         let data: SmallVec<[Datum; 3]> = ids.iter().zip(values.iter().map(|it| &it[..])).map(datum).collect();

@@ -6,6 +6,7 @@
 mod access;
 mod buffers;
 mod execute;
+mod images;
 mod interface;
 mod memory;
 mod races;

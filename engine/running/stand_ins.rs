@@ -14,7 +14,7 @@ fn is_made_up(op: Op) -> bool {
         ["OpImage", "OpGroup", "OpSubgroup", "OpFragment", "OpCooperativeMatrix", "AMD.", "GLSL.InterpolateAt"];
     families.iter().any(|family| op.info().name.starts_with(family))
         || (DPdx..=FwidthCoarse).contains(&op)
-        || (SDot..=SUDotAccSat).contains(&op)
+        || (SDotAccSat..=SUDotAccSat).contains(&op)
         || matches!(op, SampledImage | ReadClockKHR)
 }
 
@@ -59,7 +59,10 @@ impl Interpreter<'_> {
             (GroupNonUniformElect, _) => return Ok(Some(Cells::from_slice(&[defined(1)]))),
             _ => {}
         }
-        let arguments = self.arguments(inst)?;
+        if let Some(sizes) = self.query_image(inst)? {
+            return Ok(Some(sizes));
+        }
+        let arguments = self.texel(inst).transpose().unwrap_or_else(|| self.arguments(inst))?;
         // Floats act smoothly, so that a small difference stays small.
         let (mut exact, mut smooth) =
             (self.world.hash((op, self.results.effects.len() * usize::from(op == ImageRead))), 0.0);

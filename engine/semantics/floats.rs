@@ -134,6 +134,9 @@ fn ternary<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Option<Outcome<
         GlslFClamp => min(max(a, b), c).unless(!b.fle(c) | a.is_nan()),
         GlslNClamp => min(max(a, b), c).unless(c.flt(b)),
         GlslFMix => a.fmul(a.float(1.0).fsub(c)).fadd(b.fmul(c)).always(),
+        AMD_FMin3AMD => min(min(a, b), c).unless(a.is_nan() | b.is_nan() | c.is_nan()),
+        AMD_FMax3AMD => max(max(a, b), c).unless(a.is_nan() | b.is_nan() | c.is_nan()),
+        AMD_FMid3AMD => min(max(a, min(b, c)), max(b, c)).unless(a.is_nan() | b.is_nan() | c.is_nan()),
         GlslSmoothStep => {
             let ratio = c.fsub(a).fdiv(b.fsub(a));
             let t = min(max(ratio, a.float(0.0)), a.float(1.0));

@@ -16,6 +16,16 @@ pub fn evaluate<'a>(op: Op, width: u8, operands: &[Term<'a>], dialect: Dialect) 
             let signed = op == GlslSClamp;
             Some(x.max(low, signed).min(high, signed).unless(high.less(low, signed)))
         }
+        [a, b, c] if op.set().is_some() => {
+            let signed = matches!(op, AMD_SMin3AMD | AMD_SMax3AMD | AMD_SMid3AMD);
+            let (low, high) = (a.min(b, signed), a.max(b, signed));
+            Some(Term::always(match op {
+                AMD_SMin3AMD | AMD_UMin3AMD => low.min(c, signed),
+                AMD_SMax3AMD | AMD_UMax3AMD => high.max(c, signed),
+                AMD_SMid3AMD | AMD_UMid3AMD => low.max(high.min(c, signed), signed),
+                _ => return None,
+            }))
+        }
         [base, offset, count] if matches!(op, BitFieldSExtract | BitFieldUExtract) => {
             let field = Field::new(base, offset, count);
             let at_top = base << (field.unused - field.offset);

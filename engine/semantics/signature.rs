@@ -146,8 +146,8 @@ fn integer(op: Op) -> Option<Signature> {
         SDiv | SRem | SMod | GlslSMin | GlslSMax => types!(SIGNED, SIGNED => INT),
         UDiv | UMod => types!(UNSIGNED.like_result(), UNSIGNED.like_result() => UNSIGNED_RESULT),
         GlslUMin | GlslUMax => types!(UNSIGNED, UNSIGNED => INT),
-        GlslSClamp => types!(SIGNED, SIGNED, SIGNED => INT),
-        GlslUClamp => types!(UNSIGNED, UNSIGNED, UNSIGNED => INT),
+        GlslSClamp | AMD_SMin3AMD | AMD_SMax3AMD | AMD_SMid3AMD => types!(SIGNED, SIGNED, SIGNED => INT),
+        GlslUClamp | AMD_UMin3AMD | AMD_UMax3AMD | AMD_UMid3AMD => types!(UNSIGNED, UNSIGNED, UNSIGNED => INT),
         ShiftLeftLogical => types!(INT, UNSIGNED.any_width() => INT),
         ShiftRightLogical => types!(UNSIGNED, UNSIGNED.any_width() => INT),
         ShiftRightArithmetic => types!(SIGNED, UNSIGNED.any_width() => INT),
@@ -183,7 +183,9 @@ fn float(op: Op) -> Option<Signature> {
             types!(FLOAT, FLOAT => FLOAT)
         }
         GlslFClamp | GlslNClamp | GlslFMix | GlslSmoothStep | GlslFma | FmaKHR | GlslFaceForward | OpenCL_fma
-        | OpenCL_mad | OpenCL_fclamp | OpenCL_mix => types!(FLOAT, FLOAT, FLOAT => FLOAT),
+        | OpenCL_mad | OpenCL_fclamp | OpenCL_mix | AMD_FMin3AMD | AMD_FMax3AMD | AMD_FMid3AMD => {
+            types!(FLOAT, FLOAT, FLOAT => FLOAT)
+        }
         GlslCross => types!(FLOAT.lanes(Size::Is(3)), FLOAT.lanes(Size::Is(3)) => FLOAT.lanes(Size::Is(3))),
         GlslRefract => types!(FLOAT, FLOAT, FLOAT_SCALAR => FLOAT),
         GlslLdexp => types!(FLOAT, SIGNED.any_width() => FLOAT),

@@ -44,6 +44,13 @@ pub fn evaluate<'a>(domain: &'a dyn Domain, operation: &Operation) -> Option<Out
             );
         }
         (Bitcast, [_], _) => regroup(&all(), ty.width)?,
+        (SDot | UDot | SUDot, [a, b], _) => {
+            // A scalar is four packed bytes.
+            let [a, b] = [a, b].map(|it| if it.ty.lanes == 1 { regroup(&lanes(it), 8) } else { Some(lanes(it)) });
+            let products =
+                a?.into_iter().zip(b?).map(|(x, y)| x.resize(ty.width, op != UDot) * y.resize(ty.width, op == SDot));
+            smallvec![products.reduce(|sum, product| sum + product)?]
+        }
         (Any, [_], _) => smallvec![all().into_iter().reduce(|a, b| a | b)?],
         (All, [_], _) => smallvec![all().into_iter().reduce(|a, b| a & b)?],
         (GlslPackDouble2x32 | GlslUnpackDouble2x32, [_], _) => regroup(&all(), ty.width)?,

@@ -93,6 +93,11 @@ impl Module {
         self.decorations(id).iter().map(|it| Marks::of(it.decoration)).collect()
     }
 
+    /// Whether an instruction says that something is exported or imported.
+    pub fn is_linkage(&self, inst: Inst) -> bool {
+        self.op(inst) == Op::Decorate && self.operand(inst, 1) == Decoration::LinkageAttributes as u32
+    }
+
     /// Whether any decoration in the module is `Volatile`.
     pub fn declares_volatile(&self) -> bool {
         let decorations = self.with_op(Op::Decorate).chain(self.with_op(Op::MemberDecorate));

@@ -58,6 +58,8 @@ pub struct Module {
     slots: Vec<Slot>,
     definitions: Vec<Definition>,
     section_ends: Vec<Inst>,
+    /// Every slot that has ended a section.
+    markers: Vec<Inst>,
     by_op: Vec<Vec<Inst>>,
     imports: Vec<(Id, &'static Set)>,
     numeric_types: Vec<(Numeric, Id)>,
@@ -87,6 +89,7 @@ impl Module {
             slots,
             definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 8 * 9),
             section_ends: Vec::new(),
+            markers: Vec::new(),
             by_op: vec![Vec::new(); Op::COUNT],
             imports: Vec::new(),
             numeric_types: Vec::new(),
@@ -160,6 +163,11 @@ impl Module {
     /// Compares as the instructions' places in the module do.
     pub fn order(&self, inst: Inst) -> u64 {
         self.slot(inst).order
+    }
+
+    /// How many instructions came before it in the input. New ones count on from its end.
+    pub fn position(&self, inst: Inst) -> usize {
+        inst.0.get() as usize - 1 - self.markers.partition_point(|&marker| marker < inst)
     }
 
     /// The label of the block that holds an instruction.
@@ -275,6 +283,7 @@ impl Module {
         while self.section_ends.len() < section {
             let marker = self.link_new(0, 0, 0, 0);
             self.section_ends.push(marker);
+            self.markers.push(marker);
         }
     }
 

@@ -3,6 +3,7 @@
 //! A *note* is a mention that only describes its id: a name, a decoration or a debugger's location. Notes are listed
 //! apart from real uses, keep nothing alive, and go when their id goes.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::module::TABLE_STEP;
@@ -91,7 +92,12 @@ impl Module {
         found
     }
 
-    #[inline]
+    /// The same without those that it only describes.
+pub fn used_by(&self, inst: Inst) -> impl Iterator<Item = Id> + use<> {
+self.mentions(inst).into_iter().filter(|it| it.role != Role::Note).map(|it| it.id)
+}
+
+#[inline]
     fn each_mention(&self, inst: Inst, mut visit: impl FnMut(Mention)) {
         let (op, words) = (self.op(inst), self.words(inst));
         let Some(operands) = words.get(op.head()..) else { return };
@@ -183,6 +189,28 @@ impl Module {
         stages.sort_unstable();
         stages.dedup();
         stages
+    }
+
+    /// The instructions that define and describe `id` and all that it rests on, in the module's order.
+    pub fn closure(&self, id: Id) -> Vec<Inst> {
+        let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(self.definition(id)));
+        while let Some(inst) = pending.pop() {
+            let (op, own) = (self.op(inst), self.result(inst));
+            if op.is_debug_info() || matches!(op, Op::Line | Op::NoLine) || !found.insert(inst) {
+                continue;
+            }
+            pending.extend(
+                self.used_by(inst).filter_map(|id| self.definition(id)),
+            );
+            pending.extend(self.notes(own));
+            pending.extend(self.uses(own).map(|it| it.0).filter(|&user| self.op(user) == Op::TypeForwardPointer));
+            if op == Op::Function {
+                pending.extend(self.after(inst).take_while(|&it| self.function(it) == Some(own)));
+            }
+        }
+        let mut found: Vec<Inst> = found.into_iter().collect();
+        found.sort_unstable_by_key(|&inst| self.order(inst));
+        found
     }
 
     /// Makes every real use of `old` a use of `new`, but for those in `spared` instructions.

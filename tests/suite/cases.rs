@@ -1,4 +1,4 @@
-//! Each file of `tests/cases` and `tests/traps` is a module, in assembly or in GLSL, whose comments say what to do
+//! Each file of `tests/cases` and `tests/traps`, and the shader of each patch in `examples`, is a module, in assembly or in GLSL, whose comments say what to do
 //! with it and what must hold then. Input and output must both be valid.
 //!
 //! | comment | meaning |
@@ -11,8 +11,11 @@
 //! | `says: REGEX` | standard error matches |
 //! | `status: N` | the exit status, where nothing is written |
 //! | `expect: unchanged` | the output is the input |
+//! | `expect: the same results` | `rewrite compare` finds the output the same as the input |
+//! | `expect: what EXPECTED does` | it finds the output, and not the input, the same as the GLSL with that defined |
+//! | `compare: FLAGS` | flags for comparing |
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fancy_regex::Regex;
 
@@ -29,7 +32,8 @@ fn check(path: &Path, default_rules: &[&str], style: &[&str]) -> Result<(), Stri
     let values = |key: &'static str| comments.clone().filter(move |it| it.0 == key).map(|it| it.1.trim_end());
     let split = |key| values(key).flat_map(str::split_whitespace).collect::<Vec<_>>();
     let environment = values("env").next().unwrap_or("vulkan1.3");
-    let input = match path.extension().unwrap().to_str().unwrap() {
+    let extension = path.extension().unwrap().to_str().unwrap();
+    let input = match extension {
         "spvasm" => assemble(source.as_bytes(), environment),
         stage => glslang(&source, stage, environment, &split("glslang")),
     };
@@ -55,9 +59,22 @@ fn check(path: &Path, default_rules: &[&str], style: &[&str]) -> Result<(), Stri
             it.split_once(' ').is_none_or(|(least, pattern)| matches(pattern, &text) < least.parse().unwrap())
         };
         failed.extend(values("count").filter(too_few).map(|it| format!("count: {it}")));
-        failed.extend(
-            values("expect").filter(|&it| it != "unchanged" || run.stdout != input).map(|it| format!("expect: {it}")),
-        );
+        let compare = |first: &[u8], second: &[u8]| {
+            let files = [scratch.write("first.spv", first), scratch.write("second.spv", second)];
+            rewrite(&[&["compare", &files[0], &files[1]], &split("compare")[..]].concat(), b"")
+        };
+        failed.extend(values("expect").filter_map(|expected| match expected {
+            "unchanged" => (run.stdout != input).then(|| "it has changed".into()),
+            "the same results" if run.stdout == input => Some("nothing has changed".into()),
+            "the same results" => compare(&input, &run.stdout).ok().err(),
+            "what EXPECTED does" => {
+                let model =
+                    glslang(&source, extension, environment, &[&split("glslang")[..], &["-DEXPECTED"]].concat());
+                let is_no_test = compare(&model, &input).status == 0;
+                compare(&model, &run.stdout).ok().err().or(is_no_test.then(|| "the input does that already".into()))
+            }
+            other => Some(format!("unknown expectation: {other}")),
+        }));
     }
     assert!(
         ["keep", "never", "count", "says", "expect"].into_iter().any(|key| values(key).count() > 0),
@@ -80,4 +97,15 @@ fn traps_hold() {
             check(path, rules, &["--raw-id"]).map_err(|why| format!("== {}\n{why}", path.display()))
         });
     }
+}
+
+#[test]
+fn each_patch_has_its_effect_on_its_shader() {
+    let is_source = |path: &PathBuf| path.file_stem().unwrap() == "shader" && path.extension().unwrap() != "spvasm";
+    let shaders: Vec<_> = files_in("examples").into_iter().filter(is_source).collect();
+    assert_eq!(shaders.len(), 15);
+    check_all(&shaders, |path| {
+        check(path, &[path.parent().unwrap().to_str().unwrap()], &[])
+            .map_err(|why| format!("== {}\n{why}", path.display()))
+    });
 }

@@ -56,7 +56,14 @@ impl<'a> Checker<'a> {
             )
         } else {
             let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
-            ("function", text::did_you_mean(name, self.declared_names().into_iter().chain(builtins)))
+            let elsewhere = self.declared.iter().position(|names| names.contains_key(name));
+            let elsewhere = elsewhere.map(|file| {
+                format!("`{}` declares it, and this file must `use` that", self.program.sources[file].name)
+            });
+            (
+                "function",
+                elsewhere.or_else(|| text::did_you_mean(name, self.declared_names().into_iter().chain(builtins))),
+            )
         };
         self.report(Problem::new(span, format!("unknown {what} `{name}`")).help(help));
     }
@@ -83,6 +90,7 @@ impl<'a> Checker<'a> {
                 return (Expr::Records(index, are_ids.collect()), Sort::List(Box::new(Sort::Any)));
             }
             Declaration::Fact(_, parameters) => parameters.len(),
+            Declaration::Linked(index) => self.program.helpers[index].parameters.len(),
             Declaration::Option(_) => {
                 self.error(span, format!("`{name}` is an option, and can't be called"));
                 return invalid();
@@ -102,7 +110,11 @@ impl<'a> Checker<'a> {
                 (Expr::CallFunction(index, values(self)), Sort::Any)
             }
             Declaration::Def(def) => self.expand(def, arguments, span, kind),
-            Declaration::Fn(function, result) => self.call_helper(function, result, arguments, span),
+            Declaration::Fn(function, result) => {
+                let index = self.helper(function, result);
+                self.call_helper(index, arguments, span)
+            }
+            Declaration::Linked(index) => self.call_helper(Some(index), arguments, span),
             _ => invalid(),
         }
     }
@@ -130,7 +142,7 @@ impl<'a> Checker<'a> {
         (if steps.is_empty() { body } else { Expr::Block(steps, Box::new(body)) }, sort)
     }
 
-    fn call_helper(&mut self, function: Callable<'a>, result: &'a Term, arguments: &'a [Term], span: Span) -> Checked {
+    fn call_helper(&mut self, index: Option<usize>, arguments: &'a [Term], span: Span) -> Checked {
         self.require_building("call a `fn`", span);
         if self.body.kind == Some(RuleKind::Simplify) {
             self.report(
@@ -138,7 +150,7 @@ impl<'a> Checker<'a> {
                     .help("a `def` is expanded in place".to_string()),
             );
         }
-        let Some(index) = self.helper(function, result) else {
+        let Some(index) = index else {
             self.error(span, "a `fn` can't call itself, since SPIR-V has no recursion");
             return invalid();
         };

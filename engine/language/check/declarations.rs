@@ -16,6 +16,8 @@ pub enum Declaration<'a> {
     Fact(usize, &'a [Term]),
     Def(Callable<'a>),
     Fn(Callable<'a>, &'a Term),
+    /// A function of a used module, by its index among the helpers.
+    Linked(usize),
     /// An item with a syntax error.
     Broken,
 }
@@ -72,6 +74,7 @@ impl<'a> Checker<'a> {
         self.program.options.push(fast_math);
         self.declared = vec![FxHashMap::default(); self.files.len()];
         for (index, file) in self.files.iter().enumerate() {
+            self.declare_exports(index);
             self.declared[index].extend(file.broken.iter().map(|name| (name.as_str(), Declaration::Broken)));
             let mut first: FxHashMap<&str, &Item> = FxHashMap::default();
             for item in &file.items {
@@ -153,7 +156,13 @@ impl<'a> Checker<'a> {
 
     fn declaration_in(&self, file: usize, name: &str) -> Option<Declaration<'a>> {
         let declared = self.files_in_sight(file).find_map(|file| self.declared[file].get(name)).copied();
-        declared.or((name == FAST_MATH).then_some(Declaration::Option(0)))
+        let linked = || {
+            self.linked
+                .iter()
+                .find(|it| it.1 == name && self.program.is_in_sight(file, it.0))
+                .map(|it| Declaration::Linked(it.2))
+        };
+        declared.or_else(linked).or((name == FAST_MATH).then_some(Declaration::Option(0)))
     }
 
     pub(super) fn declaration(&self, name: &str) -> Option<Declaration<'a>> {

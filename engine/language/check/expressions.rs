@@ -144,11 +144,11 @@ impl<'a> Checker<'a> {
                 return (Expr::Option(index), sort);
             }
             Some(declaration) => return self.call_declared(name, declaration, &[], span, kind),
+            None if let Some(builtin) = Builtin::from_name(name) => return self.call_builtin(builtin, &[], span),
             None if let Some(kind) = kind => kind.value_named(name).map(|value| Value::enumerant(kind, value)),
             None if let Ok(truth) = name.parse() => Some(Value::Bool(truth)),
             None if let Some(op) = Op::from_name(name) => Some(Value::Op(op)),
             None if let Some(numeric) = Numeric::from_name(name) => Some(Value::Type(numeric)),
-            None if let Some(builtin) = Builtin::from_name(name) => return self.call_builtin(builtin, &[], span),
             None if let [only] = meanings => Some(Value::enumerant(only.kind, only.value)),
             None => (!meanings.is_empty()).then_some(Value::Word(meanings)),
         };

@@ -8,6 +8,7 @@ mod control;
 mod declarations;
 mod expressions;
 mod instructions;
+mod linked;
 mod operands;
 mod patterns;
 mod rules;
@@ -56,6 +57,8 @@ struct Checker<'a> {
     files: &'a [File],
     /// For each file, what it declares.
     declared: Vec<FxHashMap<&'a str, Declaration<'a>>>,
+    /// The functions that used modules export, by file and name, as helpers.
+    linked: Vec<(usize, String, usize)>,
     /// For each `def` and `fn` that has been met, by the place of its name.
     progress: FxHashMap<(usize, usize), Progress>,
     program: Program,
@@ -100,8 +103,9 @@ enum Binding {
 
 impl<'a> Checker<'a> {
     fn new(files: &'a [File], sources: Vec<Source>, purpose: Purpose, problems: &'a mut Vec<Problem>) -> Checker<'a> {
-        let (program, (declared, progress, body)) = (Program { sources, ..Program::default() }, Default::default());
-        let mut checker = Checker { files, declared, progress, program, problems, body, purpose };
+        let (program, (declared, linked, progress, body)) =
+            (Program { sources, ..Program::default() }, Default::default());
+        let mut checker = Checker { files, declared, linked, progress, program, problems, body, purpose };
         checker.declare_all();
         checker
     }

@@ -104,6 +104,11 @@ impl Builder<'_> {
             let right = Box::new(self.operators(parts, precedence + 1, depth)?);
             let span = left.span.to(right.span);
             let form = match op {
+                // `exists` takes all the alternatives of its pattern.
+                Some(BinaryOp::BitOr) if let Form::Exists(first) = left.form => Form::Exists(Box::new(Term {
+                    span: first.span.to(span),
+                    form: Form::Binary(BinaryOp::BitOr, first, right),
+                })),
                 Some(op) => Form::Binary(op, Box::new(left), right),
                 None => Form::Is(Box::new(left), right),
             };

@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 
 use super::draft::{Demand, Sketch, sign_of};
 use super::relations::{Open, Related};
-use super::{Instance, Skip};
+use super::{Instance, Plan, Skip};
 use crate::language::Value;
 use crate::language::program::{Expr, Tie};
 use crate::matching::Machine;
 use crate::matching::evaluate::Values;
 use crate::semantics::typing::{Conflict, Type};
-use crate::spirv::{Kind, Op};
+use crate::spirv::{Kind, Op, binary};
 
 impl Machine<'_> {
     pub(in crate::matching) fn add_call(&mut self, index: usize, values: Values) -> Option<Value> {
@@ -122,6 +122,20 @@ impl Machine<'_> {
             stated => stated.and_then(|ty| self.as_type(&ty)),
         };
         let result = self.declarable(result.filter(|ty| !matches!(ty, Type::Planned(_))).ok_or(Skip::IllTyped)?);
+        let parameters = helper.parameters.iter().map(|it| it.name.clone()).zip(types.iter().copied()).collect();
+        if let Expr::Linked(source, function) = helper.body {
+            let bytes = self.cx.program.sources[source].module.as_deref().unwrap_or_default();
+            let donor = binary::read_bytes(bytes).map_err(|_| Skip::NoValue)?;
+            let body = Plan { missing: self.require_copy(&donor, function)?, ..Plan::default() };
+            return Ok(Instance {
+                index,
+                name: helper.name.clone(),
+                parameters,
+                result,
+                body,
+                linked: Some((source, donor, function)),
+            });
+        }
         let mut plan = self.plan(&helper.body, None, Some(result))?;
         let operands = plan.result.take().into_iter().collect();
         plan.steps.push(super::Step::new(Op::ReturnValue, None, operands, Default::default()));
@@ -133,8 +147,7 @@ impl Machine<'_> {
                 _ => self.show(&(*ty).into()).replace('%', "_"),
             };
         }
-        let parameters = helper.parameters.iter().map(|it| it.name.clone()).zip(types.iter().copied()).collect();
-        Ok(Instance { index, name, parameters, result, body: plan })
+        Ok(Instance { index, name, parameters, result, body: plan, linked: None })
     }
 
     /// The type of an expression that nothing else constrains.

@@ -23,7 +23,7 @@ use crate::language::Position;
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::{Feature, Missing};
-use crate::spirv::{Constant, Id, Inst, Numeric, Op, Version};
+use crate::spirv::{Constant, Id, Inst, Module, Numeric, Op, Version};
 
 #[derive(Default)]
 pub struct Plan {
@@ -88,6 +88,8 @@ pub struct Instance {
     pub result: Type,
     /// A step for each parameter, the instructions, and an `OpReturnValue`.
     pub body: Plan,
+    /// For a function that is copied from a used module instead: that one's source, the module, and the function.
+    pub linked: Option<(usize, Module, Id)>,
 }
 
 impl Step {

@@ -207,11 +207,14 @@ impl Machine<'_> {
             }),
             Op::FunctionCall => {
                 let module = &self.cx.view.module;
-                let callee = self.id_of(&sketch.arguments[0].value).and_then(|callee| module.definition_of(callee));
-                let Some((Op::Function, &[_, ty])) = callee else { return Err(Open::Conflict) };
+                let callee = self.id_of(&sketch.arguments[0].value).unwrap_or(0);
+                let Some((Op::Function, &[_, ty])) = module.definition_of(callee) else { return Err(Open::Conflict) };
                 let types = module.definition_of(ty).map_or(&[][..], |(_, types)| types);
-                require(types.len() == count)?;
-                (1..count).try_for_each(|index| self.takes(step, index, self.cx.view.as_type(types[index])))?;
+                if types.len() == count {
+                    (1..count).try_for_each(|index| self.takes(step, index, self.cx.view.as_type(types[index])))?;
+                } else {
+                    require(self.cx.view.resigned.contains(&callee))?;
+                }
                 self.gives(step, self.cx.view.as_type(types[0]))
             }
             Op::Select | Op::Bitcast | Op::BitCount if !force => Err(Open::Waiting),

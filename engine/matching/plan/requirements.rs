@@ -8,7 +8,7 @@ use crate::language::Value;
 use crate::matching::Machine;
 use crate::semantics::typing::Type;
 use crate::spirv::features::{Feature, Missing, Unavailable};
-use crate::spirv::{Inst, Kind, Numeric, Op, Version};
+use crate::spirv::{Id, Inst, Kind, Module, Numeric, Op, Version};
 
 impl Machine<'_> {
     pub(super) fn require_step(
@@ -39,6 +39,23 @@ impl Machine<'_> {
         plan.missing = missing;
         let op = root.map_or(Op::Constant, |root| self.cx.view.module.op(root));
         met.inspect_err(|_| self.state.skip = Skip::Unsupported(op)).ok()
+    }
+
+    /// What a copy of another module's function needs.
+    pub(super) fn require_copy(&self, donor: &Module, function: Id) -> Result<Missing, Skip> {
+        let (features, mut missing) = (&self.cx.view.features, Missing::new());
+        for inst in donor.closure(function).into_iter().filter(|&inst| !donor.is_linkage(inst)) {
+            let op = donor.op(inst);
+            let unsupported = |_| Skip::Unsupported(op);
+            let numeric = donor.numeric(donor.result(inst));
+            numeric.map_or(Ok(()), |ty| features.require_arithmetic(ty, &mut missing)).map_err(unsupported)?;
+            self.require_op(op, None, None, &mut missing).map_err(unsupported)?;
+            let words = donor.spans(inst).filter_map(|span| Some((span.kind?, donor.operand(inst, span.words.start))));
+            let mut enumerants =
+                words.filter(|it| it.0.is_enumerated()).flat_map(|(kind, word)| kind.parts(word).flatten());
+            enumerants.try_for_each(|it| features.require(&it.requirements, &mut missing)).map_err(unsupported)?;
+        }
+        Ok(missing)
     }
 
     fn require_op(

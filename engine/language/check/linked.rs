@@ -1,0 +1,41 @@
+//! The functions that a used SPIR-V module exports, which rules call as they do a `fn`.
+
+use rspirv::spirv::{Decoration, LinkageType};
+
+use super::Checker;
+use crate::language::Value;
+use crate::language::program::{Expr, Helper, Parameter, Pattern, Tie};
+use crate::spirv::{Inst, Module, Op, binary, operands};
+
+/// `None` unless it is exported, and takes and gives only scalars and vectors.
+fn export(module: &Module, file: usize, function: Inst) -> Option<Helper> {
+    let id = module.result(function);
+    let linkage = module
+        .decoration(id, Decoration::LinkageAttributes)
+        .filter(|it| it.last() == Some(&(LinkageType::Export as u32)))?;
+    let (returned, taken) = module.definition_of(module.operand(function, 1))?.1.split_first()?;
+    let parameter =
+        |&ty: &u32| Some(Parameter { name: String::new(), ty: Pattern::Any, tie: Tie::Fixed(module.numeric(ty)?) });
+    let (name, result) = (operands::string(linkage), module.numeric(*returned)?);
+    Some(Helper {
+        // glslang adds the parameters' types after a bracket.
+        name: name.split('(').next()?.into(),
+        parameters: taken.iter().map(parameter).collect::<Option<_>>()?,
+        result: Expr::Value(Value::Type(result)),
+        result_tie: Tie::Fixed(result),
+        body: Expr::Linked(file, id),
+        slots: taken.len(),
+    })
+}
+
+impl Checker<'_> {
+    pub(super) fn declare_exports(&mut self, file: usize) {
+        let Some(Ok(module)) = self.program.sources[file].module.as_ref().map(|bytes| binary::read_bytes(bytes)) else {
+            return;
+        };
+        for helper in module.with_op(Op::Function).filter_map(|function| export(&module, file, function)) {
+            self.linked.push((file, helper.name.clone(), self.program.helpers.len()));
+            self.program.helpers.push(helper);
+        }
+    }
+}

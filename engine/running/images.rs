@@ -1,0 +1,88 @@
+//! The made-up extents of images. A texel outside them is undefined.
+
+use rspirv::spirv::{Dim, ImageOperands};
+
+use super::Stop;
+use super::run::{Interpreter, defined};
+use crate::semantics::flat::{Cell, Cells};
+use crate::spirv::Op::*;
+use crate::spirv::constants::integer_value;
+use crate::spirv::{Id, Inst, Kind, Numeric};
+
+const LEVELS: u64 = 4;
+const SAMPLES: u64 = 4;
+const FACES: u64 = 6;
+
+impl Interpreter<'_> {
+    /// What `OpImageQuerySize` gives at a level. `None` for an attachment, which has no extent of its own.
+    fn extent(&mut self, image: Id, level: u64) -> Result<Option<(Dim, Vec<u64>)>, Stop> {
+        let Some((TypeImage, &[_, dim, _, arrayed, ..])) = self.module.definition_of(self.module.type_of(image)) else {
+            return Ok(None);
+        };
+        let (dim, axes) = match Dim::from_u32(dim) {
+            Some(dim @ (Dim::Dim1D | Dim::DimBuffer)) => (dim, 1),
+            Some(dim @ (Dim::Dim2D | Dim::DimRect | Dim::DimCube)) => (dim, 2),
+            Some(dim @ Dim::Dim3D) => (dim, 3),
+            _ => return Ok(None),
+        };
+        let handle = self.scalar(image)?.value;
+        let size =
+            |axis: u32| (16 + self.world.hash((handle, axis)) % 16) >> if axis < axes { level.min(LEVELS) } else { 0 };
+        Ok(Some((dim, (0..axes + arrayed.min(1)).map(size).collect())))
+    }
+
+    /// `None` for another instruction.
+    pub(super) fn query_image(&mut self, inst: Inst) -> Result<Option<Cells>, Stop> {
+        let (image, level) = match (self.module.op(inst), self.module.operands(inst)) {
+            (ImageQueryLevels, _) => return Ok(Some(Cells::from_slice(&[defined(LEVELS)]))),
+            (ImageQuerySamples, _) => return Ok(Some(Cells::from_slice(&[defined(SAMPLES)]))),
+            (ImageQuerySize, &[image]) => (image, defined(0)),
+            (ImageQuerySizeLod, &[image, level]) => (image, self.scalar(level)?),
+            _ => return Ok(None),
+        };
+        let undefined = level.undefined | u64::from(level.value >= LEVELS);
+        Ok(self
+            .extent(image, level.value)?
+            .map(|(_, sizes)| sizes.into_iter().map(|value| Cell { value, undefined }).collect()))
+    }
+
+    fn integers(&mut self, id: Id) -> Result<Vec<Cell>, Stop> {
+        let ty = self.module.numeric_of(id).ok_or(Stop::Invalid)?.with_sign(true);
+        Ok(self.value(id)?.iter().map(|&cell| Cell { value: integer_value(ty, cell.value) as u64, ..cell }).collect())
+    }
+
+    /// For a fetch or a read: the image, and which texel of it that is, however that is written.
+    pub(super) fn texel(&mut self, inst: Inst) -> Result<Option<Vec<(Numeric, Cell)>>, Stop> {
+        let (ImageFetch | ImageRead, &[image, coordinate, ref rest @ ..]) =
+            (self.module.op(inst), self.module.operands(inst))
+        else {
+            return Ok(None);
+        };
+        let (mut place, mut level, mut sample) = (self.integers(coordinate)?, defined(0), defined(0));
+        let bits = Kind::ImageOperands.parts(rest.first().copied().unwrap_or(0)).flatten();
+        for (bit, &id) in bits.flat_map(|bit| bit.parameters.iter().map(|_| bit.value)).zip(rest.iter().skip(1)) {
+            match ImageOperands::from_bits_retain(bit) {
+                ImageOperands::LOD => level = self.integers(id)?[0],
+                ImageOperands::SAMPLE => sample = self.integers(id)?[0],
+                ImageOperands::OFFSET | ImageOperands::CONST_OFFSET => {
+                    for (cell, offset) in place.iter_mut().zip(self.integers(id)?) {
+                        *cell = Cell {
+                            value: cell.value.wrapping_add(offset.value),
+                            undefined: cell.undefined | offset.undefined,
+                        };
+                    }
+                }
+                _ => {}
+            }
+        }
+        let Some((dim, mut limits)) = self.extent(image, level.value)? else { return Ok(None) };
+        if dim == Dim::DimCube {
+            limits.resize(3, 1);
+            limits[2] *= FACES;
+        }
+        let all = place.into_iter().zip(limits).chain([(level, LEVELS), (sample, SAMPLES)]);
+        let checked =
+            all.map(|(cell, limit)| Cell { undefined: cell.undefined | u64::from(cell.value >= limit), ..cell });
+        Ok(Some([self.scalar(image)?].into_iter().chain(checked).map(|cell| (Numeric::int(64, false), cell)).collect()))
+    }
+}
