@@ -33,15 +33,13 @@ pub fn compile<'a>(
 
 /// A pattern as the one `check` of a program that uses the files at `paths`.
 pub fn compile_pattern(pattern: &str, paths: &[PathBuf]) -> Result<Program> {
-    let uses: String = (0..paths.len()).map(|index| format!("use \"{index}\" ")).collect();
-    let source = Source::new("the pattern", &format!("{uses}check found:\n{pattern}\n=> warning \"\""));
-    let resolve = |from: &Source, path: &str| match path.parse().ok().and_then(|index: usize| paths.get(index)) {
-        Some(path) if from.name == "the pattern" => {
-            resolve(&Source::new("", ""), &path.to_string_lossy()).map_err(|why| format!("{}: {why}", path.display()))
-        }
-        _ => resolve(from, path),
-    };
-    Ok(language::compile(vec![source], &resolve, Purpose::Running)?)
+    let mut sources = vec![Source::new("the pattern", pattern)];
+    for path in paths {
+        let found = find(path, false).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?;
+        sources.extend(found.into_iter().map(|source| Source { is_asked_for: false, ..source }));
+    }
+    sources[0].uses = (1..sources.len()).collect();
+    Ok(language::compile(sources, &resolve, Purpose::Finding)?)
 }
 
 /// Compiles the rules that each path names, in that order. A file that is named twice counts once.

@@ -30,13 +30,20 @@ pub enum Purpose {
     Testing,
     /// Patterns and conditions keep their places, so that a match can tell how far it got.
     Tracing,
+    /// The first source is a pattern with its preconditions, and uses the others.
+    Finding,
 }
 
 /// Parses, resolves and checks the rules of `sources`. The files that they `use` lend their declarations.
 pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, purpose: Purpose) -> Result<Program, RuleErrors> {
     let (mut files, mut problems) = (Vec::<File>::new(), Vec::new());
     while let Some(source) = sources.get(files.len()).cloned() {
-        let file = parse::file(files.len(), &source.text, &mut problems);
+        let file = match (purpose, files.len()) {
+            (Purpose::Finding, 0) => {
+                parse::query(&source.text).map_err(|problem| problems.push(problem)).unwrap_or_default()
+            }
+            (_, index) => parse::file(index, &source.text, &mut problems),
+        };
         for item in &file.items {
             let ItemKind::Use(path) = &item.kind else { continue };
             match resolve(&source, path) {

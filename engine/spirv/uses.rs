@@ -93,11 +93,11 @@ impl Module {
     }
 
     /// The same without those that it only describes.
-pub fn used_by(&self, inst: Inst) -> impl Iterator<Item = Id> + use<> {
-self.mentions(inst).into_iter().filter(|it| it.role != Role::Note).map(|it| it.id)
-}
+    pub fn used_by(&self, inst: Inst) -> impl Iterator<Item = Id> + use<> {
+        self.mentions(inst).into_iter().filter(|it| it.role != Role::Note).map(|it| it.id)
+    }
 
-#[inline]
+    #[inline]
     fn each_mention(&self, inst: Inst, mut visit: impl FnMut(Mention)) {
         let (op, words) = (self.op(inst), self.words(inst));
         let Some(operands) = words.get(op.head()..) else { return };
@@ -199,9 +199,7 @@ self.mentions(inst).into_iter().filter(|it| it.role != Role::Note).map(|it| it.i
             if op.is_debug_info() || matches!(op, Op::Line | Op::NoLine) || !found.insert(inst) {
                 continue;
             }
-            pending.extend(
-                self.used_by(inst).filter_map(|id| self.definition(id)),
-            );
+            pending.extend(self.used_by(inst).filter_map(|id| self.definition(id)));
             pending.extend(self.notes(own));
             pending.extend(self.uses(own).map(|it| it.0).filter(|&user| self.op(user) == Op::TypeForwardPointer));
             if op == Op::Function {

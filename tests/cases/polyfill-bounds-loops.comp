@@ -13,7 +13,7 @@ uint spin() {
     c += 5;
     return 0;
 #else
-    while (true) c++;
+    for (;;) c++;
     return 1;
 #endif
 }

@@ -1,5 +1,6 @@
 //! Tests of the `rewrite` program, as a user runs it. Most are driven by the files beside this folder.
 
+mod authoring;
 mod cases;
 mod checks;
 mod command_line;
@@ -8,6 +9,7 @@ mod corpus;
 mod differential;
 mod docs;
 mod errors;
+mod patches;
 mod polyfill;
 mod programs;
 mod proofs;

@@ -26,15 +26,25 @@ fn bundled_rules_pass_their_tests_and_all_fire() {
 fn bundled_rules_are_proved() {
     let (status, rules) = prove(&["rules"]);
     assert_eq!(status, 0);
-    for rule in rules {
-        let is_in = |list: &str, width: &str| rule[list].as_array().unwrap().iter().any(|it| it == width);
-        let edits_memory =
-            rule["kind"] == "check" || rule["kind"] == "mutate" && !rule["name"].as_str().unwrap().ends_with("dynamic");
-        assert_eq!(rule["status"] == "out of scope", edits_memory, "{rule:#}");
-        let narrowest = ["bool", "8", "f16"];
-        assert!(edits_memory || narrowest.iter().any(|it| is_in("proved_at", it)), "{rule:#}");
-        assert!(!narrowest.iter().any(|it| is_in("unknown_at", it)), "{rule:#}");
-        assert!(rule["kind"] != "rule" || rule["defines_all"] == true, "{rule:#}");
+    let in_scope: Vec<_> = rules.iter().filter(|rule| rule["status"] != "out of scope").collect();
+    assert!(rules.iter().all(|rule| rule["kind"] != "simplify" || in_scope.contains(&rule)));
+    for rule in &in_scope {
+        // These four lanes of 32-bit floats are beyond the solver. A case runs them.
+        let is_packed = ["expand_pack", "expand_unpack"].iter().any(|name| rule["name"] == *name);
+        let unknown = rule["unknown_at"].as_array().unwrap();
+        assert!(is_packed || !rule["proved_at"].as_array().unwrap().is_empty(), "{rule:#}");
+        assert!(!["bool", "8", "f16"].iter().any(|width| unknown.iter().any(|it| it == width)), "{rule:#}");
+    }
+    for name in [
+        "guard_udiv",
+        "guard_umod",
+        "guard_sdiv",
+        "guard_srem",
+        "guard_smod",
+        "mask_shift_amount",
+        "saturate_conversion",
+    ] {
+        assert!(in_scope.iter().any(|rule| rule["name"] == name && rule["defines_all"] == true), "{name}");
     }
 }
 

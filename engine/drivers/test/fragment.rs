@@ -40,8 +40,8 @@ pub fn build(program: &Program, span: Span, environment: Option<Environment>) ->
     let written = statements(source).map_err(|error| at(error.span.start, error))?;
     let mut completion = Completion::default();
     let stated = (0..=Version::LATEST.0).map(Version).find(|version| source.contains(&format!("; Version: {version}")));
-stated.inspect(|version| completion.add(Section::Capabilities, Part::Head, format!("; Version: {version}")));
-completion.complete(source, &written, environment.map(|it| it.version).or(stated).unwrap_or(Version::LATEST));
+    stated.inspect(|version| completion.add(Section::Capabilities, Part::Head, format!("; Version: {version}")));
+    completion.complete(source, &written, environment.map(|it| it.version).or(stated).unwrap_or(Version::LATEST));
     completion.lines.sort_by_key(|line| line.0);
 
     let text: String = completion.lines.iter().map(|line| line.1.clone() + "\n").collect();

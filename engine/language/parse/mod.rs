@@ -42,6 +42,15 @@ pub fn file(index: usize, text: &str, problems: &mut Vec<Problem>) -> File {
     file
 }
 
+/// Parses a pattern with its preconditions, as the one `check` of a file.
+pub fn query(text: &str) -> Parsed<File> {
+    let (builder, span) = (Builder { file: 0, text, offset: 0 }, Span { file: 0, start: 0, end: text.len() });
+    let pairs = Grammar::parse(Rule::query, text).map_err(|error| builder.syntax_error(&error, text.len()))?;
+    let kind = ItemKind::Rule(builder.rule("check", pairs.peekable())?);
+    let item = Item { name: Name { text: "the pattern".into(), span }, doc: String::new(), span, kind };
+    Ok(File { items: vec![item], broken: Vec::new() })
+}
+
 /// Parses a text that is one expression.
 pub fn expression(text: &str) -> Parsed<Term> {
     let builder = Builder { file: 0, text, offset: 0 };
@@ -174,6 +183,7 @@ impl Builder<'_> {
         let span = self.span(&pair);
         Ok(match pair.as_rule() {
             Rule::assembly => Side::Assembly(Span { start: span.start + 3, end: span.end - 3, ..span }),
+            Rule::EOI => Side::Report(Severity::Warning, Term { form: syntax::Form::Text(String::new()), span }),
             Rule::report => {
                 let mut parts = parts(pair);
                 let severity = if take(&mut parts).as_str() == "error" { Severity::Error } else { Severity::Warning };

@@ -1,0 +1,127 @@
+//! The polyfills that are off by default, and the patches of `examples/`, on real modules and on random programs.
+
+use serde_json::Value;
+
+use crate::corpus::{SAMPLES, Sample};
+use crate::programs::program;
+use crate::support::*;
+
+const POLYFILLS: [&str; 8] = [
+    "bound_loops",
+    "clamp_image_coordinates",
+    "clamp_indices",
+    "define_builtins",
+    "replace_amd_extensions",
+    "saturate_conversions",
+    "scalarize_builtins",
+    "zero_workgroup_memory",
+];
+
+fn patches() -> Vec<String> {
+    let files = rule_files("examples").into_iter().filter(|file| file.extension().unwrap() == "rules");
+    files.map(|file| file.parent().unwrap().to_str().unwrap().into()).collect()
+}
+
+#[test]
+fn patches_pass_their_tests_with_no_warning() {
+    check_all(&[patches(), vec!["rules".into()]].concat(), |folder| {
+        let warnings = rewrite(&["list", folder], b"").stderr;
+        if !warnings.is_empty() {
+            return Err(warnings);
+        }
+        if folder == "rules" { Ok(()) } else { rewrite(&["test", folder], b"").ok().map(drop) }
+    });
+}
+
+#[test]
+fn the_assembly_in_examples_is_that_of_their_shaders() {
+    let sources = files_in("examples").into_iter().filter(|file| file.file_stem().unwrap() == "shader");
+    check_all(&Vec::from_iter(sources.filter(|file| file.extension().unwrap() != "spvasm")), |file| {
+        let (source, stage) = (std::fs::read_to_string(file).unwrap(), file.extension().unwrap().to_str().unwrap());
+        let shipped = assemble(&std::fs::read(file.with_extension("spvasm")).unwrap(), "vulkan1.0");
+        let scratch = Scratch::new();
+        scratch.write("fresh.spv", glslang(&source, stage, "vulkan1.0", &[]));
+        scratch.write("shipped.spv", shipped);
+        scratch.rewrite(&["compare", "fresh.spv", "shipped.spv"]).ok().map(drop)
+    });
+}
+
+fn pairs(scratch: &Scratch, first: &str, second: &str) -> Vec<Value> {
+    let run = scratch.rewrite(&["compare", first, second, "--runs", "8", "--max-steps", "200000", "--format", "json"]);
+    run.json()["pairs"].as_array().unwrap().clone()
+}
+
+#[test]
+fn new_control_flow_keeps_random_programs_valid_and_the_same() {
+    let (detours, freeze) = (project("tests/detours.rules"), project("examples/freeze_constants"));
+    check_all(&Vec::from_iter(0..rounds(3)), |&batch| {
+        let scratch = Scratch::new();
+        for seed in batch * 100..(batch + 1) * 100 {
+            let (text, binary) =
+                (scratch.write("program.spvasm", program(seed)), scratch.write(&format!("in/{seed}.spv"), ""));
+            scratch.rewrite(&["apply", "/dev/null", &text, "-o", &binary]).ok()?;
+        }
+        let settings = POLYFILLS.map(|name| format!("--set={name}=true"));
+        let mut arguments = vec!["apply", detours.to_str().unwrap(), "in", "-o", "out", "-r"];
+        match batch % 3 {
+            0 => arguments.push("builtin:opt"),
+            1 => arguments.push(freeze.to_str().unwrap()),
+            _ => arguments.extend(["builtin:polyfill"].into_iter().chain(settings.iter().map(String::as_str))),
+        }
+        scratch.rewrite(&arguments).ok()?;
+        validate_folder(&scratch.path("out"), "vulkan1.2")?;
+        let pairs = pairs(&scratch, "in", "out");
+        assert!(pairs.iter().filter(|pair| pair["result"] == "same").count() > 70);
+        pairs.iter().find(|pair| pair["result"] == "different").map_or(Ok(()), |pair| Err(format!("{pair:#}")))
+    });
+}
+
+/// Applies rules to each Vulkan module, and leaves those that change in `before` and `after`. Gives their number.
+fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, String> {
+    let samples: Vec<&Sample> = SAMPLES.iter().filter(|sample| sample.environment.starts_with("vulkan")).collect();
+    samples.iter().enumerate().for_each(|(index, it)| _ = scratch.write(&format!("in/{index:04}.spv"), &it.binary));
+    let report =
+        scratch.rewrite(&[&["apply"], rules, &["in", "-o", "out", "-j", "1", "--format", "json"]].concat()).json();
+    let (mut changed, mut refused) = (0, 0);
+    for (index, (sample, module)) in samples.iter().zip(report["modules"].as_array().unwrap()).enumerate() {
+        match module["status"].as_str().unwrap() {
+            "rejected" if module["findings"][0]["message"].is_string() => refused += 1,
+            "written" if module["fired"].as_object().unwrap().is_empty() => {}
+            "written" => {
+                let output = scratch.read(&format!("out/{index:04}.spv"));
+                sample.validate(&output).map_err(|why| format!("{rules:?} on {}: {why}", sample.path))?;
+                scratch.write(&format!("before/{index}.spv"), &sample.binary);
+                scratch.write(&format!("after/{index}.spv"), output);
+                changed += 1;
+            }
+            _ => return Err(format!("{rules:?} on {}: {module:#}", sample.path)),
+        }
+    }
+    println!("{rules:?}: {changed} changed and {refused} refused, of {}", samples.len());
+    Ok(changed)
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_patch_gives_valid_modules_or_refuses() {
+    check_all(&patches(), |folder| match apply_to_vulkan_modules(&Scratch::new(), &[folder])? {
+        0 => Err(format!("{folder} changed nothing")),
+        _ => Ok(()),
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_polyfill_gives_valid_modules_with_the_same_results_or_refuses() {
+    check_all(&POLYFILLS, |name| {
+        let scratch = Scratch::new();
+        if apply_to_vulkan_modules(&scratch, &[&format!("builtin:polyfill/{name}"), &format!("--set={name}=true")])?
+            == 0
+        {
+            // Vendors' extensions are rare.
+            return if name.contains("amd") { Ok(()) } else { Err(format!("{name} changed nothing")) };
+        }
+        let different = pairs(&scratch, "before", "after").into_iter().find(|pair| pair["result"] == "different");
+        different.map_or(Ok(()), |pair| Err(format!("{name}: {pair:#}")))
+    });
+}
