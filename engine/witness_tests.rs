@@ -49,8 +49,6 @@ const TABLE: &str = "
     FOrdEqual FOrdNotEqual FOrdLessThan FOrdGreaterThan FOrdLessThanEqual FOrdGreaterThanEqual: F F > bool
     FUnordEqual FUnordNotEqual FUnordLessThan FUnordGreaterThan FUnordLessThanEqual FUnordGreaterThanEqual: F F > bool
     GLSL.FClamp GLSL.NClamp GLSL.FMix GLSL.SmoothStep GLSL.Fma: f32 f32 f32 > f32
-    AMD.FMin3AMD AMD.FMax3AMD AMD.FMid3AMD: f32 f32 f32 > f32
-    AMD.SMin3AMD AMD.SMax3AMD AMD.SMid3AMD AMD.UMin3AMD AMD.UMax3AMD AMD.UMid3AMD: u32 u32 u32 > u32
     GLSL.Ldexp: f32 i32 > f32
     GLSL.ModfStruct: f32 > f32+f32
     GLSL.FrexpStruct: f32 > f32+i32
@@ -149,8 +147,7 @@ impl Shader {
     fn text(&self) -> String {
         let mut text =
             "OpCapability Shader OpCapability Int8 OpCapability Int16 OpCapability Int64 OpCapability Float16
-            OpCapability Float64 OpCapability SignedZeroInfNanPreserve OpExtension \"SPV_AMD_shader_trinary_minmax\"
-            %GLSL = OpExtInstImport \"GLSL.std.450\" %AMD = OpExtInstImport \"SPV_AMD_shader_trinary_minmax\"
+            OpCapability Float64 OpCapability SignedZeroInfNanPreserve %glsl = OpExtInstImport \"GLSL.std.450\"
             OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\" %id %data
             OpExecutionMode %main LocalSize 64 1 1 OpExecutionMode %main SignedZeroInfNanPreserve 16
             OpExecutionMode %main SignedZeroInfNanPreserve 32 OpExecutionMode %main SignedZeroInfNanPreserve 64
@@ -196,8 +193,8 @@ fn witness(device: &mut Device, op: Op, operands: &[&str], result: &str, literal
     let head = op
         .info()
         .name
-        .split_once('.')
-        .map_or(format!("{op} %{result}"), |(set, name)| format!("OpExtInst %{result} %{set} {name}"));
+        .strip_prefix("GLSL.")
+        .map_or(format!("{op} %{result}"), |name| format!("OpExtInst %{result} %glsl {name}"));
     let arguments: Vec<String> = ids.into_iter().chain(literals.iter().map(u32::to_string)).collect();
     let value = shader.emit(format!("{head} {}", arguments.join(" ")));
     shader.store(result, &value);
@@ -288,6 +285,8 @@ fn meanings_agree_with_a_driver_on_edge_values() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    let is_for_shaders = |op: &Op| !op.is_access_chain() && !op.info().name.starts_with("OpenCL.") && *op != Op::FmaKHR;
+    // Lavapipe has neither kernels nor the instructions of AMD.
+    let is_foreign = |op: &Op| ["OpenCL.", "AMD."].iter().any(|set| op.info().name.starts_with(set));
+    let is_for_shaders = |op: &Op| !op.is_access_chain() && !is_foreign(op) && *op != Op::FmaKHR;
     assert_eq!(Vec::from_iter(Op::pure().filter(is_for_shaders).filter(|op| !covered.contains(op))), []);
 }

@@ -19,18 +19,20 @@ use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
 use crate::drivers::misses;
 use crate::drivers::{Failure, Selection};
-use crate::language::{Program, Purpose};
+use crate::language::options::FAST_MATH;
+use crate::language::{Program, Purpose, Source, bundled};
 use crate::matching::View;
 
 /// Finding the rule behind a finding takes several runs, so it is done for only this many.
 const MOST_BLAMED: usize = 20;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
-    let paths = || [&arguments.rules].into_iter().chain(&arguments.more_rules);
-    let program = rules::compile(paths(), Purpose::Running, console)?;
+    let sources = sources(arguments, common)?;
+    let program = rules::compile_sources(sources.clone(), Purpose::Running)?;
+    rules::warn(&program, console);
     program.check_names(&arguments.require).map_err(Report::msg)?;
     let traced = (arguments.explain && !common.only.is_empty())
-        .then(|| rules::compile_quietly(paths(), Purpose::Tracing))
+        .then(|| rules::compile_sources(sources, Purpose::Tracing))
         .transpose()?;
     let selection = rules::select(&program, common)?;
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
@@ -63,6 +65,22 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
         console.remark(&text);
     }
     Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done))
+}
+
+/// Reading rules takes longer than rewriting a typical shader, so those that are sure to do nothing are left out.
+fn sources(arguments: &Apply, common: &Common) -> Result<Vec<Source>> {
+    let mut sources = rules::sources([&arguments.rules].into_iter().chain(&arguments.more_rules), false)?;
+    let names: Vec<&str> =
+        common.set.iter().map(|it| &it.0).chain(&common.only).chain(&arguments.require).map(String::as_str).collect();
+    // A name that no file has may be a slip for one in any.
+    if common.options.is_empty()
+        && names
+            .iter()
+            .all(|&name| name == FAST_MATH || sources.iter().any(|it| it.text.contains(&format!(" {name}:"))))
+    {
+        sources.retain(|source| !bundled::is_idle(source, &names));
+    }
+    Ok(sources)
 }
 
 struct Job<'a> {

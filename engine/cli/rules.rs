@@ -17,37 +17,39 @@ use crate::text;
 
 const MAX_BYTES: usize = 16 << 20;
 
-/// Compiles rules, and shows their warnings.
+/// Compiles the rules that each path names, in that order, and shows their warnings.
 pub fn compile<'a>(
     paths: impl IntoIterator<Item = &'a PathBuf>,
     purpose: Purpose,
     console: &Console,
 ) -> Result<Program> {
-    let program = compile_quietly(paths, purpose)?;
-    program
-        .warnings
-        .iter()
-        .for_each(|warning| console.remark(&console.render(&warning.clone().locate(&program.sources))));
+    let program = compile_sources(sources(paths, purpose == Purpose::Testing)?, purpose)?;
+    warn(&program, console);
     Ok(program)
+}
+
+pub fn compile_sources(sources: Vec<Source>, purpose: Purpose) -> Result<Program> {
+    Ok(language::compile(sources, &resolve, purpose)?)
+}
+
+pub fn warn(program: &Program, console: &Console) {
+    program.warnings.iter().for_each(|it| console.remark(&console.render(&it.clone().locate(&program.sources))));
 }
 
 /// A pattern as the one `check` of a program that uses the files at `paths`.
 pub fn compile_pattern(pattern: &str, paths: &[PathBuf]) -> Result<Program> {
-    let mut sources = vec![Source::new("the pattern", pattern)];
-    for path in paths {
-        let found = find(path, false).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?;
-        sources.extend(found.into_iter().map(|source| Source { is_asked_for: false, ..source }));
-    }
+    let used = sources(paths, false)?.into_iter().map(|source| Source { is_asked_for: false, ..source });
+    let mut sources: Vec<Source> = [Source::new("the pattern", pattern)].into_iter().chain(used).collect();
     sources[0].uses = (1..sources.len()).collect();
-    Ok(language::compile(sources, &resolve, Purpose::Finding)?)
+    compile_sources(sources, Purpose::Finding)
 }
 
-/// Compiles the rules that each path names, in that order. A file that is named twice counts once.
-pub fn compile_quietly<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, purpose: Purpose) -> Result<Program> {
+/// A file that is named twice counts once.
+pub fn sources<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, with_tests: bool) -> Result<Vec<Source>> {
     let mut sources: Vec<Source> = Vec::new();
     for (group, path) in paths.into_iter().enumerate() {
-        for source in find(path, purpose == Purpose::Testing)
-            .map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?
+        for source in
+            find(path, with_tests).map_err(|why| miette!("can't read the rules `{}`: {why}", path.display()))?
         {
             match sources.iter_mut().find(|known| known.key == source.key) {
                 Some(known) => known.is_named |= source.is_named,
@@ -55,7 +57,7 @@ pub fn compile_quietly<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, purpose
             }
         }
     }
-    Ok(language::compile(sources, &resolve, purpose)?)
+    Ok(sources)
 }
 
 pub fn options(program: &Program, common: &Common) -> Result<Options> {

@@ -39,3 +39,27 @@ pub fn resolve(from: &Source, path: &str) -> Option<Result<Source, String>> {
     })?;
     Some(find(&path, false).and_then(|found| found.into_iter().find(|it| it.is_named).ok_or("it is a folder".into())))
 }
+
+/// Whether `apply` may leave a file unread: it is a bundled one, so it has no errors, and none of its rules would run.
+/// `names` are the options and rules that the user has named.
+pub fn is_idle(source: &Source, names: &[&str]) -> bool {
+    let Some((file, text)) = FILES.iter().find(|file| *file.1 == *source.text) else { return false };
+    let stem = file.trim_end_matches(".rules").rsplit('/').next().unwrap_or_default();
+    let is_off = text.contains(&format!("\noption {stem}: bool = false\n"));
+    let runs = |line: &str| ["rule ", "simplify ", "check "].iter().any(|kind| line.starts_with(kind));
+    !source.is_named && (is_off || !text.lines().any(runs)) && !names.iter().any(|name| text.contains(name))
+}
+
+#[test]
+fn no_rule_of_an_idle_file_would_run() {
+    use super::{Purpose, RuleKind, options::Options};
+    let resolver = |from: &Source, path: &str| resolve(from, path).unwrap();
+    let program = super::compile(find("", false).unwrap(), &resolver, Purpose::Running).unwrap();
+    let (options, mut idle) = (Options::defaults(&program), 0);
+    for rule in program.rules.iter().filter(|rule| is_idle(&program.sources[rule.span.file], &[])) {
+        let is_on = rule.kind != RuleKind::Mutate && rule.variants.iter().any(|it| it.is_enabled(&options));
+        assert!(!is_on && !is_idle(&program.sources[rule.span.file], &[&rule.name]), "{}", rule.name);
+        idle += 1;
+    }
+    assert!(idle > 20);
+}

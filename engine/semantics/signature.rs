@@ -125,6 +125,7 @@ pub fn signature(op: Op) -> Option<Signature> {
         Some(match op {
             Load => types!(AGGREGATE => derived ANY),
             Store => types!(AGGREGATE, ANY => derived ANY),
+            _ if op.is_atomic() => types!(AGGREGATE => derived ANY),
             FunctionCall | ReturnValue | Phi | Variable => types!(=> derived ANY),
             BranchConditional => types!(BOOL.lanes(Size::Is(1)) => ANY),
             _ if (DPdx..=FwidthCoarse).contains(&op) => types!(FLOAT => FLOAT),

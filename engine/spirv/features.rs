@@ -124,6 +124,16 @@ impl Features {
             };
             missing.extend(requirements.capabilities.iter().find_map(attempt).ok_or(Unavailable)?);
         }
+        // An extension that brings a capability also brings what needs that.
+        let comes_early = |&capability: &u32| {
+            Kind::Capability.enumerant(capability).is_some_and(|it| !it.requirements.extensions.is_empty())
+        };
+        if requirements.extensions.is_empty()
+            && self.version.0 <= requirements.until
+            && requirements.capabilities.first().is_some_and(comes_early)
+        {
+            return Ok(());
+        }
         self.require_version(requirements, missing)
     }
 

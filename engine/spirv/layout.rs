@@ -80,6 +80,12 @@ impl Op {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
+    /// Whether it atomically accesses the scalar that its first operand points to.
+    pub fn is_atomic(self) -> bool {
+        (Op::AtomicLoad..=Op::AtomicXor).contains(&self)
+            || matches!(self, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+    }
+
     pub fn is_merge(self) -> bool {
         matches!(self, Op::SelectionMerge | Op::LoopMerge)
     }

@@ -183,6 +183,12 @@ impl Machine<'_> {
                 Some((_, pointee)) => self.takes(step, 1, pointee),
                 None => Ok(()),
             },
+            _ if op.is_atomic() => {
+                let Some((_, pointee)) = self.pointer(self.operand_type(step, 0)?) else { return Ok(()) };
+                let is_value = |&index: &usize| op.info().operands[index].kind == Kind::IdRef;
+                (1..count).filter(is_value).try_for_each(|index| self.takes(step, index, pointee))?;
+                if op.has_type() { self.gives(step, pointee) } else { Ok(()) }
+            }
             Op::Variable => {
                 let ty = self.state.draft.solver.resolve(result).ok_or(Open::Waiting)?;
                 let (class, pointee) = self.pointer(ty).ok_or(Open::Conflict)?;
