@@ -1,7 +1,10 @@
 //! What can be asked for.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -34,6 +37,14 @@ pub enum Command {
     /// Report what `check` rules find; by default, faults in memory instructions
     #[command(after_help = NOTES)]
     Check(Check),
+    /// Make variants of modules that compute the same, each with a log
+    #[command(after_help = "Example: rewrite fuzz shaders/ --seeds 0..1000 -o found/ -- ./crashes-the-driver")]
+    Fuzz(Fuzz),
+    /// Make a variant again from its log, or from some of its steps
+    Replay(Replay),
+    /// Find the few steps of a log that keep a variant interesting
+    #[command(after_help = "Example: rewrite shrink v.spv.json in.spv -o small.spv -- ./crashes-the-driver")]
+    Shrink(Shrink),
     /// Run two modules on the same inputs, and show the first output that differs
     Compare(Compare),
     /// Run the tests in rule files, and try each `simplify` rule on sample values
@@ -184,4 +195,87 @@ pub struct Find {
     /// Show only the number of matches in each module that has any
     #[arg(short, long)]
     pub count: bool,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// The modules to vary
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The variant; with --seeds, a directory for all
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// `mutate` rules, and `simplify` rules to run backwards; may be repeated
+    #[arg(short, long, default_value = "builtin:fuzz")]
+    pub rules: Vec<PathBuf>,
+    /// The number of mutations in each variant
+    #[arg(long, value_name = "N", default_value_t = 300)]
+    pub steps: usize,
+    /// End a variant early once this many instructions have been made
+    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    pub max_growth: usize,
+    /// Where the log goes [default: x.spv logs to x.spv.json]
+    #[arg(long, value_name = "FILE", conflicts_with = "seeds")]
+    pub log: Option<PathBuf>,
+    /// Make a variant of each input for each seed from A up to, but without, B
+    #[arg(long, value_name = "A..B", value_parser = seeds)]
+    pub seeds: Option<Seeds>,
+    /// Modules that lend their functions; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub donors: Vec<PathBuf>,
+    /// The time that the command has for each variant
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Keep only the variants for which this exits with 0. The variant's path is appended
+    #[arg(last = true, requires = "seeds")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone)]
+pub struct Seeds(pub RangeInclusive<u64>);
+
+fn seeds(text: &str) -> Result<Seeds, &'static str> {
+    let ends = text.split_once("..").and_then(|(a, b)| a.parse::<u64>().ok().zip(b.parse::<u64>().ok()));
+    let (start, end) = ends.filter(|(a, b)| a < b).ok_or("it must have the form A..B, with A less than B")?;
+    Ok(Seeds(start..=end - 1))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.parse().ok().filter(|&it: &f64| it > 0.0 && it <= 1e9);
+    number.map(Duration::from_secs_f64).ok_or("it must be a positive number of seconds, up to a billion")
+}
+
+#[derive(Args)]
+pub struct Logged {
+    /// A log of `rewrite fuzz`
+    pub log: PathBuf,
+    /// The module that it started from
+    pub input: PathBuf,
+    /// The variant
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Rules to use instead of those in the log; may be repeated
+    #[arg(short, long)]
+    pub rules: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    #[command(flatten)]
+    pub logged: Logged,
+}
+
+#[derive(Args)]
+pub struct Shrink {
+    #[command(flatten)]
+    pub logged: Logged,
+    /// Where the shrunk log goes [default: x.spv logs to x.spv.json]
+    #[arg(long = "log", value_name = "FILE")]
+    pub new_log: Option<PathBuf>,
+    /// The time that the command has for each test
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Exits with 0 if a variant is still interesting. The variant's path is appended
+    #[arg(last = true, required = true)]
+    pub command: Vec<OsString>,
 }

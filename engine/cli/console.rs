@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
+use indicatif::ProgressBar;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 use serde_json::{Value, json};
 
@@ -43,6 +44,11 @@ impl Console {
         if !self.is_quiet && !self.is_json {
             self.aside(text);
         }
+    }
+
+    /// It shows only on a terminal.
+    pub fn progress(&self, total: u64) -> ProgressBar {
+        if self.is_quiet || total < 2 { ProgressBar::hidden() } else { ProgressBar::new(total) }
     }
 
     pub fn render(&self, diagnostic: &dyn Diagnostic) -> String {

@@ -96,7 +96,7 @@ pub struct Input {
 pub struct Stored {
     name: String,
     bytes: Vec<u8>,
-    environment: Option<Environment>,
+    pub environment: Option<Environment>,
 }
 
 impl Stored {

@@ -4,16 +4,20 @@ mod apply;
 mod arguments;
 mod changes;
 mod check;
+mod command;
 mod compare;
 mod console;
 mod find;
 mod findings;
+mod fuzz;
 mod inputs;
 mod list;
 mod listing;
 mod outputs;
 mod prove;
+mod replay;
 mod rules;
+mod shrink;
 mod solver;
 mod summary;
 mod test;
@@ -63,6 +67,9 @@ fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Res
         Command::Apply(arguments) => apply::run(arguments, common, console),
         Command::Find(arguments) => find::run(arguments, common, console),
         Command::Check(arguments) => check::run(arguments, common, console),
+        Command::Fuzz(arguments) => fuzz::run(arguments, common, console),
+        Command::Replay(arguments) => replay::run(arguments, common, console),
+        Command::Shrink(arguments) => shrink::run(arguments, common, console),
         Command::Compare(arguments) => compare::run(arguments, common, console),
         Command::Test(arguments) => test::run(arguments, common, console),
         Command::Prove(arguments) => prove::run(arguments, common, console),

@@ -7,6 +7,7 @@ use std::{env, fs};
 use miette::{IntoDiagnostic, Result, bail, miette};
 
 use super::inputs::{OUTPUT_MARK, is_standard, reason};
+use crate::drivers::fuzz::log::Log;
 use crate::spirv::disassemble::disassemble;
 use crate::spirv::{Module, binary};
 
@@ -79,6 +80,15 @@ impl Outputs {
         let written = folder.map_or(Ok(()), fs::create_dir_all).and_then(|()| write(path, &bytes));
         written.map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))
     }
+}
+
+/// Writes a variant after its log, which goes beside it unless it has a path. One on standard output has none then.
+pub fn write_variant(path: &Path, module: &Module, log: &Log, log_path: Option<&Path>) -> Result<()> {
+    let is_file = !is_standard(path) && fs::metadata(path).ok().is_none_or(|it| it.is_file());
+    if let Some(path) = log_path.map(PathBuf::from).or(is_file.then(|| path.with_added_extension("json"))) {
+        write(&path, &log.to_json()).map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))?;
+    }
+    Outputs::Named(path.into()).write(path, module, false)
 }
 
 /// Absolute and free of `..`, by its text alone: a link keeps the name that the user knows it by.

@@ -60,6 +60,11 @@ pub fn sources<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, with_tests: boo
     Ok(sources)
 }
 
+/// All their `mutate` rules are on, and no two rules may share a name, since a log knows them by that.
+pub fn mutation_sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
+    Ok(sources(paths, false)?.into_iter().map(|source| Source { is_named: true, group: 0, ..source }).collect())
+}
+
 pub fn options(program: &Program, common: &Common) -> Result<Options> {
     let mut options = Options::defaults(program);
     for path in &common.options {

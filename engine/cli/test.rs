@@ -14,7 +14,8 @@ use crate::language::{Located, Program, Purpose, RuleKind};
 use crate::text::counted;
 
 pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile(&arguments.rules, Purpose::Testing, console)?;
+    let mut program = rules::compile(&arguments.rules, Purpose::Testing, console)?;
+    test::add_donors(&mut program);
     let (options, mut chosen) = (rules::options(&program, common)?, rules::named(&program, common)?);
     chosen.retain(|rule| program.sources[rule.span.file].is_asked_for);
     let outcomes =

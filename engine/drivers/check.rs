@@ -109,7 +109,7 @@ pub fn remedies(selection: &Selection, view: &View, finding: &Finding) -> Vec<St
             _ => return None,
         };
         let mut options: Options = selection.options.clone();
-        options.0[index] = other;
+        options.values[index] = other;
         let (relaxed, mut state) = (
             Selection::of(program, options, |rule| selection.checks.iter().any(|it| it.number == rule)),
             State::new(0),
@@ -121,5 +121,5 @@ pub fn remedies(selection: &Selection, view: &View, finding: &Finding) -> Vec<St
             .all(|it| it.is_ok_and(|it| !it.as_ref().is_some_and(objects)))
             .then(|| format!("{}={text}", program.options[index].name))
     };
-    selection.options.0.iter().enumerate().filter_map(remedy).collect()
+    selection.options.values.iter().enumerate().filter_map(remedy).collect()
 }

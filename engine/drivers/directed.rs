@@ -6,7 +6,7 @@ use crate::editing::{Editor, admit};
 use crate::language::RuleKind;
 use crate::language::program::Action;
 use crate::matching::plan::{Plan, Skip};
-use crate::matching::{Fault, Form, Machine, State};
+use crate::matching::{Context, Fault, Form, Machine, State};
 use crate::spirv::Inst;
 
 /// The work that one rule may do at one instruction: enough to look at each instruction of a large module a few times.
@@ -20,9 +20,28 @@ pub fn run(
     seed: u64,
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let (view, mut state, mut plans) = (&editor.view, State::new(seed), Vec::new());
-    let mut machine = Machine::new(selection.context(view), &mut state);
-    for root in view.instructions_with(chosen.roots().as_deref()) {
+    let (roots, mut state) = (editor.view.instructions_with(chosen.roots().as_deref()), State::new(seed));
+    // A mutation may move or copy what its next match rests on, so each sees the module as the last has left it.
+    for batch in roots.chunks(if chosen.rule.kind == RuleKind::Mutate { 1 } else { usize::MAX }) {
+        state.forget();
+        rewrite(selection, chosen, editor, batch, &mut state, tally)?;
+    }
+    Ok(())
+}
+
+fn rewrite(
+    selection: &Selection,
+    chosen: &Chosen,
+    editor: &mut Editor,
+    roots: &[Inst],
+    state: &mut State,
+    tally: &mut Tally,
+) -> Result<(), Failure> {
+    let (view, mut plans) = (&editor.view, Vec::new());
+    // What a scratch variable holds now, a later mutation may change.
+    let sees_through = chosen.rule.kind != RuleKind::Mutate;
+    let mut machine = Machine::new(Context { sees_through, ..selection.context(view) }, state);
+    for &root in roots.iter().filter(|&&root| view.module.is_present(root)) {
         match first_plan(&mut machine, chosen, root) {
             Ok(Some(Ok(plan))) => plans.push((root, plan)),
             Ok(Some(Err(skip))) => tally.skip(chosen.number, skip),

@@ -6,6 +6,7 @@ pub mod check;
 pub mod compare;
 mod directed;
 pub mod find;
+pub mod fuzz;
 pub mod journal;
 pub mod load;
 pub mod misses;

@@ -21,8 +21,8 @@ pub struct Selection<'a> {
 pub struct Chosen<'a> {
     pub number: usize,
     pub rule: &'a Rule,
-    /// Each with the opcodes that it can match; `None` for any.
-    variants: Vec<(&'a Variant, Option<Vec<Op>>)>,
+    /// Each by its index, with the opcodes that it can match; `None` for any.
+    variants: Vec<(usize, Option<Vec<Op>>)>,
 }
 
 impl<'a> Chosen<'a> {
@@ -35,6 +35,10 @@ impl<'a> Chosen<'a> {
     }
 
     pub fn variants_for(&self, op: Op) -> impl Iterator<Item = &'a Variant> {
+        self.numbers_for(op).map(|number| &self.rule.variants[number])
+    }
+
+    pub fn numbers_for(&self, op: Op) -> impl Iterator<Item = usize> {
         let suits = move |roots: &Vec<Op>| roots.iter().any(|&root| op.is_a(root));
         self.variants.iter().filter(move |it| it.1.as_ref().is_none_or(suits)).map(|it| it.0)
     }
@@ -56,13 +60,13 @@ impl<'a> Selection<'a> {
         let (mut directed, mut simplifying, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         for (number, rule) in program.rules.iter().enumerate().filter(|it| is_wanted(it.0)) {
             let is_allowed = rule.needs.is_empty() || options.fast_math();
-            let enabled = rule.variants.iter().filter(|variant| is_allowed && variant.is_enabled(&options));
+            let enabled = rule.variants.iter().enumerate().filter(|it| is_allowed && it.1.is_enabled(&options));
             let chosen =
-                || Chosen { number, rule, variants: enabled.clone().map(|it| (it, it.pattern.roots())).collect() };
+                || Chosen { number, rule, variants: enabled.clone().map(|it| (it.0, it.1.pattern.roots())).collect() };
             match rule.kind {
                 RuleKind::Rule | RuleKind::Mutate => directed.push(chosen()),
                 RuleKind::Check => checks.extend(Some(chosen()).filter(|it| !it.variants.is_empty())),
-                RuleKind::Simplify => simplifying.extend(enabled.map(|variant| (number, rule, variant))),
+                RuleKind::Simplify => simplifying.extend(enabled.map(|it| (number, rule, it.1))),
             }
         }
         let simplifying = (!simplifying.is_empty()).then(|| Index::new(simplifying.into_iter()));

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::order::swapped_parts;
 use super::placement::{Place, among_parameters, anchor, beside};
+use super::regions::{inlined_body, is_region};
 use super::removal::is_removable;
 use crate::language::Position;
 use crate::matching::View;
@@ -62,25 +64,48 @@ impl Site<'_> {
     }
 
     fn follow(&mut self, directive: Directive) -> Result<(), Skip> {
+        let module = &self.view.module;
         match directive {
             Directive::Enter(position, at) => self.entered.push((position, at)),
             Directive::Leave => _ = self.entered.pop(),
-            Directive::If | Directive::Loop if !self.may_split() => return Err(Skip::Misplaced(Op::BranchConditional)),
+            Directive::If | Directive::Loop if !self.anchor().is_some_and(|anchor| self.may_split(anchor)) => {
+                return Err(Skip::Misplaced(Op::BranchConditional));
+            }
             Directive::If | Directive::Loop => (self.depth, self.has_split) = (self.depth + 1, true),
             Directive::Join | Directive::Repeat => self.depth -= 1,
-            Directive::Remove(inst) if !is_removable(&self.view.module, inst) => return Err(Skip::InUse),
+            Directive::Remove(inst) if !is_removable(module, inst) => return Err(Skip::InUse),
+            Directive::Here if self.anchor().is_none() => return Err(Skip::Misplaced(Op::Label)),
+            Directive::Split(at) if !beside(module, Position::Before, at).is_some_and(|at| self.may_split(at)) => {
+                return Err(Skip::Immovable);
+            }
+            Directive::Swap(inst) if swapped_parts(self.view, inst).is_none() => return Err(Skip::Immovable),
+            Directive::Inline(call) if inlined_body(self.view, call).is_none() || !self.may_split(call) => {
+                return Err(Skip::Immovable);
+            }
+            Directive::Region(first) | Directive::Outline(first) => {
+                let is_outlined = matches!(directive, Directive::Outline(_));
+                let agrees = self
+                    .plan
+                    .directives()
+                    .all(|it| !matches!(it, Directive::Region(_) | Directive::Outline(_)) || it == directive);
+                let end = self.own_anchor.filter(|_| {
+                    agrees
+                        && self.entered.is_empty()
+                        && self.plan.result.is_none()
+                        && self.plan.operands().filter_map(Operand::id).all(|id| self.is_global(&Operand::Id(id)))
+                });
+                end.filter(|&end| is_region(self.view, first, end, is_outlined)).ok_or(Skip::Immovable)?;
+                self.has_split = true;
+            }
             _ => {}
         }
         Ok(())
     }
 
     /// A loop's header passes its branch on to a block with no merge of its own, so that may not choose within the loop.
-    fn may_split(&self) -> bool {
+    fn may_split(&self, anchor: Inst) -> bool {
         let module = &self.view.module;
-        let Some(anchor) = self.anchor() else { return false };
-        let header =
-            self.view.locate(anchor).and_then(|(it, block)| it.constructs(module).around(module, block).next());
-        header.filter(|&merge| module.block(merge) == module.block(anchor)).is_none_or(|merge| {
+        module.block(anchor).and_then(|block| module.loop_merge(block)).is_none_or(|merge| {
             let mut within = module
                 .after(merge)
                 .take(1)
@@ -116,8 +141,10 @@ impl Site<'_> {
     fn may_exit(&self, step: &Step, at: Inst) -> bool {
         let module = &self.view.module;
         let returned = module.function(at).map_or(0, |function| module.type_of(function));
-        let within =
-            self.view.locate(at).and_then(|(it, block)| it.constructs(module).innermost_loop(module, &it.cfg, block));
+        let continues = self
+            .view
+            .locate(at)
+            .is_some_and(|(it, block)| it.constructs(module).loops(module, &it.cfg, block).any(|it| it.1));
         let suits = match step.op {
             Op::Return => module.op_of(returned) == Op::TypeVoid,
             Op::ReturnValue => {
@@ -125,7 +152,7 @@ impl Site<'_> {
             }
             _ => true,
         };
-        suits && !matches!(within, Some((_, true)))
+        suits && !continues
     }
 
     /// A merge keeps its blocks. A branch may change how it chooses, and may give up some of its targets.
@@ -162,6 +189,21 @@ impl Site<'_> {
     }
 
     fn has_operands(&self, step: &Step) -> bool {
+        let module = &self.view.module;
+        // A function has the type of what it returns, but is no such value.
+        let takes_values = step.op.is_pure() || step.directive.is_some() || matches!(step.op, Op::Store | Op::Phi);
+        if takes_values && step.operands.iter().filter_map(Operand::id).any(|id| module.op_of(id) == Op::Function) {
+            return false;
+        }
+        if let Some(Directive::Replace(at) | Directive::Set(at, _) | Directive::Arguments(at)) = step.directive {
+            let place = match step.directive {
+                Some(Directive::Set(_, word)) if module.op(at) == Op::Phi => {
+                    module.words(at).get(usize::from(word) + 1).and_then(|&from| module.terminator(from))
+                }
+                _ => beside(module, Position::Before, at),
+            };
+            return place.is_some() && step.operands.iter().all(|operand| self.reaches(operand, place));
+        }
         match Place::of(step) {
             Place::Section(section) if section < Section::Globals => true,
             Place::Section(_) | Place::Variables => step.operands.iter().all(|operand| self.is_global(operand)),

@@ -5,13 +5,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Editor;
+use super::copying::Cutting;
 use super::flow::Frame;
 use super::placement::{Place, anchor, builds_on, entry_block};
 use crate::matching::plan::{Directive, Operand, Plan, Step};
 use crate::spirv::decorations::Marks;
 use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::{Id, Inst, Module, Op, cfg};
 
 pub type Made = SmallVec<[Inst; 4]>;
 
@@ -28,11 +29,22 @@ pub(super) struct Job<'a> {
     /// New parameters go before this.
     pub parameters: Option<Inst>,
     pub frames: Vec<Frame>,
+    /// The region that the plan moves.
+    pub cutting: Option<Cutting>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(plan: &'a Plan, anchor: Option<Inst>, target: Option<Inst>) -> Job<'a> {
-        Job { plan, ids: SmallVec::new(), anchor, target, made: Made::new(), parameters: None, frames: Vec::new() }
+        Job {
+            plan,
+            ids: SmallVec::new(),
+            anchor,
+            target,
+            made: Made::new(),
+            parameters: None,
+            frames: Vec::new(),
+            cutting: None,
+        }
     }
 
     pub fn place(&self) -> Inst {
@@ -56,8 +68,21 @@ impl Editor {
         let (old, keeps_root) = (module.result(root), builds_on(module, plan, root));
         let former = (module.op(root), module.result_type(root));
         let mut job = Job::new(plan, anchor(module, plan, self.displaced(root)), (!keeps_root).then_some(root));
+        let targets = if former.0.is_branch() { cfg::targets(module, root).collect() } else { Vec::new() };
+        if let Some(first) = plan.directives().find_map(|it| {
+            if let Directive::Region(first) | Directive::Outline(first) = it { Some(first) } else { None }
+        }) {
+            self.lift(&mut job, first);
+        }
         self.run(&mut job);
-        if let Some(result) = plan.result.as_ref().filter(|_| former.0.is_variable() || former.0.is_branch()) {
+        let has_fewer = |module: &Module| {
+            targets.iter().any(|&to| cfg::targets(module, root).all(|it| it != to)) || module.op(root) != former.0
+        };
+        if let Some(result) = plan
+            .result
+            .as_ref()
+            .filter(|_| former.0.is_variable() || former.0.is_branch() && has_fewer(&self.view.module))
+        {
             let new = self.word(&job, result);
             self.note_change_of_shape(root, former, new);
         }
@@ -126,9 +151,15 @@ impl Editor {
         let mut operands: Words = step.operands.iter().map(|operand| self.word(job, operand)).collect();
         let (place, marks) = (Place::of(step), step.kept_marks(is_result));
         if let Some(directive) = step.directive {
-            let id = self.direct(job, directive, ty, operands.first().copied().unwrap_or(0));
-            self.decorate(id, marks);
+            let id = self.direct(job, directive, ty, &operands);
+            if ty != 0 {
+                self.decorate(id, marks);
+            }
             return id;
+        }
+        let module = &self.view.module;
+        if !job.frames.is_empty() && step.operands.iter().filter_map(Operand::id).any(|id| module.is_handle(module.type_of(id))) {
+            self.pending.rewired.extend(job.anchor.and_then(|anchor| module.function(anchor)));
         }
         match step.op {
             Op::Phi => {
@@ -150,6 +181,7 @@ impl Editor {
             op if op.is_terminator() && !job.frames.is_empty() => {
                 let words = self.encode(op, 0, 0, &operands);
                 self.view.module.rewrite(job.place(), &words);
+                self.pending.rewired.extend(self.view.module.function(job.place()));
                 job.made.push(job.place());
                 return 0;
             }
@@ -165,7 +197,7 @@ impl Editor {
         if let Some(id) = self.find_equal(job, step.op, ty, &operands) {
             return id;
         }
-        let id = if step.op.has_result() { self.view.module.fresh_id() } else { 0 };
+        let id = if step.op.has_result() { self.view.module.fresh(step.op.is_shared()) } else { 0 };
         let words = self.encode(step.op, ty, id, &operands);
         let inst = match place {
             Place::Section(section) => self.add_to(section, &words),
@@ -208,9 +240,7 @@ impl Editor {
         let was_head = old_op == Op::Phi || old_op.is_variable();
         if place == Place::Code && was_head || place == Place::Phis && old_op != Op::Phi {
             let next = self.position(job, place);
-            let module = &mut self.view.module;
-            module.move_before(root, next);
-            module.adopt(root, module.block(next).unwrap_or(0));
+            self.view.module.move_into(root, next, self.view.module.block(next).unwrap_or(0));
         }
     }
 

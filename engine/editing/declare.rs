@@ -43,7 +43,7 @@ impl Editor {
 
     pub(super) fn declare(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.view.find_declaration(op, ty, operands).unwrap_or_else(|| {
-            let id = self.view.module.fresh_id();
+            let id = self.view.module.fresh(true);
             self.add_to(Section::Globals, &encode(op, ty, id, operands));
             id
         })
@@ -86,7 +86,7 @@ impl Editor {
         let Some(set) = op.set() else { return encode(op, ty, id, operands) };
         let import = self.view.module.find_import(set).unwrap_or_else(|| {
             let (import, name): (Id, Words) =
-                (self.view.module.fresh_id(), string_words(set.import.as_bytes()).collect());
+                (self.view.module.fresh(true), string_words(set.import.as_bytes()).collect());
             self.add_to(Section::Imports, &encode(Op::ExtInstImport, 0, import, &name));
             import
         });
@@ -125,10 +125,15 @@ impl Editor {
     /// The function for a `fn` at some types.
     pub(super) fn declare_helper(&mut self, helper: &Instance) -> Id {
         let key = (helper.index, helper.parameters.iter().map(|parameter| parameter.1).collect::<Vec<Type>>());
-        if let Some(&id) = self.helpers.get(&key).filter(|&&id| self.view.module.definition(id).is_some()) {
+        let is_intact = |id: &&Id| self.view.module.definition(**id).is_some() && !self.view.resigned.contains(id);
+        if let Some(&id) = self.helpers.get(&key).filter(is_intact) {
             return id;
         }
         if let Some((source, donor, function)) = &helper.linked {
+            // Mutations may have been at work on an earlier copy.
+            if self.is_stepping {
+                self.linked.clear();
+            }
             return self.link(*source, donor, *function);
         }
         let mut job = Job::new(&helper.body, None, None);
@@ -139,8 +144,9 @@ impl Editor {
         let (end, function) = (module.end_of(Section::Functions), module.fresh_id());
         module.insert(end, 0, &encode(Op::Function, types[0], function, &[FunctionControl::NONE.bits(), signature]));
         for &ty in &types[1..] {
-            job.ids.push(module.fresh_id());
-            module.insert(end, function, &encode(Op::FunctionParameter, ty, module.next_id() - 1, &[]));
+            let parameter = module.fresh_id();
+            job.ids.push(parameter);
+            module.insert(end, function, &encode(Op::FunctionParameter, ty, parameter, &[]));
         }
         let label = module.fresh_id();
         module.insert(end, function, &encode(Op::Label, 0, label, &[]));

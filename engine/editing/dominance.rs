@@ -43,7 +43,17 @@ impl Editor {
                 let place = if is_phi { module.words(user).get(index + 1).copied() } else { module.block(user) };
                 let definition = module.definition(mention.id);
                 let blocks = [definition.and_then(|it| module.block(it)), place].map(|label| cfg.block(label?));
-                let (Some(definition), [Some(above), Some(below)]) = (definition, blocks) else { continue };
+                let (Some(definition), [above, Some(below)]) =
+                    (definition.filter(|&it| module.block(it).is_some()), blocks)
+                else {
+                    continue;
+                };
+                // A block that could not be reached may have used values of another such.
+                let Some(above) = above else {
+                    let filler = self.filler(module.result_type(definition));
+                    self.view.module.set_word(user, index, filler);
+                    continue;
+                };
                 let is_handle = !is_phi && !module.op(user).is_debug_info() && is_repeatable_handle(module, definition);
                 let is_pointer = !is_phi
                     && module.op(definition).is_pure()

@@ -3,9 +3,11 @@
 use super::Editor;
 use super::commit::Job;
 use super::placement::{among_parameters, beside, first_code};
+use crate::language::Position;
 use crate::matching::plan::Directive;
+use crate::spirv::cfg::Cfg;
 use crate::spirv::module::encode;
-use crate::spirv::{Id, Inst, Op, cfg};
+use crate::spirv::{Id, Inst, Op};
 
 /// A form that is open. `anchor` is where code goes after it.
 pub(super) struct Frame {
@@ -31,8 +33,9 @@ enum Open {
 }
 
 impl Editor {
-    /// Gives the step's result, if it has a type. `operand` is zero if there is none.
-    pub(super) fn direct(&mut self, job: &mut Job, directive: Directive, ty: Id, operand: Id) -> Id {
+    /// Gives the step's result, if it has a type.
+    pub(super) fn direct(&mut self, job: &mut Job, directive: Directive, ty: Id, operands: &[Id]) -> Id {
+        let operand = operands.first().copied().unwrap_or(0);
         match directive {
             Directive::Enter(position, at) => {
                 let (module, at) = (&self.view.module, self.displaced(at));
@@ -56,8 +59,39 @@ impl Editor {
                     .iter()
                     .rev()
                     .find_map(|it| if let Open::Loop { merge, .. } = it.form { Some(merge) } else { None });
-                self.view.module.rewrite(job.place(), &encode(Op::Branch, 0, 0, &[outer.or(own).unwrap_or(0)]));
+                let module = &mut self.view.module;
+                let target = outer.map(|(merge, operand)| module.operand(merge, operand.into())).or(own);
+                module.rewrite(job.place(), &encode(Op::Branch, 0, 0, &[target.unwrap_or(0)]));
+                self.pending.rewired.extend(module.function(job.place()));
             }
+            Directive::Here => return self.view.module.block(job.place()).unwrap_or(0),
+            Directive::Borrow(_) => return operand,
+            Directive::Replace(inst) => self.replace(job, inst, operand),
+            Directive::Set(inst, word) => {
+                self.pending.orphans.extend(self.view.module.used_by(inst));
+                self.pending.stale.extend(self.view.module.function(inst));
+                self.view.module.set_word(inst, word.into(), operand);
+            }
+            Directive::Arguments(call) => {
+                let module = &self.view.module;
+                let (callee, id) = (module.operand(call, 0), module.result(call));
+                self.pending.stale.extend(module.function(call));
+                self.overwrite(
+                    call,
+                    &encode(Op::FunctionCall, module.result_type(call), id, &[&[callee], operands].concat()),
+                    module.marks(id),
+                );
+                self.view.resigned.insert(callee);
+            }
+            Directive::Split(at) => {
+                let mut own = Job::new(job.plan, beside(&self.view.module, Position::Before, at), None);
+                self.clear_header(&mut own);
+                self.split(own.place());
+            }
+            Directive::Swap(inst) => self.swap(inst),
+            Directive::Region(_) => self.paste(job),
+            Directive::Outline(_) => self.outline(job),
+            Directive::Inline(call) => self.inline(call),
             Directive::Remove(inst) => self.pending.removals.push(inst),
             Directive::Raise(version) => {
                 self.view.module.version = self.view.module.version.max(version);
@@ -65,6 +99,17 @@ impl Editor {
             }
         }
         0
+    }
+
+    fn replace(&mut self, job: &Job, inst: Inst, new: Id) {
+        let module = &mut self.view.module;
+        let old = module.result(inst);
+        if old != new {
+            self.pending.stale.extend(module.function(inst));
+            module.replace_uses(old, new, &job.made);
+            self.pending.replaced.insert(old, new);
+            self.pending.removals.push(inst);
+        }
     }
 
     /// What stands for a part of a loop's header, whose code may have moved to a block of its own.
@@ -88,6 +133,8 @@ impl Editor {
         let (head, tail) = (module.block(at).unwrap_or(0), module.fresh_id());
         let moved: Vec<Inst> =
             [at].into_iter().chain(module.after(at)).take_while(|&inst| module.block(inst) == Some(head)).collect();
+        let takes_handle =
+            moved.iter().flat_map(|&inst| module.used_by(inst)).any(|id| module.is_handle(module.type_of(id)));
         let label = self.add_label(at, tail);
         let module = &mut self.view.module;
         for inst in moved {
@@ -100,19 +147,27 @@ impl Editor {
         let phis: Vec<_> = module.uses(head).filter(|it| module.op(it.0) == Op::Phi).collect();
         phis.into_iter().for_each(|(phi, word)| module.set_word(phi, word, tail));
         self.pending.tails.insert(head, tail);
-        self.pending.rewired.extend(module.function(label));
+        let function = module.function(label);
+        self.pending.reshaped.extend(function);
+        self.pending.rewired.extend(function.filter(|_| takes_handle));
+        // What is known of a block holds for both its halves.
+        for fact in 0..self.view.facts.last().map_or(0, |last| last.0 + 1) {
+            if self.view.facts.contains(&(fact, vec![head])) {
+                self.view.facts.insert((fact, vec![tail]));
+            }
+        }
         (head, label)
     }
 
     /// Cuts a block in two that are joined by a branch. Gives the new label.
-    fn split(&mut self, at: Inst) -> Inst {
+    pub(super) fn split(&mut self, at: Inst) -> Inst {
         let (head, label) = self.cut(at);
         self.append(label, head, Op::Branch, &[self.view.module.result(label)]);
         label
     }
 
     /// A loop's merge instruction must stay in the block that the back edge reaches, so the code there moves out.
-    fn clear_header(&mut self, job: &mut Job) {
+    pub(super) fn clear_header(&mut self, job: &mut Job) {
         let module = &self.view.module;
         let Some(header) = module.block(job.place()) else { return };
         let Some((merge, branch)) =
@@ -140,8 +195,10 @@ impl Editor {
         }
         // A header that is its own continue target would make the whole loop a continue construct.
         if module.operand(merge, 1) == header {
+            let cfg = Cfg::of(module, module.function(merge).unwrap_or(0));
             let is_back = |&&back: &&Inst| {
-                module.order(back) > module.order(merge) && cfg::targets(module, back).any(|to| to == header)
+                let blocks = cfg.block(header).zip(module.block(back).and_then(|label| cfg.block(label)));
+                blocks.is_some_and(|(header, from)| cfg.dominates(header, from))
             };
             let Some(&back) = module.branches_to(header).iter().find(is_back) else { return };
             let target = self.split(back);

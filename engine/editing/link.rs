@@ -8,7 +8,7 @@ use crate::spirv::{Id, Inst, Module, Op};
 
 impl Editor {
     /// What has been copied from the same source before is shared.
-    pub(super) fn link(&mut self, source: usize, donor: &Module, function: Id) -> Id {
+    pub fn link(&mut self, source: usize, donor: &Module, function: Id) -> Id {
         let is_there = |editor: &Editor, id: Id| {
             editor.linked.get(&(source, id)).is_some_and(|&own| editor.view.module.definition(own).is_some())
         };

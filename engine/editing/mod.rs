@@ -3,13 +3,16 @@
 mod admission;
 mod blocks;
 mod commit;
+mod copying;
 mod declare;
 mod dominance;
 mod flow;
 mod interfaces;
 mod link;
 mod notes;
+mod order;
 mod placement;
+mod regions;
 mod removal;
 mod retype;
 mod sweep;
@@ -17,6 +20,7 @@ mod sweep;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
+use rspirv::spirv::Decoration;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
@@ -41,6 +45,8 @@ pub enum Refusal {
 
 pub struct Editor {
     pub view: View,
+    /// For a long run of single edits: what is left unused stays, and interfaces wait for [`Editor::finish`].
+    pub is_stepping: bool,
     /// The capabilities and extensions that plans have needed.
     pub added: Vec<Feature>,
     /// The function made for each `fn` and list of parameter types.
@@ -79,7 +85,8 @@ struct Pending {
     retyped: Vec<(Id, Id)>,
     parameters: FxHashSet<Inst>,
     resigned: BTreeSet<Id>,
-    /// Functions with new blocks or edges, or with new handles.
+    /// Functions with other blocks, and those in which values or handles may no longer reach their uses.
+    reshaped: BTreeSet<Id>,
     rewired: BTreeSet<Id>,
     /// For a function, the terminators that have been rewritten, each with its former opcode.
     narrowed: BTreeMap<Id, Vec<(Inst, Op)>>,
@@ -91,7 +98,7 @@ struct Pending {
 impl Editor {
     pub fn new(view: View) -> Editor {
         let (added, helpers, linked, made_once, joined, pending) = Default::default();
-        Editor { view, added, helpers, linked, made_once, joined, pending }
+        Editor { view, is_stepping: false, added, helpers, linked, made_once, joined, pending }
     }
 
     /// Makes the module whole after a batch of commits. Plans made before this can't be committed after it.
@@ -99,16 +106,35 @@ impl Editor {
         self.carry_out_removals();
         self.carry_types()?;
         std::mem::take(&mut self.pending.rewired).into_iter().for_each(|function| self.mend_function(function));
-        self.pending.stale.drain().for_each(|function| self.view.forget_analysis(function));
-        if !self.pending.statements.is_empty() || self.pending.has_new_version {
-            self.remove_repeats();
+        self.pending.reshaped.iter().for_each(|&function| self.view.forget_analysis(function));
+        self.pending.stale.drain().for_each(|function| self.view.forget_locals(function));
+        self.remove_repeats();
+        let module = &self.view.module;
+        let is_note = |&inst: &Inst| {
+            let is_volatile = module.operands(inst).last() == Some(&(Decoration::Volatile as u32));
+            module.op(inst).is_decoration() && !is_volatile && !self.view.features.has_volatile
+                || module.op(inst) == Op::Name
+        };
+        if !self.pending.statements.iter().all(is_note) || self.pending.has_new_version {
             self.view.features = Features::of(&self.view.module);
             self.view.forget_analyses();
         }
-        self.sweep();
-        self.sweep_variables();
-        self.update_interfaces()?;
-        self.pending = Pending::default();
+        let mut new_globals = Vec::new();
+        if self.is_stepping {
+            new_globals = std::mem::take(&mut self.pending.new_globals);
+        } else {
+            self.sweep();
+            self.sweep_variables();
+            self.update_interfaces()?;
+        }
+        self.pending = Pending { new_globals, ..Pending::default() };
         if self.view.module.next_id() > MAX_BOUND { Err(Refusal::Ids) } else { Ok(()) }
+    }
+
+    /// Ends a run of single edits.
+    pub fn finish(&mut self) -> Result<(), Refusal> {
+        self.pending.reaches_further = true;
+        self.update_interfaces()?;
+        self.verify()
     }
 }

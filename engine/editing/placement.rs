@@ -69,6 +69,15 @@ pub fn beside(module: &Module, position: Position, at: Inst) -> Option<Inst> {
         Op::Label => first_code(module, module.result(at)),
         _ if op == Op::Phi || op.is_variable() => first_code(module, module.block(at)?),
         _ if module.block(at).is_none() => None,
+        // These may stand among the phis and variables.
+        _ if matches!(op, Op::Line | Op::NoLine | Op::Undef) || op.is_debug_info() => {
+            let own = if position == Position::After { module.after(at).next() } else { Some(at) };
+            let block = module.block(at)?;
+            let place = first_code(module, block).into_iter().chain(own).max_by_key(|&inst| module.order(inst))?;
+            // A line may also stand between blocks.
+            let end = module.terminator(block).filter(|&end| module.order(end) >= module.order(place))?;
+            if place == end { module.merge_before(end).or(Some(end)) } else { Some(place) }
+        }
         _ if op.is_terminator() => module.merge_before(at).or(Some(at)),
         _ if position == Position::After && !op.is_merge() => module.after(at).next(),
         _ => Some(at),

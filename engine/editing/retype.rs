@@ -26,10 +26,7 @@ impl Editor {
         }
         for function in std::mem::take(&mut self.pending.resigned) {
             let module = &self.view.module;
-            let parameters = module.body(function).take_while(|&inst| module.op(inst) != Op::Label);
-            let parameters = parameters
-                .filter(|&inst| module.op(inst) == Op::FunctionParameter)
-                .map(|inst| module.result_type(inst));
+            let parameters = module.parameters(function).map(|inst| module.result_type(inst));
             let types: Words = [module.type_of(function)].into_iter().chain(parameters).collect();
             let (inst, signature) = (module.definition(function), self.declare(Op::TypeFunction, 0, &types));
             if let Some(inst) = inst {
@@ -71,7 +68,7 @@ impl Editor {
             (Op::FunctionCall, 1..) => {
                 let callee = module.operand(user, 0);
                 let parameter =
-                    module.body(callee).filter(|&inst| module.op(inst) == Op::FunctionParameter).nth(operand - 1)?;
+                    module.parameters(callee).nth(operand - 1)?;
                 // Were calls to differ, the parameter would go back and forth. `verify` reports that.
                 if self.pending.parameters.insert(parameter) {
                     self.set_type(parameter, ty);

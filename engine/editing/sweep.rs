@@ -15,7 +15,7 @@ fn is_disposable(view: &View, inst: Inst) -> bool {
     let (module, id) = (&view.module, view.module.result(inst));
     match module.op(inst) {
         Op::Load => {
-            let is_known = || view.locals_for(inst).is_some_and(|it| it.locals.source(id).is_some());
+            let is_known = || view.locals_for(inst).is_some_and(|it| it.locals(view).source(id).is_some());
             is_plain_access(&module.operands(inst)[1..]) && (!view.features.has_volatile || is_known())
         }
         // A decorated constant, such as the workgroup size, speaks to the host.
@@ -27,8 +27,8 @@ fn is_disposable(view: &View, inst: Inst) -> bool {
 /// The store that a load reads, if only loads like it do, and how many of those remain. `forget` counts this one out.
 fn feeding_store(view: &View, load: Inst, forget: bool) -> Option<(Inst, u32)> {
     let analysis = (view.module.op(load) == Op::Load).then(|| view.locals_for(load))??;
-    let Source::Store(store) = analysis.locals.source(view.module.result(load))? else { return None };
-    let readers = analysis.locals.readers(store)?;
+    let Source::Store(store) = analysis.locals(view).source(view.module.result(load))? else { return None };
+    let readers = analysis.locals(view).readers(store)?;
     readers.remaining.update(|count| count.saturating_sub(forget.into()));
     (!readers.has_others).then(|| (store, readers.remaining.get()))
 }

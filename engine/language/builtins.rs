@@ -27,6 +27,8 @@ pub enum Role {
     Any,
     /// As a result: it edits the module.
     Edit,
+    /// As a result: the id of something that the rewrite makes.
+    Made,
 }
 
 macro_rules! builtins {
@@ -92,12 +94,21 @@ builtins! {
     Extension "extension" (Text) -> Bool;
     Version "version" () -> Float;
     Targets "targets" (Text) -> Bool;
+
+    // From here on they ask about the module, and from `remove` on they edit it.
     IsNeeded "is_needed" (Any) -> Bool;
 
     Matched "matched" () -> Id;
     Stages "stages" (Instruction) -> List;
     Uses "uses" (Instruction) -> List;
     Instructions "instructions" (Instruction) -> List;
+    Operands "operands" (Instruction) -> List;
+    Parameters "parameters" (Instruction) -> List;
+    Available "available" (Instruction) -> List;
+    Next "next" (Instruction) -> Id;
+    IsPure "is_pure" (Instruction) -> Bool;
+    IsTotal "is_total" (Instruction) -> Bool;
+    Donors "donors" () -> List;
     BlockOf "block_of" (Instruction) -> Id;
     FunctionOf "function_of" (Instruction) -> Id;
     Constructs "constructs" (Instruction) -> List;
@@ -105,5 +116,22 @@ builtins! {
     Dominates "dominates" (Id, Id) -> Bool;
 
     Remove "remove" (Instruction) -> Edit;
+    Replace "replace" (Id, Any) -> Edit;
+    SetOperand "set_operand" (Id, Int, Any) -> Edit;
+    SetArguments "set_arguments" (Id, List) -> Edit;
+    Split "split" (Instruction) -> Edit;
+    Swap "swap" (Instruction) -> Edit;
+    Region "region" (Id) -> Edit;
+    Outline "outline" (Id) -> Edit;
+    Inline "inline" (Instruction) -> Edit;
+    Borrow "borrow" (Text) -> Made;
+    Here "here" () -> Made;
     RaiseVersion "raise_version" (Float) -> Edit;
+}
+
+impl Builtin {
+    /// Whether it edits, moves or copies other instructions in ways that no plan made before it would survive.
+    pub fn restructures(self) -> bool {
+        (Builtin::Replace as usize..=Builtin::Inline as usize).contains(&(self as usize))
+    }
 }

@@ -4,11 +4,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::Builtin;
 use super::syntax::{File, Form, Item, ItemKind, Rule, Side, Term};
-use super::{Problem, RuleKind, Source, Span};
+use super::{Origin, Problem, RuleKind, Source, Span};
 use crate::spirv::Op;
 
 pub fn warnings(files: &[File], sources: &[Source]) -> Vec<Problem> {
-    let own = files.iter().zip(sources).filter(|it| it.1.is_asked_for).flat_map(|it| &it.0.items);
+    let own = files
+        .iter()
+        .zip(sources)
+        .filter(|it| it.1.is_asked_for && it.1.origin == Origin::Written)
+        .flat_map(|it| &it.0.items);
     let (mut warnings, mut replacing) = (Vec::new(), Vec::<(&Item, &Rule)>::new());
     let mut words: Option<FxHashSet<&str>> = None;
     for item in own {

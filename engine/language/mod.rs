@@ -8,13 +8,14 @@ mod lints;
 pub mod options;
 mod parse;
 pub mod program;
+mod reverse;
 mod source;
 mod syntax;
 mod value;
 
 pub use errors::{Located, Problem, RuleErrors};
 pub use program::Program;
-pub use source::{Source, Span};
+pub use source::{Origin, Source, Span};
 pub use syntax::{BinaryOp, Position, RuleKind, Severity, Stage, UnaryOp};
 pub use value::Value;
 
@@ -30,6 +31,10 @@ pub enum Purpose {
     Testing,
     /// Patterns and conditions keep their places, so that a match can tell how far it got.
     Tracing,
+    /// `simplify` rules give `mutate` rules that run them backwards.
+    Fuzzing,
+    /// The sources are complete, and know which others they use.
+    Replaying,
     /// The first source is a pattern with its preconditions, and uses the others.
     Finding,
 }
@@ -44,7 +49,7 @@ pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, purpose: Purpose) -
             }
             (_, index) => parse::file(index, &source.text, &mut problems),
         };
-        for item in &file.items {
+        for item in file.items.iter().filter(|_| purpose != Purpose::Replaying) {
             let ItemKind::Use(path) = &item.kind else { continue };
             match resolve(&source, path) {
                 Ok(used) => {
@@ -56,6 +61,9 @@ pub fn compile(mut sources: Vec<Source>, resolve: &Resolver, purpose: Purpose) -
                 }
                 Err(reason) => problems.push(Problem::new(item.name.span, format!("can't use `{path}`: {reason}"))),
             }
+        }
+        if purpose == Purpose::Fuzzing && source.is_asked_for {
+            sources.extend(reverse::mutations(&file, &sources[files.len()], files.len()));
         }
         files.push(file);
     }

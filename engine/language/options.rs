@@ -71,17 +71,21 @@ impl OptionType {
     }
 }
 
-/// A value for each of a program's options.
 #[derive(Clone)]
-pub struct Options(pub Vec<Value>);
+pub struct Options {
+    /// One for each of a program's options.
+    pub values: Vec<Value>,
+    /// What has been set, as `--set` would say it.
+    pub settings: Vec<(String, String)>,
+}
 
 impl Options {
     pub fn defaults(program: &Program) -> Options {
-        Options(program.options.iter().map(|option| option.default.clone()).collect())
+        Options { values: program.options.iter().map(|option| option.default.clone()).collect(), settings: Vec::new() }
     }
 
     pub fn fast_math(&self) -> bool {
-        matches!(self.0[0], Value::Bool(true))
+        matches!(self.values[0], Value::Bool(true))
     }
 
     /// From the text of a command line.
@@ -109,7 +113,7 @@ impl Options {
         text: &str,
         read: impl Fn(OptionType) -> Option<Value>,
     ) -> Result<(), String> {
-        let mut declared = program.options.iter().zip(&mut self.0).filter(|(option, _)| option.name == name).peekable();
+        let mut declared = program.options.iter().zip(&mut self.values).filter(|(option, _)| option.name == name).peekable();
         if declared.peek().is_none() {
             let names = || program.options.iter().map(|option| option.name.as_str());
             let help = text::did_you_mean(name, names())
@@ -119,6 +123,14 @@ impl Options {
         for (option, value) in declared {
             *value = read(option.ty)
                 .ok_or_else(|| format!("the option `{name}` takes {}, not `{text}`", option.ty.wanted()))?;
+            let spelled = match value {
+                Value::Int(number) => number.to_string(),
+                Value::Float(number) => number.to_string(),
+                Value::Text(text) => text.to_string(),
+                _ => text.into(),
+            };
+            self.settings.retain(|setting| setting.0 != name);
+            self.settings.push((name.into(), spelled));
         }
         Ok(())
     }

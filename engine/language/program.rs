@@ -28,6 +28,8 @@ pub struct Rule {
     pub name: String,
     pub kind: RuleKind,
     pub stage: Option<Stage>,
+    /// It is a `simplify` rule, run backwards.
+    pub is_reversed: bool,
     pub doc: String,
     /// Of its name.
     pub span: Span,
@@ -153,8 +155,8 @@ pub enum Expr {
     CallFunction(usize, Vec<Expr>),
     AskFact(usize, Vec<Expr>),
     RecordFact(usize, Vec<Expr>),
-    /// All that is recorded of a fact, with whether each of its parameters is an id.
-    Records(usize, Vec<bool>),
+    /// The records of a fact that start with some values, with whether each further parameter is an id.
+    Records(usize, Vec<Expr>, Vec<bool>),
     /// The instruction, and the code that goes beside it.
     Placed(Position, Box<[Expr; 2]>),
     /// Known by its place and by the values of the variables that it mentions.
@@ -162,6 +164,7 @@ pub enum Expr {
     /// The slot of what it carries, the first value of that, and the body.
     Loop(Option<Slot>, Box<[Expr; 2]>),
     Break,
+    Continue,
     /// As the body of a `fn`: a function of the module in a source.
     Linked(usize, Id),
 }
@@ -223,6 +226,8 @@ pub enum Expected {
     /// One or more findings, each with this text in its rule's name or its message.
     Report(Severity, String),
     Unchanged,
+    /// Of every variant that the `mutate` rules make.
+    SameResults,
 }
 
 /// A term, as a `fn` and the types of its parameters.
@@ -235,6 +240,10 @@ impl Program {
     /// Whether `file` is `from`, or is used by it.
     pub fn is_in_sight(&self, from: usize, file: usize) -> bool {
         from == file || self.sources[from].uses.contains(&file)
+    }
+
+    pub fn rule_named(&self, name: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.name == name)
     }
 
     /// Says which name, if any, no rule has.
@@ -299,6 +308,6 @@ impl Variant {
 
     /// False if an option keeps it from matching anything.
     pub fn is_enabled(&self, options: &Options) -> bool {
-        self.switches().all(|(index, wanted)| !matches!(options.0[index], Value::Bool(value) if value != wanted))
+        self.switches().all(|(index, wanted)| !matches!(options.values[index], Value::Bool(value) if value != wanted))
     }
 }

@@ -20,12 +20,32 @@ pub struct Source {
     pub uses: Vec<usize>,
     /// For a SPIR-V module, which has no text: its binary.
     pub module: Option<Arc<[u8]>>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Written,
+    /// Made from the `simplify` rules of another file. Those of its rules that don't check are dropped.
+    Reversed,
+    /// A module with one function for `borrow` to copy, and what that needs.
+    Donor,
 }
 
 impl Source {
     pub fn new(name: &str, text: &str) -> Source {
         let (name, key, text) = (name.into(), name.into(), text.into());
-        Source { name, key, text, group: 0, is_named: true, is_asked_for: true, uses: Vec::new(), module: None }
+        Source {
+            name,
+            key,
+            text,
+            group: 0,
+            is_named: true,
+            is_asked_for: true,
+            uses: Vec::new(),
+            module: None,
+            origin: Origin::Written,
+        }
     }
 
     /// Whether a search passes over a file unless its tests are wanted: `x.test.rules` holds those of `x.rules`.

@@ -176,6 +176,7 @@ pub enum Form {
     /// With the variable that it carries, and that one's first value.
     Loop(Option<(Name, Box<Term>)>, Box<Term>),
     Break,
+    Continue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

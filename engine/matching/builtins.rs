@@ -12,8 +12,12 @@ impl<'a> Machine<'a> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
         let (view, domain) = (self.cx.view, self.cx.domain);
         let supposed = |actual| Some(Value::Bool(domain.suppose(actual)));
-        if (IsNeeded as usize..=RaiseVersion as usize).contains(&(builtin as usize)) {
-            return self.query(builtin, arguments);
+        if builtin as usize >= IsNeeded as usize {
+            return if builtin as usize >= Remove as usize {
+                self.edit(builtin, arguments)
+            } else {
+                self.query(builtin, arguments)
+            };
         }
         let Some(first) = arguments.first() else {
             let mut earlier = 0..crate::spirv::Version::LATEST.0;

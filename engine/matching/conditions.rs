@@ -32,19 +32,21 @@ impl<'a> Machine<'a> {
             Condition::Either(any) => any.iter().any(|condition| self.solve(condition, then)),
             Condition::Not(inner) => !self.holds(inner) && then(self) || self.state.fault.is_some(),
             Condition::Each { pattern, items: Items::List(list), shuffled } => {
-                let Some(mut items) = self.evaluate(list).and_then(|list| Some(list.as_list()?.to_vec())) else {
+                let list = self.evaluate(list);
+                let Some(items) = list.as_ref().and_then(Value::as_list) else {
                     return false;
                 };
                 if *shuffled {
-                    self.state.random.shuffle(&mut items);
+                    return self.choose(items.to_vec(), |machine, item| machine.match_value(pattern, item, then));
                 }
                 items.iter().any(|item| !self.spend(1) || self.match_value(pattern, item, then))
             }
             Condition::Each { pattern, items: Items::Module, shuffled } => {
                 self.state.has_read_module = true;
-                let mut candidates = self.candidates(pattern);
+                let candidates = self.candidates(pattern);
                 if *shuffled {
-                    self.state.random.shuffle(&mut candidates);
+                    let items = candidates.into_iter().map(Value::Inst).collect();
+                    return self.choose(items, |machine, item| machine.match_value(pattern, item, then));
                 }
                 !self.spend(candidates.len() as u64)
                     || candidates.into_iter().any(|inst| self.match_form(pattern, &Form::of(self.cx.view, inst), then))

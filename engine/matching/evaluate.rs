@@ -19,7 +19,7 @@ impl Machine<'_> {
         match expr {
             Expr::Value(value) => Some(value.clone()),
             Expr::Slot(slot) => Some(self.slot(*slot).clone()),
-            Expr::Option(index) => Some(self.cx.options.0[*index].clone()),
+            Expr::Option(index) => Some(self.cx.options.values[*index].clone()),
             Expr::Unary(op, inner) => self.evaluate(inner).and_then(|value| self.unary(*op, &value)),
             Expr::Binary(op, operands) => {
                 let left = self.evaluate(&operands[0])?;
@@ -105,11 +105,13 @@ impl Machine<'_> {
                 Some(Value::Bool(self.cx.domain.suppose(is_recorded)))
             }
             Expr::RecordFact(fact, arguments) => self.values(arguments).and_then(|values| self.add_fact(*fact, values)),
-            Expr::Records(fact, are_ids) => self.records(*fact, are_ids),
+            Expr::Records(fact, known, are_ids) => {
+                self.values(known).and_then(|known| self.records(*fact, &known, are_ids))
+            }
             Expr::Placed(position, parts) => self.placed(*position, parts),
             Expr::Once(span, mentioned, block) => self.once(*span, mentioned, block),
             Expr::Loop(slot, parts) => self.repeat(*slot, parts),
-            Expr::Break => self.leave_loop(),
+            Expr::Break | Expr::Continue => self.leave_loop(matches!(expr, Expr::Continue)),
             _ => None,
         }
     }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::plan::{Draft, Instance, Skip};
-use super::{Classes, Form, Origin, View};
+use super::{Choice, Classes, Form, Origin, View};
 use crate::language::options::Options;
 use crate::language::program::{Program, Slot, Variant};
 use crate::language::{Span, Value};
@@ -91,6 +91,9 @@ pub struct State {
     pub(super) names: OnceCell<Names>,
 
     pub(super) needed: OnceCell<FxHashSet<Feature>>,
+    /// What each `choose` of the match in progress has taken, and what each must take, in a replay.
+    pub(super) chosen: Vec<Value>,
+    pub forced: Option<Vec<Choice>>,
     /// What the search started at. A `fn` has none.
     pub(super) root: Option<Origin>,
     /// The decorations that the search has found, and the instructions that its message has named.
@@ -125,6 +128,8 @@ impl State {
 
             needed: OnceCell::new(),
             root: None,
+            chosen: Vec::new(),
+            forced: None,
             evidence: Vec::new(),
             is_particular: Cell::new(false),
             has_doubt: false,
@@ -132,6 +137,12 @@ impl State {
             furthest: None,
             has_read_module: false,
         }
+    }
+
+    /// Makes it fit for a module that has been edited.
+    pub fn forget(&mut self) {
+        self.results.clear();
+        (self.names, self.needed) = Default::default();
     }
 
     /// Whether a match since the last call may have failed only because a value has several uses.

@@ -1,7 +1,9 @@
 //! Finding where a rule matches, and planning what it would make there. Nothing here changes a module.
 
 mod builtins;
+mod choices;
 mod conditions;
+mod edits;
 mod evaluate;
 mod forms;
 mod machine;
@@ -12,6 +14,7 @@ mod queries;
 mod values;
 mod view;
 
+pub use choices::Choice;
 pub use forms::{Classes, Form, Origin, Origins};
 pub use machine::{Context, Fault, Machine, State};
 pub use view::View;

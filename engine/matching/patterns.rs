@@ -67,7 +67,7 @@ impl<'a> Machine<'a> {
             }
             Pattern::Bind(slot) => {
                 let is_literal =
-                    matches!(value, Value::Int(_) | Value::Float(_) | Value::Text(_) | Value::Enumerant(..));
+                    matches!(value, Value::Absent | Value::Int(_) | Value::Float(_) | Value::Text(_) | Value::Enumerant(..));
                 (slot, (!is_literal).then(|| self.by_result(value)))
             }
             Pattern::BindKnown(slot, reads_signed) => (slot, self.known(value, reads_signed)),

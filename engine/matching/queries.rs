@@ -1,11 +1,15 @@
 //! The builtins that ask where an instruction stands, and what stands around it.
 
-use super::plan::Directive;
-use super::{Machine, Origin};
-use crate::language::Value;
+use super::{Form, Machine, Origin};
 use crate::language::builtins::Builtin::{self, *};
+use crate::language::{self, Value};
+use crate::spirv::decorations::Marks;
 use crate::spirv::features::{self, Feature};
 use crate::spirv::{Inst, Kind, Op};
+
+/// How many values `available` gives, and how many instructions it looks at for them.
+const MOST_AVAILABLE: usize = 16;
+const MOST_PASSED: usize = 64;
 
 impl Machine<'_> {
     /// The instruction that a value is, or that defines it.
@@ -32,13 +36,40 @@ impl Machine<'_> {
         let inst = match (builtin, arguments) {
             (Matched, _) => return Some(self.by_result(&Value::Inst(self.root()?))),
             (IsNeeded, [feature]) => return self.is_needed(feature).map(Value::Bool),
-            (RaiseVersion, [Value::Float(version)]) => return self.raise_version(*version),
+            (Donors, _) => {
+                let donors = self.cx.program.sources.iter().filter(|source| source.origin == language::Origin::Donor);
+                return Some(Value::List(donors.map(|source| Value::Text(source.name.as_str().into())).collect()));
+            }
             _ => self.inst_of(arguments.first()?)?,
         };
         let id = module.result(inst);
         let function = module.function(inst).or((module.op(inst) == Op::Function).then_some(id));
         let found: Vec<Inst> = match builtin {
-            Remove => return self.direct(Directive::Remove(inst)).map(|_| Value::Absent),
+            Operands => return Some(Value::List(Form::of(view, inst).operands.into_iter().collect())),
+            Next => return module.after(inst).next().map(|next| self.by_result(&Value::Inst(next))),
+            IsPure | IsTotal => {
+                let is_plain = module.block(inst).is_some()
+                    && module.op(inst).is_pure()
+                    && !module.marks(id).intersects(Marks::OTHER | Marks::NO_WRAP);
+                return Some(Value::Bool(is_plain && (builtin == IsPure || module.op(inst).is_total())));
+            }
+            Available => {
+                let above =
+                    std::iter::successors(module.block(inst).or((module.op(inst) == Op::Label).then_some(id)), |&it| {
+                        module.near_dominator(it)
+                    });
+                let ends = [inst].into_iter().chain(above.skip(1).filter_map(|label| module.terminator(label)));
+                let earlier = ends.flat_map(|end| {
+                    module
+                        .before(end)
+                        .take_while(move |&it| module.block(it).is_some() && module.block(it) == module.block(end))
+                });
+                let parameters = function.into_iter().flat_map(|it| module.parameters(it));
+                // A decoration such as a rounding mode limits what may use a value.
+                let is_free = |&it: &Inst| module.op(it).has_type() && !module.marks(module.result(it)).contains(Marks::OTHER);
+                earlier.take(MOST_PASSED).chain(parameters).filter(is_free).take(MOST_AVAILABLE).collect()
+            }
+            Parameters => module.parameters(function?).collect(),
             BlockOf => return module.block(inst).map(Value::Id),
             FunctionOf => return function.map(Value::Id),
             Dominates => return Some(Value::Bool(view.dominates(inst, self.inst_of(&arguments[1])?))),
@@ -74,19 +105,25 @@ impl Machine<'_> {
         })
     }
 
-    /// What is recorded of a fact: values, or tuples if it has several parameters.
-    pub(super) fn records(&mut self, fact: usize, are_ids: &[bool]) -> Option<Value> {
+    /// The rest of each record that starts with `known`: a value, or a tuple if there are several.
+    pub(super) fn records(&mut self, fact: usize, known: &[Value], are_ids: &[bool]) -> Option<Value> {
         self.state.has_read_module = true;
         self.state.is_particular.set(true);
         let record = |(_, words): &(usize, Vec<u32>)| {
-            let mut values = words
+            let mut values = words[known.len()..]
                 .iter()
                 .zip(are_ids)
                 .map(|(&word, &is_id)| if is_id { Value::Id(word) } else { Value::Int(word.into()) });
             if are_ids.len() == 1 { values.next().unwrap_or_default() } else { Value::List(values.collect()) }
         };
-        let records: Vec<Value> =
-            self.cx.view.facts.range((fact, Vec::new())..(fact + 1, Vec::new())).map(record).collect();
+        let start = (fact, known.iter().map(|value| self.fact_word(value)).collect::<Option<Vec<u32>>>()?);
+        let records = self.cx.view.facts.range(&start..).take_while(|it| it.0 == fact && it.1.starts_with(&start.1));
+        let module = &self.cx.view.module;
+        let is_current = |(_, words): &&(usize, Vec<u32>)| {
+            let mut rest = words[known.len()..].iter().zip(are_ids);
+            rest.len() == are_ids.len() && rest.all(|(&word, &is_id)| !is_id || module.definition(word).is_some())
+        };
+        let records: Vec<Value> = records.filter(is_current).map(record).collect();
         self.spend(records.len() as u64).then(|| Value::List(records.into()))
     }
 }

@@ -24,6 +24,9 @@ const MAX_HOPS: usize = 64;
 /// How far below a value its constant or its known bits are looked for.
 const MAX_DEPTH: usize = 4;
 
+/// How many blocks up a dominator is looked for before the whole function is analysed.
+const NEAR: usize = 24;
+
 pub struct View {
     pub module: Module,
     pub features: Features,
@@ -39,12 +42,16 @@ pub struct View {
 
 pub struct Analysis {
     pub cfg: Cfg,
-    pub locals: Locals,
+    locals: OnceCell<Locals>,
     function: Id,
     constructs: OnceCell<Constructs>,
 }
 
 impl Analysis {
+    pub fn locals(&self, view: &View) -> &Locals {
+        self.locals.get_or_init(|| Locals::of(&view.module, &view.features, self.function, &self.cfg))
+    }
+
     pub fn constructs(&self, module: &Module) -> &Constructs {
         self.constructs.get_or_init(|| Constructs::of(module, self.function, &self.cfg))
     }
@@ -71,12 +78,7 @@ impl View {
     pub fn analysis(&self, function: Id) -> Rc<Analysis> {
         let analyse = || {
             let cfg = Cfg::of(&self.module, function);
-            Rc::new(Analysis {
-                locals: Locals::of(&self.module, &self.features, function, &cfg),
-                cfg,
-                function,
-                constructs: OnceCell::new(),
-            })
+            Rc::new(Analysis { locals: OnceCell::new(), cfg, function, constructs: OnceCell::new() })
         };
         self.analyses.borrow_mut().entry(function).or_insert_with(analyse).clone()
     }
@@ -99,6 +101,11 @@ impl View {
     }
 
     /// To be called when a function's accesses to memory have changed.
+    pub fn forget_locals(&mut self, function: Id) {
+        self.analyses.get_mut().get_mut(&function).and_then(Rc::get_mut).map(|analysis| analysis.locals.take());
+    }
+
+    /// To be called when its blocks have.
     pub fn forget_analysis(&mut self, function: Id) {
         self.analyses.get_mut().remove(&function);
     }
@@ -138,7 +145,7 @@ impl View {
         let (module, inst) = (&self.module, self.module.definition(id)?);
         let (value, holder) = match module.op(inst) {
             Op::CopyObject => (module.operand(inst, 0), id),
-            Op::Load => match self.locals_for(inst)?.locals.source(id)? {
+            Op::Load => match self.locals_for(inst)?.locals(self).source(id)? {
                 Source::Store(store) => (module.operand(store, 1), module.operand(inst, 0)),
                 Source::Value(value) => (value, module.operand(inst, 0)),
             },
@@ -234,7 +241,7 @@ impl View {
             let Some(value) = pending.pop() else { return consumers == 1 };
             for (user, word) in module.uses(value) {
                 let analysis = (module.op(user) == Op::Store && word == 2).then(|| self.locals_for(user)).flatten();
-                match analysis.as_ref().and_then(|analysis| analysis.locals.readers(user)) {
+                match analysis.as_ref().and_then(|analysis| analysis.locals(self).readers(user)) {
                     Some(readers) if readers.has_others || readers.remaining.get() as usize > MAX_HOPS => return false,
                     Some(readers) => {
                         pending.extend(readers.loads.iter().copied().filter(|&load| module.definition(load).is_some()))
@@ -261,6 +268,13 @@ impl View {
         match (module.block(definition), module.block(at)) {
             (Some(above), Some(below)) if above == below => module.order(definition) < module.order(at),
             (Some(_), _) if module.is_handle(module.type_of(id)) => false,
+            (Some(above), Some(below))
+                if std::iter::successors(Some(below), |&it| module.near_dominator(it))
+                    .take(NEAR)
+                    .any(|it| it == above) =>
+            {
+                true
+            }
             (Some(above), Some(below)) => {
                 let cfg = &self.analysis(function).cfg;
                 cfg.block(above).zip(cfg.block(below)).is_some_and(|(above, below)| cfg.dominates(above, below))

@@ -38,7 +38,7 @@ pub fn explore(program: &Program, options: &Options, rule: &Rule, paths: usize, 
         let view = universe::view(dialect);
         for variant in &rule.variants {
             let mut options = options.clone();
-            variant.switches().for_each(|(index, wanted)| options.0[index] = Value::Bool(wanted));
+            variant.switches().for_each(|(index, wanted)| options.values[index] = Value::Bool(wanted));
             let mut explorer =
                 Explorer { program, options, view: &view, rule, variant, coverage: &mut coverage, visit };
             if explorer.run(paths).is_break() {

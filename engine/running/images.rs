@@ -46,6 +46,22 @@ impl Interpreter<'_> {
             .map(|(_, sizes)| sizes.into_iter().map(|value| Cell { value, undefined }).collect()))
     }
 
+    /// How many lanes of its coordinate an instruction that samples an image looks at.
+    pub(super) fn coordinate_lanes(&self, inst: Inst) -> Option<usize> {
+        let module = self.module;
+        let sampled =
+            module.definition_of(module.type_of(module.operand(inst, 0))).filter(|it| it.0 == TypeSampledImage)?;
+        let (TypeImage, &[_, dim, _, arrayed, ..]) = module.definition_of(sampled.1[0])? else { return None };
+        let axes = match Dim::from_u32(dim)? {
+            Dim::Dim1D => 1,
+            Dim::Dim2D | Dim::DimRect => 2,
+            _ => 3,
+        };
+        (ImageSampleImplicitLod..=ImageSampleDrefExplicitLod)
+            .contains(&module.op(inst))
+            .then_some(axes + arrayed as usize)
+    }
+
     fn integers(&mut self, id: Id) -> Result<Vec<Cell>, Stop> {
         let ty = self.module.numeric_of(id).ok_or(Stop::Invalid)?.with_sign(true);
         Ok(self.value(id)?.iter().map(|&cell| Cell { value: integer_value(ty, cell.value) as u64, ..cell }).collect())

@@ -34,7 +34,8 @@ impl Interpreter<'_> {
                 Some(kind) if kind.is_id() => (self.layout.as_type(module.type_of(word)), self.value(word)?),
                 _ => (Type::Numeric(Numeric::U32), Cells::from_slice(&[defined(word.into())])),
             };
-            all.extend(self.layout.scalars(ty).into_iter().zip(cells));
+            let lanes = self.coordinate_lanes(inst).filter(|_| span.words.start == 1).unwrap_or(usize::MAX);
+            all.extend(self.layout.scalars(ty).into_iter().zip(cells).take(lanes));
         }
         Ok(all)
     }

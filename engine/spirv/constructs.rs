@@ -31,6 +31,24 @@ impl Module {
         branches
     }
 
+    /// An earlier block that dominates this one, if its neighbours alone show one.
+    pub fn near_dominator(&self, label: Id) -> Option<Id> {
+        let own = self.order(self.definition(label)?);
+        let (mut before, mut has_later) = (None, false);
+        let mut users = self.uses(label).filter(|it| self.op(it.0) != Op::Phi);
+        if let Some((merge, _)) = self.uses(label).find(|&(user, word)| self.op(user).is_merge() && word == 1) {
+            return self.block(merge).filter(|_| self.order(merge) < own);
+        }
+        let is_sole = users.all(|(user, _)| match self.op(user) {
+            Op::LoopMerge => true,
+            _ if self.order(user) > own => !std::mem::replace(&mut has_later, true),
+            _ => *before.get_or_insert(user) == user,
+        });
+        before
+            .filter(|_| is_sole && (!has_later || self.loop_merge(label).is_some()))
+            .and_then(|branch| self.block(branch))
+    }
+
     /// The merge instruction of the loop that a block heads.
     pub fn loop_merge(&self, label: Id) -> Option<Inst> {
         self.merge_before(self.terminator(label)?).filter(|&inst| self.op(inst) == Op::LoopMerge)
@@ -67,11 +85,12 @@ impl Constructs {
         own.into_iter().chain(headers.map(|header| self.merges[&header]))
     }
 
-    /// The innermost loop around a block, and whether the block is in its continue construct.
-    pub fn innermost_loop(&self, module: &Module, cfg: &Cfg, block: Block) -> Option<(Inst, bool)> {
-        let merge = self.around(module, block).find(|&merge| module.op(merge) == Op::LoopMerge)?;
-        let target = Some(module.operand(merge, 1)).filter(|&target| module.block(merge) != Some(target));
-        Some((merge, target.and_then(|target| cfg.block(target)).is_some_and(|target| cfg.dominates(target, block))))
+    /// The loops around a block, from the innermost, each with whether the block is in its continue construct.
+    pub fn loops(&self, module: &Module, cfg: &Cfg, block: Block) -> impl Iterator<Item = (Inst, bool)> {
+        self.around(module, block).filter(|&merge| module.op(merge) == Op::LoopMerge).map(move |merge| {
+            let target = Some(module.operand(merge, 1)).filter(|&target| module.block(merge) != Some(target));
+            (merge, target.and_then(|target| cfg.block(target)).is_some_and(|target| cfg.dominates(target, block)))
+        })
     }
 
     /// Whether a selection that always goes to `target` must stay one, because that arm has other ways to its end

@@ -29,8 +29,8 @@ pub struct Features {
     pub has_logical_pointers: bool,
     /// Some memory is decorated `Volatile`.
     pub has_volatile: bool,
-    /// A kernel has none, unless its compiler was lax.
-    has_signed_types: bool,
+    /// The sum of the widths that may be signed. A kernel should have none, but the validator lets some through.
+    signed_widths: u32,
     /// The modes of all entry points together, each with its parameters: a function takes the strictest.
     modes: Vec<SmallVec<[u32; 4]>>,
 }
@@ -79,14 +79,17 @@ impl Features {
         }
         let physical = [AddressingModel::Physical32 as u32, AddressingModel::Physical64 as u32];
         let modes = module.with_op(Op::ExecutionMode).chain(module.with_op(Op::ExecutionModeId));
+        let signed_types = module.with_op(Op::TypeInt).filter(|&inst| module.operand(inst, 1) == 1);
         Features {
             version: module.version,
             extensions: module.with_op(Op::Extension).map(|inst| operands::string(module.operands(inst))).collect(),
             has_logical_pointers: !capabilities.contains(&(Capability::VariablePointersStorageBuffer as u32))
                 && module.with_op(Op::MemoryModel).all(|inst| !physical.contains(&module.operand(inst, 0))),
             has_volatile: module.declares_volatile(),
-            has_signed_types: !capabilities.contains(&(Capability::Kernel as u32))
-                || module.with_op(Op::TypeInt).any(|inst| module.operand(inst, 1) == 1),
+            signed_widths: match capabilities.contains(&(Capability::Kernel as u32)) {
+                true => signed_types.fold(0, |widths, inst| widths | module.operand(inst, 0)),
+                false => u32::MAX,
+            },
             modes: modes.map(|inst| SmallVec::from_slice(&module.operands(inst)[1..])).collect(),
             capabilities,
         }
@@ -111,7 +114,7 @@ impl Features {
 
     /// The type that stands for `ty` here: kernels have no signed types.
     pub fn declarable(&self, ty: Numeric) -> Numeric {
-        ty.with_sign(ty.signed && self.has_signed_types)
+        ty.with_sign(ty.signed && self.signed_widths & u32::from(ty.width) != 0)
     }
 
     /// Adds to `missing` what the module must declare to meet `requirements`.

@@ -53,6 +53,8 @@ pub struct Module {
     /// The bound that the header states, and the next fresh id.
     declared_bound: u32,
     next_id: Id,
+    /// Where fresh ids come from first, and which have been given, if anyone cares.
+    pub supply: Option<Supply>,
     words: Vec<u32>,
     /// A ring, which slot zero closes.
     slots: Vec<Slot>,
@@ -66,6 +68,14 @@ pub struct Module {
     pub(super) uses: Uses,
     /// The instructions that were made, changed or removed, if anyone watches.
     edited: Option<RefCell<Vec<Inst>>>,
+}
+
+/// Fresh ids in two rows: for what is an edit's own, and for shared declarations, which it may find or have to make.
+#[derive(Clone, Default)]
+pub struct Supply {
+    /// The next is last.
+    pub planned: [Vec<Id>; 2],
+    pub given: [Vec<Id>; 2],
 }
 
 /// Tables that are indexed by id grow by this much at a time.
@@ -86,6 +96,7 @@ impl Module {
             schema: words[4],
             declared_bound: words[3],
             next_id: words[3],
+            supply: None,
             slots,
             definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 8 * 9),
             section_ends: Vec::new(),
@@ -242,6 +253,11 @@ impl Module {
         following.take_while(|&inst| self.op(inst) != Op::FunctionEnd)
     }
 
+    pub fn parameters(&self, function: Id) -> impl Iterator<Item = Inst> {
+        let head = self.body(function).take_while(|&inst| self.op(inst) != Op::Label);
+        head.filter(|&inst| self.op(inst) == Op::FunctionParameter)
+    }
+
     /// The instructions of a block after its label.
     pub fn block_body(&self, label: Id) -> impl Iterator<Item = Inst> {
         let following = self.definition(label).into_iter().flat_map(|inst| self.after(inst));
@@ -268,8 +284,39 @@ impl Module {
     }
 
     pub fn fresh_id(&mut self) -> Id {
-        self.next_id += 1;
-        self.next_id - 1
+        self.fresh(false)
+    }
+
+    pub fn fresh(&mut self, is_shared: bool) -> Id {
+        let planned = self.supply.as_mut().and_then(|supply| supply.planned[usize::from(is_shared)].pop());
+        let id = planned.unwrap_or(self.next_id);
+        self.next_id = self.next_id.max(id + 1);
+        self.supply.iter_mut().for_each(|supply| supply.given[usize::from(is_shared)].push(id));
+        id
+    }
+
+    /// Makes unplanned fresh ids come from above `id`.
+    pub fn reserve_through(&mut self, id: Id) {
+        self.next_id = self.next_id.max(id + 1);
+    }
+
+    /// How many instructions and markers there have ever been.
+    pub fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn at_slot(&self, index: usize) -> Option<Inst> {
+        NonZeroU32::new(index as u32).map(Inst).filter(|&inst| self.is_present(inst))
+    }
+
+    /// How many instructions have ever had an opcode.
+    pub fn history_len(&self, op: Op) -> usize {
+        self.by_op[op as usize].len()
+    }
+
+    /// One of those, if it still has it.
+    pub fn in_history(&self, op: Op, index: usize) -> Option<Inst> {
+        Some(self.by_op[op as usize][index]).filter(|&inst| self.is_present(inst) && self.op(inst) == op)
     }
 
     /// The bound that the header must state. Fresh ids that came to nothing don't raise it.
@@ -434,6 +481,12 @@ impl Module {
     /// Makes an instruction count as one of the block in which it has come to stand.
     pub fn adopt(&mut self, inst: Inst, label: Id) {
         self.slot_mut(inst).parent = label;
+    }
+
+    /// Moves an instruction to another block.
+    pub fn move_into(&mut self, inst: Inst, next: Inst, label: Id) {
+        self.move_before(inst, next);
+        self.adopt(inst, label);
     }
 
     /// Removes one instruction and nothing else.

@@ -11,8 +11,9 @@ use crate::spirv::{Class, Constant, Module, Numeric, Op, disassemble};
 
 /// How many inputs are tried for each one that is wanted.
 const RETRIES: usize = 4;
-/// The second module may take this many times the steps that the first may.
+/// The second module may take this many times the steps that the first may, or that many times those that it took.
 const LEEWAY: u64 = 8;
+const SLOWDOWN: u64 = 128;
 
 pub struct Settings {
     pub seed: u64,
@@ -145,8 +146,8 @@ impl Pair<'_> {
     }
 
     fn interpreted(&self, first: &Results, world: &mut World) -> Result<Option<Mismatch>, Comparison> {
-        let second =
-            match run(&self.shaders[1], self.entries[1], world, self.settings.step_limit.saturating_mul(LEEWAY)) {
+        let limit = self.settings.step_limit.saturating_mul(LEEWAY).max(world.steps.saturating_mul(SLOWDOWN));
+        let second = match run(&self.shaders[1], self.entries[1], world, limit) {
                 Ok(results) => results,
                 Err(stopped @ (Stop::Undefined(_) | Stop::StepLimit, _)) => {
                     let why = explain(self.shaders[1].module, stopped);

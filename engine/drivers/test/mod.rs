@@ -3,10 +3,12 @@
 mod fragment;
 mod listing;
 mod term;
+mod variants;
 
 use similar::TextDiff;
 
 use super::apply::{Applied, apply};
+use super::fuzz::donors;
 use super::{Failure, Selection};
 use crate::language::options::Options;
 use crate::language::program::{Expected, Subject, Test};
@@ -33,10 +35,23 @@ struct Sample {
     names: Names,
 }
 
+/// Makes donors of the modules that `same_results` tests vary.
+pub fn add_donors(program: &mut Program) {
+    let lent = |test: &Test| match (&test.subject, &test.expected) {
+        (Subject::Module(span), Expected::SameResults) => {
+            let (sample, _) = fragment::build(program, *span, test.environment).ok()?;
+            Some(donors::functions(&format!("test {}", test.name), &sample.module))
+        }
+        _ => None,
+    };
+    let donors: Vec<_> = program.tests.iter().filter_map(lent).flatten().collect();
+    program.sources.extend(donors);
+}
+
 /// A test runs the rules of its file and of the files that this uses, or all rules if those have none.
 pub fn run(program: &Program, options: &Options, test: &Test) -> Outcome {
     let mut options = options.clone();
-    test.settings.iter().for_each(|(index, value)| options.0[*index] = value.clone());
+    test.settings.iter().for_each(|(index, value)| options.values[*index] = value.clone());
     let is_near = |rule: usize| program.is_in_sight(test.span.file, program.rules[rule].span.file);
     let has_own = (0..program.rules.len()).any(is_near);
     let selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
@@ -58,6 +73,10 @@ fn judge(selection: &Selection, test: &Test, outcome: &mut Outcome) -> Result<()
     let expected = match &test.expected {
         Expected::Term(example) => Some(term::build(selection, test, example, Some(&input))?),
         Expected::Module(span) => Some(fragment::build(program, *span, test.environment)?.0),
+        Expected::SameResults => {
+            let view = || View::new(input.module.clone(), test.environment);
+            return variants::agree(selection, view, &mut outcome.fired).map_err(|why| failed(test, why));
+        }
         _ => None,
     };
     let is_random = selection.directed.iter().any(|chosen| chosen.rule.kind == RuleKind::Mutate) && expected.is_some();

@@ -85,9 +85,12 @@ impl<'a> Checker<'a> {
     ) -> Checked {
         let takes = match declaration {
             Declaration::Def(callable) | Declaration::Fn(callable, _) => callable.parameters.len(),
-            Declaration::Fact(index, parameters) if arguments.is_empty() && !parameters.is_empty() => {
-                let are_ids = parameters.iter().map(|it| it.variable().is_some_and(|name| name.starts_with('%')));
-                return (Expr::Records(index, are_ids.collect()), Sort::List(Box::new(Sort::Any)));
+            Declaration::Fact(index, parameters) if arguments.len() < parameters.len() => {
+                let are_ids = parameters[arguments.len()..]
+                    .iter()
+                    .map(|it| it.variable().is_some_and(|name| name.starts_with('%')));
+                let known = arguments.iter().map(|it| self.checked(it, &Sort::Any.into())).collect();
+                return (Expr::Records(index, known, are_ids.collect()), Sort::List(Box::new(Sort::Any)));
             }
             Declaration::Fact(_, parameters) => parameters.len(),
             Declaration::Linked(index) => self.program.helpers[index].parameters.len(),
@@ -177,8 +180,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &'a [Term], span: Span) -> Checked {
         let (roles, result) = builtin.roles();
-        if result == Role::Edit {
+        if matches!(result, Role::Edit | Role::Made) {
             self.require_editing(&format!("`{}`", builtin.name()), span);
+        }
+        if builtin.restructures() && self.body.kind.is_some_and(|kind| kind != RuleKind::Mutate) {
+            let help =
+                "a `rule` plans all its matches before it carries out any, and this may move the others".to_string();
+            self.report(Problem::new(span, format!("only a `mutate` rule can use `{}`", builtin.name())).help(help));
         }
         if roles == [Role::Instruction] && arguments.is_empty() {
             return (Expr::Builtin(builtin, vec![Expr::Builtin(Builtin::Matched, Vec::new())]), self.sort_for(result));
@@ -212,7 +220,7 @@ impl<'a> Checker<'a> {
 
     fn sort_for(&mut self, role: Role) -> Sort {
         match role {
-            Role::Id | Role::Instruction | Role::Type | Role::TypeOf => Sort::Id(self.given()),
+            Role::Id | Role::Instruction | Role::Made | Role::Type | Role::TypeOf => Sort::Id(self.given()),
             Role::Edit => Sort::Nothing,
             Role::Int => Sort::Int,
             Role::Float => Sort::Float,

@@ -25,12 +25,19 @@ impl<'a> Checker<'a> {
             match clause {
                 Clause::If(term) => self.conjuncts(term, &mut all),
                 Clause::For(pattern, items) => {
+                    // Within a rewrite, the list may be of new instructions.
+                    self.body.builds = builds;
                     let each = self.each(pattern, Some(items), false);
                     all.push(self.traced(pattern.span.to(items.span), each, Condition::Traced));
                 }
                 Clause::Choose(pattern, items) => {
                     if self.body.kind != Some(RuleKind::Mutate) {
                         self.error(pattern.span, "only a `mutate` rule can `choose`");
+                    } else if self.body.depth > 0 {
+                        self.error(
+                            pattern.span,
+                            "`choose` stands among a rule's own preconditions, and not within a term",
+                        );
                     }
                     all.push(self.each(pattern, Some(items), true));
                 }
@@ -74,6 +81,7 @@ impl<'a> Checker<'a> {
 
     fn each(&mut self, pattern: &'a Term, items: Option<&'a Term>, shuffled: bool) -> Condition {
         let Some(list) = items.filter(|it| it.word() != Some("module") || self.declaration("module").is_some()) else {
+            self.body.builds = false;
             // Any instruction may be asked about, even by a rule that only replaces pure ones.
             let (kind, want) = (self.body.kind.take(), Sort::Id(self.given()).into());
             let pattern = self.pattern(pattern, &want);
@@ -81,6 +89,7 @@ impl<'a> Checker<'a> {
             return Condition::Each { pattern, items: Items::Module, shuffled };
         };
         let (items, sort) = self.expression(list, None);
+        self.body.builds = false;
         self.expect(&sort, &Sort::List(Box::new(Sort::Any)).into(), list.span);
         let want = self.loosen(&sort.item()).into();
         Condition::Each { pattern: self.pattern(pattern, &want), items: Items::List(items), shuffled }

@@ -97,6 +97,10 @@ impl<'a> Checker<'a> {
                 self.require_editing("`break`", term.span);
                 (Expr::Break, Sort::Nothing)
             }
+            Form::Continue => {
+                self.require_editing("`continue`", term.span);
+                (Expr::Continue, Sort::Nothing)
+            }
             Form::Typed(value, ty) if self.body.is_example => self.typed_example(value, ty),
             Form::Named(left, inner)
                 if self.body.is_example

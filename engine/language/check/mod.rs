@@ -31,14 +31,14 @@ const MAX_TERMS: usize = 2000;
 const MAX_DEPTH: usize = 200;
 
 pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems: &mut Vec<Problem>) -> Program {
-    let active = sources.iter().filter(|source| source.is_asked_for).count();
+    let active: Vec<bool> = sources.iter().map(|source| source.is_asked_for).collect();
     let mut checker = Checker::new(files, sources, purpose, problems);
-    checker.report_duplicate_rules(active);
+    checker.report_duplicate_rules();
     for (file, item) in files.iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
     {
         match &item.kind {
-            ItemKind::Rule(rule) if file < active || purpose == Purpose::Testing => checker.rule(file, item, rule),
-            ItemKind::Test(test) if file < active => checker.test(file, item, test),
+            ItemKind::Rule(rule) if active[file] || purpose == Purpose::Testing => checker.rule(file, item, rule),
+            ItemKind::Test(test) if active[file] && !matches!(purpose, Purpose::Fuzzing | Purpose::Replaying) => checker.test(file, item, test),
             _ => {}
         }
     }

@@ -6,7 +6,7 @@ use super::sorts::{Sort, Want};
 use super::{Binding, Checker};
 use crate::language::program::{Action, Expr, Pattern, Rule, Variant};
 use crate::language::syntax::{self, Form, Item, ItemKind, Name, Side, Term};
-use crate::language::{Problem, RuleKind, Span, Stage, Value};
+use crate::language::{Origin, Problem, RuleKind, Span, Stage, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::{Classes, signature};
 use crate::spirv::Op;
@@ -18,11 +18,12 @@ const MAX_VARIANTS: usize = 1024;
 type Bindings<'a> = Vec<(&'a str, Binding)>;
 
 impl<'a> Checker<'a> {
-    pub(super) fn report_duplicate_rules(&mut self, active: usize) {
+    pub(super) fn report_duplicate_rules(&mut self) {
         let mut first: FxHashMap<(usize, &str), &Item> = FxHashMap::default();
-        for item in
-            self.files[..active].iter().flat_map(|file| &file.items).filter(|it| matches!(it.kind, ItemKind::Rule(_)))
-        {
+        for item in self.files.iter().flat_map(|file| &file.items).filter(|it| matches!(it.kind, ItemKind::Rule(_))) {
+            if !self.program.sources[item.span.file].is_asked_for {
+                continue;
+            }
             let earlier = *first.entry((self.program.sources[item.span.file].group, &item.name.text)).or_insert(item);
             if !std::ptr::eq(earlier, item) {
                 self.report_duplicate(item, earlier);
@@ -32,13 +33,19 @@ impl<'a> Checker<'a> {
 
     pub(super) fn rule(&mut self, file: usize, item: &'a Item, rule: &'a syntax::Rule) {
         let combinations = self.in_body(file, |checker| checker.combinations(&rule.variants));
+        let is_reversed = self.program.sources[file].origin == Origin::Reversed;
         let variant = |bindings| {
-            self.in_body(file, |checker| {
+            let known_problems = self.problems.len();
+            let variant = self.in_body(file, |checker| {
                 (checker.body.scope.variables, checker.body.kind) = (bindings, Some(rule.kind));
                 checker.variant(rule)
-            })
+            });
+            (!is_reversed || self.problems.drain(known_problems..).count() == 0).then_some(variant)
         };
-        let variants = combinations.into_iter().map(variant).collect();
+        let variants: Vec<Variant> = combinations.into_iter().filter_map(variant).collect();
+        if is_reversed && variants.iter().all(|it| matches!(it.pattern, Pattern::Equal(_) | Pattern::BindKnown(..))) {
+            return;
+        }
         let needs = rule.needs.iter().map(|name| self.freedom(name)).collect();
         let (name, doc, span) = (item.name.text.clone(), item.doc.clone(), item.name.span);
         let kind_for = |stage| if stage == Stage::First { RuleKind::Check } else { RuleKind::Rule };
@@ -49,6 +56,7 @@ impl<'a> Checker<'a> {
             name,
             kind: rule.kind,
             stage: rule.stage.map(|it| it.0),
+            is_reversed,
             doc,
             span,
             needs,

@@ -18,6 +18,7 @@ impl<'a> Checker<'a> {
         };
         let expected = match (&test.input, &test.expected) {
             (_, Side::Term(term)) if term.word() == Some("unchanged") => Expected::Unchanged,
+            (Side::Assembly(_), Side::Term(term)) if term.word() == Some("same_results") => Expected::SameResults,
             (_, Side::Report(severity, Term { form: Form::Text(text), .. })) => {
                 Expected::Report(*severity, text.clone())
             }
@@ -26,7 +27,7 @@ impl<'a> Checker<'a> {
             }
             (Side::Assembly(_), Side::Assembly(span)) => Expected::Module(*span),
             (_, other) => {
-                let help = "a test expects a term after a term, a module after a module, `unchanged`, or `error \"plain text\"`";
+                let help = "a test expects a term after a term, a module or `same_results` after a module, `unchanged`, or `error \"plain text\"`";
                 return self.report(Problem::new(other.span(), "this can't be expected here").help(help.to_string()));
             }
         };

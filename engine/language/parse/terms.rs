@@ -68,7 +68,8 @@ impl Builder<'_> {
                 Form::Table(all.map(|part| self.term(part, depth + 1)).collect::<Parsed<_>>()?)
             }
             Rule::each | Rule::placed | Rule::once | Rule::repetition => self.around_block(pair, depth + 1)?,
-            Rule::exit => Form::Break,
+            Rule::exit if text == "break" => Form::Break,
+            Rule::exit => Form::Continue,
             Rule::list | Rule::group => {
                 let (mut items, is_comprehension) = self.list(pair, depth)?;
                 if is_comprehension || rule == Rule::group && items.len() == 1 {

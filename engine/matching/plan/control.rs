@@ -42,7 +42,7 @@ impl Nesting {
             (self.open.last() == Some(&Directive::If), self.open.iter().all(|it| matches!(it, Directive::Enter(..))));
         match sketch.directive {
             Some(Directive::Else | Directive::Join) => self.has_left = false,
-            _ if self.has_left && op.section().is_none() => {
+            _ if self.has_left && op.section().is_none() && sketch.directive != Some(Directive::Here) => {
                 return Err("code follows the `break` or the terminator that ends an arm");
             }
             Some(Directive::Enter(..)) if !runs_always => {
@@ -62,6 +62,24 @@ impl Machine<'_> {
         let sketch = Sketch::new(Op::Nop, self.state.draft.solver.unknown(), None, SmallVec::new());
         self.add_sketch(Sketch { directive: Some(directive), is_related: true, ..sketch })?;
         Some(self.state.draft.len() - 1)
+    }
+
+    /// Adds a directive with operands, each of a given type or of its own.
+    pub(in crate::matching) fn direct_with(
+        &mut self,
+        directive: Directive,
+        operands: &[(Value, Option<Type>)],
+    ) -> Option<Value> {
+        let step = self.direct(directive)?;
+        for (value, ty) in operands {
+            let solver = &mut self.state.draft.solver;
+            let wanted = match ty {
+                Some(ty) => solver.known(*ty),
+                None => solver.unknown(),
+            };
+            self.pass(step, value.clone(), wanted, ty.map_or(self.sign(value), sign_of).unwrap_or(false))?;
+        }
+        Some(Value::Absent)
     }
 
     /// Gives a directive its operand.
@@ -133,20 +151,23 @@ impl Machine<'_> {
         self.pass(end, next, ty, signed).map(|()| carried)
     }
 
-    pub(in crate::matching) fn leave_loop(&mut self) -> Option<Value> {
+    pub(in crate::matching) fn leave_loop(&mut self, goes_on: bool) -> Option<Value> {
         let (view, open) = (self.cx.view, &self.state.draft.nesting.open);
         let mut merge = None;
+        if goes_on && open.contains(&Directive::Loop) {
+            return self.fail("`continue` is for the module's loops, and not for a `loop`".into());
+        }
         if !open.contains(&Directive::Loop) {
             let entered =
                 open.iter().rev().find_map(|it| if let Directive::Enter(_, at) = *it { Some(at) } else { None });
             let located = entered.or(self.root()).and_then(|at| view.locate(at));
-            let found = located
-                .and_then(|(it, block)| it.constructs(&view.module).innermost_loop(&view.module, &it.cfg, block));
+            let found =
+                located.and_then(|(it, block)| it.constructs(&view.module).loops(&view.module, &it.cfg, block).next());
             let Some((inst, false)) = found else {
                 self.state.skip = Skip::NoLoop;
                 return None;
             };
-            merge = Some(view.module.operand(inst, 0));
+            merge = Some((inst, u8::from(goes_on)));
         }
         self.direct(Directive::Break(merge)).map(|_| Value::Absent)
     }

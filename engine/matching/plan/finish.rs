@@ -4,7 +4,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::draft::{Argument, Demand, Sketch, as_operand, sign_of};
-use super::{Operand, Plan, Skip, Step};
+use super::{Directive, Operand, Plan, Skip, Step};
 use crate::language::Value;
 use crate::language::program::Expr;
 use crate::matching::Machine;
@@ -279,6 +279,11 @@ impl Machine<'_> {
             let instance = instance.inspect_err(|&skip| self.state.skip = skip).ok()?;
             finish.plan.missing.extend_from_slice(&instance.body.missing);
             words.push(Operand::Helper(instance));
+        }
+        if let Some(Directive::Borrow(source)) = sketch.directive {
+            let instance = self.borrow(source).inspect_err(|&skip| self.state.skip = skip).ok()?;
+            finish.plan.missing.extend_from_slice(&instance.body.missing);
+            words.push(Operand::Helper(instance.into()));
         }
         words.extend(operands.into_iter().map(|operand| operand.0));
         if sketch.op.head() + words.len() > u16::MAX.into() {

@@ -150,6 +150,24 @@ impl Machine<'_> {
         Ok(Instance { index, name, parameters, result, body: plan, linked: None })
     }
 
+    /// The function of a donor that nothing in that calls.
+    pub(super) fn borrow(&mut self, source: usize) -> Result<Instance, Skip> {
+        let bytes = self.cx.program.sources[source].module.as_deref().unwrap_or_default();
+        let donor = binary::read_bytes(bytes).map_err(|_| Skip::NoValue)?;
+        let function = donor
+            .with_op(Op::Function)
+            .map(|inst| donor.result(inst))
+            .find(|&id| donor.use_count(id) == 0)
+            .ok_or(Skip::NoValue)?;
+        // Up to 1.3, a version adds only what the grammar tells of.
+        if donor.version > self.cx.view.module.version.max(crate::spirv::Version(3)) {
+            return Err(Skip::Version(donor.version));
+        }
+        let body = Plan { missing: self.require_copy(&donor, function)?, ..Plan::default() };
+        let (name, parameters, result) = (String::new(), Vec::new(), Type::Declared(0));
+        Ok(Instance { index: usize::MAX, name, parameters, result, body, linked: Some((source, donor, function)) })
+    }
+
     /// The type of an expression that nothing else constrains.
     fn infer(&mut self, expr: &Expr) -> Option<Type> {
         let known = self.state.draft.steps.len();

@@ -60,8 +60,22 @@ pub enum Directive {
     /// Takes the first value that it carries, if any, and `Repeat` takes the next.
     Loop,
     Repeat,
-    /// Ends an arm. With the merge block, for a loop of the module.
-    Break(Option<Id>),
+    /// Ends an arm. For a loop of the module: its merge instruction, and which operand of that is the target.
+    Break(Option<(Inst, u8)>),
+    /// Gives the label of the block at hand.
+    Here,
+    /// Gives a copy of the function of a donor, which is known by its source.
+    Borrow(usize),
+    /// Each takes the new values. `Set` has the index of a word.
+    Replace(Inst),
+    Set(Inst, u16),
+    Arguments(Inst),
+    Split(Inst),
+    Swap(Inst),
+    /// With the first instruction of some code that ends before the matched one.
+    Region(Inst),
+    Outline(Inst),
+    Inline(Inst),
     Remove(Inst),
     Raise(Version),
 }
@@ -162,6 +176,7 @@ pub enum Skip {
     NewType,
     InUse,
     NoLoop,
+    Immovable,
     Version(Version),
 }
 
@@ -175,6 +190,7 @@ impl fmt::Display for Skip {
             Skip::Unavailable => write!(formatter, "the right side uses a value that isn't available there"),
             Skip::NewType => write!(formatter, "the right side needs a pointer or aggregate type that isn't declared"),
             Skip::InUse => write!(formatter, "what it removes is in use, or holds the module together"),
+            Skip::Immovable => write!(formatter, "that code can't be cut, moved or copied"),
             Skip::NoLoop => write!(formatter, "no loop can be left from there"),
             Skip::Version(version) => write!(formatter, "the target environment doesn't take SPIR-V {version}"),
             Skip::Misplaced(op) => write!(formatter, "the {op} can't stand there"),

@@ -48,6 +48,9 @@ impl Machine<'_> {
             let op = donor.op(inst);
             let unsupported = |_| Skip::Unsupported(op);
             let numeric = donor.numeric(donor.result(inst));
+            if numeric.is_some_and(|ty| features.declarable(ty) != ty) {
+                return Err(Skip::Unsupported(op));
+            }
             numeric.map_or(Ok(()), |ty| features.require_arithmetic(ty, &mut missing)).map_err(unsupported)?;
             self.require_op(op, None, None, &mut missing).map_err(unsupported)?;
             let words = donor.spans(inst).filter_map(|span| Some((span.kind?, donor.operand(inst, span.words.start))));

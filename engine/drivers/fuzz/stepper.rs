@@ -1,0 +1,147 @@
+//! Carrying out one mutation at a time, and recording each.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::log::{Place, Step};
+use crate::drivers::selection::Chosen;
+use crate::drivers::{Failure, Selection, Tally};
+use crate::editing::{Editor, admit};
+use crate::language::program::Action;
+use crate::matching::plan::{Directive, Plan};
+use crate::matching::{Choice, Context, Fault, Form, Machine, State, View};
+use crate::spirv::Inst;
+use crate::spirv::module::Supply;
+
+pub struct Variant {
+    pub view: View,
+    /// Those that were carried out, with the ids that they took.
+    pub steps: Vec<Step>,
+    /// The files of their rules, and their donors.
+    pub sources: BTreeSet<usize>,
+    pub tally: Tally,
+}
+
+pub struct Stepper<'a> {
+    selection: &'a Selection<'a>,
+    editor: Editor,
+    state: State,
+    steps: Vec<Step>,
+    sources: BTreeSet<usize>,
+    tally: Tally,
+    /// The instructions that have no result to be known by, in both directions.
+    places: FxHashMap<Inst, Place>,
+    placed: FxHashMap<Place, Inst>,
+}
+
+/// A match that can be carried out.
+pub struct Found<'a> {
+    chosen: &'a Chosen<'a>,
+    variant: usize,
+    root: Inst,
+    choices: Vec<Choice>,
+    plan: Plan,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(selection: &'a Selection<'a>, view: View, seed: u64, tally: Tally) -> Stepper<'a> {
+        let (steps, sources, places, placed) = Default::default();
+        let (editor, state) = (Editor::new(view), State::new(seed));
+        let mut stepper = Stepper { selection, editor, state, steps, sources, tally, places, placed };
+        stepper.editor.is_stepping = true;
+        stepper.name_places(0, 0);
+        stepper
+    }
+
+    pub fn view(&self) -> &View {
+        &self.editor.view
+    }
+
+    pub fn count(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Names the instructions from the slot `first` on, which are those of one step.
+    fn name_places(&mut self, step: u32, first: usize) {
+        let module = &self.editor.view.module;
+        let made = (first..module.slot_count()).filter_map(|slot| module.at_slot(slot));
+        for (index, inst) in (0..).zip(made.filter(|&inst| module.result(inst) == 0)) {
+            self.places.insert(inst, Place::Made(step, index));
+            self.placed.insert(Place::Made(step, index), inst);
+        }
+    }
+
+    fn place_of(&self, inst: Inst) -> Option<Place> {
+        match self.view().module.result(inst) {
+            0 => self.places.get(&inst).copied(),
+            id => Some(Place::Result(id)),
+        }
+    }
+
+    pub fn at(&self, place: Place) -> Option<Inst> {
+        match place {
+            Place::Result(id) => self.view().module.definition(id),
+            Place::Made(..) => self.placed.get(&place).copied().filter(|&inst| self.view().module.is_present(inst)),
+        }
+    }
+
+    /// A match of one variant of a rule, with random choices or with those in `forced`. A search that runs out of
+    /// `fuel` finds none.
+    pub fn find(
+        &mut self,
+        (chosen, variant): (&'a Chosen<'a>, usize),
+        root: Inst,
+        forced: Option<Vec<Choice>>,
+        fuel: u64,
+    ) -> Result<Option<Found<'a>>, Failure> {
+        let (view, rule, mut found) = (&self.editor.view, chosen.rule, None);
+        let Action::Rewrite(right) = &rule.variants[variant].action else { return Ok(None) };
+        self.state.forced = forced;
+        let mut machine = Machine::new(Context { sees_through: false, ..self.selection.context(view) }, &mut self.state);
+        // Backwards, the new code must be defined wherever the old was.
+        let is_defined = |plan: &Plan| plan.steps.iter().all(|step| step.op.is_total() || step.op.is_shared());
+        let searched = machine.search(&rule.variants[variant], rule.needs, &Form::of(view, root), fuel, &mut |machine| {
+            let plan = machine.plan(right, Some(root), view.type_of(view.module.result(root)));
+            let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
+            let plan = plan.filter(|plan| !rule.is_reversed || !plan.steps.is_empty() && is_defined(plan));
+            found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
+            found.is_some()
+        });
+        match searched {
+            Ok(()) | Err(Fault::OutOfFuel) => Ok(found),
+            Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.number, fault, view, root)),
+        }
+    }
+
+    /// `planned` are the ids to take first: the step's own, and the shared ones.
+    pub fn take(&mut self, found: Found, number: u32, planned: [&[u32]; 2]) -> Result<(), Failure> {
+        let Found { chosen, variant, root, choices, plan } = found;
+        let spell = |choice| match choice {
+            Choice::Place(inst) => self.place_of(inst).map(String::from),
+            Choice::Text(text) => Some(text),
+        };
+        let (Some(at), Some(choices)) = (self.place_of(root), choices.into_iter().map(spell).collect()) else {
+            return Ok(());
+        };
+        let module = &mut self.editor.view.module;
+        let (first, planned) = (module.slot_count(), planned.map(|ids| ids.iter().rev().copied().collect()));
+        self.tally.fire(&[chosen.number], module, root);
+        module.supply = Some(Supply { planned, ..Supply::default() });
+        self.editor.commit(&plan, root);
+        self.editor.settle()?;
+        self.state.forget();
+        self.name_places(number, first);
+        let [ids, shared_ids] = self.editor.view.module.supply.take().unwrap_or_default().given;
+        self.steps.push(Step { number, rule: chosen.rule.name.clone(), variant, at, choices, ids, shared_ids });
+        let donors = plan.directives().filter_map(|it| if let Directive::Borrow(donor) = it { Some(donor) } else { None });
+        self.sources.extend(donors.chain([chosen.rule.span.file]));
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Variant, Failure> {
+        self.editor.finish()?;
+        self.tally.journal.iter_mut().for_each(|journal| journal.attribute(&self.editor.view.module));
+        Ok(Variant { view: self.editor.view, steps: self.steps, sources: self.sources, tally: self.tally })
+    }
+}
