@@ -117,6 +117,18 @@ fn corpus(folder: &Path, corpus: &Path) -> Vec<PathBuf> {
     rows.enumerate().map(binary).collect()
 }
 
+/// No package has spirv-fuzz, so this has no peer. The time includes loading the rules and writing the logs.
+fn fuzz(name: &str, inputs: &[PathBuf], steps: usize, folder: &Path) {
+    let (steps, output) = (steps.to_string(), folder.join("variants"));
+    let mut command =
+        vec![env!("CARGO_BIN_EXE_rewrite"), "fuzz", "--seeds", "0..1", "--format", "json", "--steps", &steps];
+    command.extend(["-o"].into_iter().chain([&output].into_iter().chain(&inputs[1..]).filter_map(|it| it.to_str())));
+    let report = Command::new(command[0]).args(&command[1..]).arg(&inputs[0]).output().expect("it is built").stdout;
+    let steps = serde_json::from_slice::<serde_json::Value>(&report).expect("it reports")["steps"].take();
+    let rate = steps.as_f64().unwrap_or(0.0) / run(&command, &inputs[0]).seconds;
+    println!("| {name} | {steps} | {rate:.0} |");
+}
+
 fn main() {
     let filters: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
@@ -147,6 +159,12 @@ fn main() {
                 ours.megabytes,
                 peer.megabytes
             );
+        }
+    }
+    if filters.iter().all(|filter| "fuzz".contains(filter)) {
+        println!("\n| fuzz | steps | steps a CPU second |\n|---|--:|--:|");
+        for (name, inputs) in workloads.iter().filter(|it| !it.0.starts_with("1M")) {
+            fuzz(name, &inputs(), if name == "corpus" { 300 } else { 10_000 }, folder);
         }
     }
 }

@@ -62,7 +62,8 @@ pub fn run(arguments: &Fuzz, common: &Common, console: &Console) -> Result<Statu
     }
     let (mut totals, seeds) = (Totals::default(), arguments.seeds.clone().map_or(common.seed..=common.seed, |it| it.0));
     let subjects = subjects(arguments, common, console, &mut totals)?;
-    let progress = console.progress((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(subjects.len() as u64));
+    let progress =
+        console.progress((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(subjects.len() as u64));
     let mut jobs = seeds.flat_map(|seed| subjects.iter().map(move |subject| (subject, seed))).peekable();
     while !subjects.is_empty() && jobs.peek().is_some() {
         let batch: Vec<_> = jobs.by_ref().take(BATCH).collect();
@@ -129,7 +130,8 @@ fn subjects(arguments: &Fuzz, common: &Common, console: &Console, totals: &mut T
 
 fn make(subject: &Subject, seed: u64, selection: &Selection, arguments: &Fuzz) -> Result<Made> {
     let view = View::new(subject.stored.load()?, subject.stored.environment);
-    let (variant, ending) = fuzz(selection, view, seed, Limits { steps: arguments.steps, growth: arguments.max_growth })?;
+    let (variant, ending) =
+        fuzz(selection, view, seed, Limits { steps: arguments.steps, growth: arguments.max_growth })?;
     let binary = binary::to_bytes(&variant.view.module);
     let path = match arguments.seeds {
         Some(_) => subject.output.with_added_extension(format!("{seed}.spv")),
@@ -142,7 +144,9 @@ fn make(subject: &Subject, seed: u64, selection: &Selection, arguments: &Fuzz) -
     if verdict == Verdict::Interesting {
         let log = Log::new(selection, &variant, seed, [subject.hash.clone(), hash(&binary)]);
         let folder = path.parent().filter(|_| arguments.seeds.is_some());
-        folder.map_or(Ok(()), std::fs::create_dir_all).map_err(|error| miette!("can't make its folder: {}", inputs::reason(&error)))?;
+        folder
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .map_err(|error| miette!("can't make its folder: {}", inputs::reason(&error)))?;
         outputs::write_variant(&path, &variant.view.module, &log, arguments.log.as_deref())?;
     }
     let output = (verdict == Verdict::Interesting).then_some(path);
@@ -167,7 +171,8 @@ impl Totals {
     fn report(&self, selection: &Selection, arguments: &Fuzz, console: &Console) {
         let (steps, rules) = (self.tally.fired.values().sum::<u64>(), &selection.program.rules);
         if console.is_json {
-            let fired: BTreeMap<_, _> = self.tally.fired.iter().map(|(&rule, count)| (&rules[rule].name, count)).collect();
+            let fired: BTreeMap<_, _> =
+                self.tally.fired.iter().map(|(&rule, count)| (&rules[rule].name, count)).collect();
             let report = json!({
                 "variants": self.variants, "steps": steps, "fired": fired, "interesting": self.interesting,
                 "timed_out": self.timed_out, "nothing_applied": self.stuck, "reached_max_growth": self.grown,

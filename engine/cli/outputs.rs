@@ -86,7 +86,8 @@ impl Outputs {
 pub fn write_variant(path: &Path, module: &Module, log: &Log, log_path: Option<&Path>) -> Result<()> {
     let is_file = !is_standard(path) && fs::metadata(path).ok().is_none_or(|it| it.is_file());
     if let Some(path) = log_path.map(PathBuf::from).or(is_file.then(|| path.with_added_extension("json"))) {
-        write(&path, &log.to_json()).map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))?;
+        write(&path, &log.to_json())
+            .map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))?;
     }
     Outputs::Named(path.into()).write(path, module, false)
 }

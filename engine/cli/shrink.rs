@@ -74,7 +74,8 @@ pub fn run(arguments: &Shrink, common: &Common, console: &Console) -> Result<Sta
         let (all, tests) = (counted(replayer.log.steps.len(), "step"), counted(session.tests, "test"));
         let mut text = format!("{} of {all} left after {tests}:\n", variant.steps.len());
         for (step, event) in variant.steps.iter().zip(&journal.events) {
-            text += &format!("{:>6}  {} at {}\n", step.number, step.rule, super::listing::printable(&event.instruction));
+            text +=
+                &format!("{:>6}  {} at {}\n", step.number, step.rule, super::listing::printable(&event.instruction));
         }
         let diff = changes.diff(&inputs::display(&arguments.logged.input), console::has_colour(std::io::stdout()));
         console.answer(&(text + &diff));

@@ -9,6 +9,7 @@ use super::removal::is_removable;
 use crate::language::Position;
 use crate::matching::View;
 use crate::matching::plan::{Directive, Operand, Plan, Skip, Step};
+use crate::semantics::typing::Type;
 use crate::spirv::layout::Section;
 use crate::spirv::{Id, Inst, Op, cfg};
 
@@ -148,7 +149,13 @@ impl Site<'_> {
         let suits = match step.op {
             Op::Return => module.op_of(returned) == Op::TypeVoid,
             Op::ReturnValue => {
-                self.depth == 0 || step.operands[0].id().is_some_and(|id| module.type_of(id) == returned)
+                let ty = match step.operands[0] {
+                    Operand::Id(id) => self.view.type_of(id),
+                    Operand::Step(step) => self.plan.steps[step as usize].ty,
+                    Operand::Constant(ref constant) => Some(Type::Numeric(constant.ty)),
+                    _ => None,
+                };
+                self.depth == 0 || ty == Some(self.view.as_type(returned))
             }
             _ => true,
         };

@@ -158,7 +158,9 @@ impl Editor {
             return id;
         }
         let module = &self.view.module;
-        if !job.frames.is_empty() && step.operands.iter().filter_map(Operand::id).any(|id| module.is_handle(module.type_of(id))) {
+        if !job.frames.is_empty()
+            && step.operands.iter().filter_map(Operand::id).any(|id| module.is_handle(module.type_of(id)))
+        {
             self.pending.rewired.extend(job.anchor.and_then(|anchor| module.function(anchor)));
         }
         match step.op {

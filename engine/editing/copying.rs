@@ -15,6 +15,7 @@ type Renaming = FxHashMap<Id, Id>;
 
 /// An instruction apart from its module.
 struct Loose {
+    inst: Inst,
     op: Op,
     words: Words,
     /// The words that are ids, with its result.
@@ -37,7 +38,7 @@ impl Loose {
         let (op, mentions) = (module.op(inst), module.mentions(inst));
         let ids =
             mentions.iter().map(|it| it.index.into()).chain(op.has_result().then_some(1 + usize::from(op.has_type())));
-        Loose { op, words: module.words(inst).into(), ids: ids.collect() }
+        Loose { inst, op, words: module.words(inst).into(), ids: ids.collect() }
     }
 
     fn result(&self) -> Option<Id> {
@@ -97,12 +98,12 @@ impl Editor {
         let way_in = module.before(start).next();
         way_in.into_iter().for_each(|branch| module.set_word(branch, 1, module.result(tail)));
         all.into_iter().for_each(|inst| module.remove(inst));
-        self.pending.rewired.insert(function);
     }
 
     /// Puts blocks before the label or the function's end `next`, with `last` for their way out. Gives the first label.
     fn put(&mut self, cutting: &mut Cutting, renaming: &mut Renaming, next: Inst, last: &[u32]) -> Id {
-        if std::mem::replace(&mut cutting.is_placed, true) {
+        let is_copy = std::mem::replace(&mut cutting.is_placed, true);
+        if is_copy {
             for old in cutting.code.iter().filter_map(Loose::result) {
                 let module = &mut self.view.module;
                 let new = *renaming.entry(old).or_insert(module.fresh_id());
@@ -129,10 +130,11 @@ impl Editor {
                         .for_each(|&first| _ = module.insert(next, block, &encode(Op::Store, 0, 0, &[id, first])));
                     self.add_local(function, &encode(Op::Variable, ty, id, &[class]));
                 }
+                // What is only moved stays the instruction that logs and diffs know.
+                _ if !is_copy && index != cutting.exit => module.restore(loose.inst, next, block, &words),
                 _ => _ = module.insert(next, block, &words),
             }
         }
-        self.pending.rewired.insert(function);
         labels.first().copied().unwrap_or(0)
     }
 

@@ -2,6 +2,8 @@
 //!
 //! A *region* runs from one instruction up to another at the same depth of control flow, with whole constructs between.
 
+use std::iter::successors;
+
 use rspirv::spirv::{Capability, StorageClass};
 use rustc_hash::FxHashSet;
 
@@ -78,17 +80,18 @@ pub fn is_region(view: &View, first: Inst, end: Inst, is_outlined: bool) -> bool
         block.and_then(|block| first_code(module, block)).is_some_and(|code| module.order(code) <= module.order(inst))
             && !(module.op(inst).is_terminator() && module.merge_before(inst).is_some())
     };
-    let Some(code) = between(module, first, end, MAX_SIZE).filter(|_| is_start(first) && is_start(end)) else {
-        return false;
+    // The way from one to the other passes over each construct as a whole.
+    let onwards = |&block: &Id| {
+        let branch = module.terminator(block)?;
+        let leading = module.merge_before(branch).or((module.op(branch) == Op::Branch).then_some(branch))?;
+        Some(module.operand(leading, 0))
     };
-    let depth = |inst| {
-        let (analysis, block) = view.locate(inst)?;
-        let constructs = analysis.constructs(module);
-        Some((constructs.around(module, block).next(), constructs.loops(module, &analysis.cfg, block).next()))
-    };
-    if module.block(first) != module.block(end) && depth(first).is_none_or(|own| depth(end) != Some(own)) {
+    let is_level =
+        || successors(module.block(first), onwards).take(MAX_SIZE / 2).any(|it| Some(it) == module.block(end));
+    if !(is_start(first) && is_start(end) && is_level()) {
         return false;
     }
+    let Some(code) = between(module, first, end, MAX_SIZE) else { return false };
     let within: FxHashSet<Inst> = code.iter().copied().collect();
     let stays_whole = |&inst: &Inst| match module.op(inst) {
         Op::Label => {

@@ -67,8 +67,7 @@ impl Editor {
             }
             (Op::FunctionCall, 1..) => {
                 let callee = module.operand(user, 0);
-                let parameter =
-                    module.parameters(callee).nth(operand - 1)?;
+                let parameter = module.parameters(callee).nth(operand - 1)?;
                 // Were calls to differ, the parameter would go back and forth. `verify` reports that.
                 if self.pending.parameters.insert(parameter) {
                     self.set_type(parameter, ty);

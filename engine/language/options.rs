@@ -113,7 +113,8 @@ impl Options {
         text: &str,
         read: impl Fn(OptionType) -> Option<Value>,
     ) -> Result<(), String> {
-        let mut declared = program.options.iter().zip(&mut self.values).filter(|(option, _)| option.name == name).peekable();
+        let mut declared =
+            program.options.iter().zip(&mut self.values).filter(|(option, _)| option.name == name).peekable();
         if declared.peek().is_none() {
             let names = || program.options.iter().map(|option| option.name.as_str());
             let help = text::did_you_mean(name, names())

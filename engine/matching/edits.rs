@@ -27,9 +27,10 @@ impl Machine<'_> {
             }
             SetOperand => {
                 let span = module.spans(inst).nth(usize::try_from(self.integer(&arguments[1])?).ok()?)?;
-                let ty = view
-                    .type_of(module.operand(inst, span.words.start))
-                    .filter(|_| span.kind.is_some_and(Kind::is_id) && module.op_of(module.operand(inst, span.words.start)) != Op::Function)?;
+                let ty = view.type_of(module.operand(inst, span.words.start)).filter(|_| {
+                    span.kind.is_some_and(Kind::is_id)
+                        && module.op_of(module.operand(inst, span.words.start)) != Op::Function
+                })?;
                 let word = (module.op(inst).head() + span.words.start) as u16;
                 self.direct_with(Directive::Set(inst, word), &[(arguments[2].clone(), Some(ty))])
             }

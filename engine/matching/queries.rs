@@ -66,7 +66,8 @@ impl Machine<'_> {
                 });
                 let parameters = function.into_iter().flat_map(|it| module.parameters(it));
                 // A decoration such as a rounding mode limits what may use a value.
-                let is_free = |&it: &Inst| module.op(it).has_type() && !module.marks(module.result(it)).contains(Marks::OTHER);
+                let is_free =
+                    |&it: &Inst| module.op(it).has_type() && !module.marks(module.result(it)).contains(Marks::OTHER);
                 earlier.take(MOST_PASSED).chain(parameters).filter(is_free).take(MOST_AVAILABLE).collect()
             }
             Parameters => module.parameters(function?).collect(),

@@ -498,6 +498,17 @@ impl Module {
         }
     }
 
+    /// Puts a removed instruction back in another place, as the same one. Its opcode stays.
+    pub fn restore(&mut self, inst: Inst, next: Inst, parent: Id, words: &[u32]) {
+        let start = self.append(words) as u32;
+        let slot = self.slot_mut(inst);
+        (slot.start, slot.len, slot.parent) = (start, words.len() as u16, parent);
+        self.link(inst, next.0.get());
+        self.note_edit(inst);
+        self.define(inst);
+        self.add_uses(inst);
+    }
+
     /// Changes one word of an instruction, by its index within that.
     pub fn set_word(&mut self, inst: Inst, index: usize, word: u32) {
         let mut words = Words::from_slice(self.words(inst));

@@ -148,7 +148,7 @@ fn polyfills_and_simplification_are_done_in_one_run() {
 #[test]
 #[ignore = "needs the corpus"]
 fn mutations_give_valid_modules() {
-    for file in rule_files("rules/fuzz") {
+    for file in MUTATIONS_FOR_APPLY.map(project) {
         let scratch = outputs_are_valid(file.to_str().unwrap(), &["--seed", "7"]);
         // What a mutation makes must be fit for the other rules too.
         apply_to_all(&scratch, "rules", "out", "simplified", &[]);

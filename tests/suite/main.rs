@@ -9,12 +9,14 @@ mod corpus;
 mod differential;
 mod docs;
 mod errors;
+mod fuzz;
 mod patches;
 mod polyfill;
 mod programs;
 mod proofs;
 mod random;
 mod robustness;
+mod shrink;
 mod support;
 #[path = "../../engine/cli/vulkan.rs"]
 mod vulkan;

@@ -15,7 +15,7 @@ fn rules_keep_programs_valid_and_their_results_the_same() {
             scratch.rewrite(&["apply", "/dev/null", &text, "-o", &binary]).ok()?;
         }
         // Without the polyfills, the optimiser meets what is undefined.
-        let mutations = rule_files("rules/fuzz");
+        let mutations = MUTATIONS_FOR_APPLY.map(project);
         let mut arguments =
             vec!["apply", ["builtin:opt", "builtin:"][number as usize % 2], "in", "-o", "out", "-j", "1"];
         arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]).filter(|_| number % 3 == 2));

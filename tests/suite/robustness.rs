@@ -45,7 +45,7 @@ fn damaged_modules_do_not_crash() {
     }
     let mut arguments = vec!["apply", "builtin:", "in", "-o", "out"];
     assert_eq!(scratch.rewrite(&arguments).status, 2);
-    let mutations = rule_files("rules/fuzz");
+    let mutations = MUTATIONS_FOR_APPLY.map(project);
     arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]));
     assert_eq!(scratch.rewrite(&arguments).status, 2);
     assert_eq!(scratch.rewrite(&["check", "in", "--target-env", "vulkan1.3"]).status, 2);

@@ -24,6 +24,13 @@ pub fn rule_files(folder: &str) -> Vec<PathBuf> {
     files_in(folder).into_iter().filter(|file| !file.to_str().unwrap().ends_with(".test.rules")).collect()
 }
 
+/// Those that stay small when they fire at every match.
+pub const MUTATIONS_FOR_APPLY: [&str; 3] = [
+    "rules/fuzz/add_global_variable.rules",
+    "rules/fuzz/make_vector_operation_dynamic.rules",
+    "rules/fuzz/set_memory_operands_mask.rules",
+];
+
 /// Runs a check on every item, and fails with all that went wrong.
 pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Result<(), String> + Sync + Send) {
     let failures: Vec<String> = items.par_iter().filter_map(|item| check(item).err()).collect();
@@ -76,6 +83,9 @@ pub fn run(command: &mut Command, input: &[u8]) -> Run {
 
 pub fn command<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rewrite"));
+    // Test commands may run the program too.
+    let folder = Path::new(env!("CARGO_BIN_EXE_rewrite")).parent().unwrap().display();
+    command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
     command.args(arguments).current_dir(project(""));
     command
 }

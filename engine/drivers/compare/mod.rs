@@ -148,13 +148,13 @@ impl Pair<'_> {
     fn interpreted(&self, first: &Results, world: &mut World) -> Result<Option<Mismatch>, Comparison> {
         let limit = self.settings.step_limit.saturating_mul(LEEWAY).max(world.steps.saturating_mul(SLOWDOWN));
         let second = match run(&self.shaders[1], self.entries[1], world, limit) {
-                Ok(results) => results,
-                Err(stopped @ (Stop::Undefined(_) | Stop::StepLimit, _)) => {
-                    let why = explain(self.shaders[1].module, stopped);
-                    return Ok(Some(("the run".into(), "ends normally".into(), why)));
-                }
-                Err(stopped) => return Err(Comparison::Undecided(1, explain(self.shaders[1].module, stopped))),
-            };
+            Ok(results) => results,
+            Err(stopped @ (Stop::Undefined(_) | Stop::StepLimit, _)) => {
+                let why = explain(self.shaders[1].module, stopped);
+                return Ok(Some(("the run".into(), "ends normally".into(), why)));
+            }
+            Err(stopped) => return Err(Comparison::Undecided(1, explain(self.shaders[1].module, stopped))),
+        };
         if first.effects != second.effects {
             let show =
                 |effects: &[Op]| format!("[{}]", effects.iter().map(Op::to_string).collect::<Vec<_>>().join(", "));

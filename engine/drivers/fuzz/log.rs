@@ -187,7 +187,13 @@ impl Log {
             };
             file.uses.iter().all(|&used| used < self.files.len()).then_some(()).ok_or_else(damaged)?;
             let (uses, is_asked_for) = (file.uses.clone(), matches!(file.kind, Kind::Rules | Kind::Backwards));
-            Ok(Source { uses, is_asked_for, origin, module: module.map(Into::into), ..Source::new(&file.name, &file.text) })
+            Ok(Source {
+                uses,
+                is_asked_for,
+                origin,
+                module: module.map(Into::into),
+                ..Source::new(&file.name, &file.text)
+            })
         };
         self.files.iter().map(source).collect()
     }

@@ -13,7 +13,7 @@ use crate::spirv::{Inst, Module, Op};
 /// The work of one try at a random place.
 const TRY_FUEL: u64 = 1 << 12;
 /// How many places a rule is tried at when its turn comes.
-const TRIES: usize = 3;
+const TRIES: usize = 8;
 /// How many instructions count as new.
 const RECENT: u32 = 24;
 /// After this many turns in vain, all places are searched.
@@ -48,8 +48,10 @@ pub fn fuzz(selection: &Selection, view: View, seed: u64, limits: Limits) -> Res
     let mut random = Rng::with_seed(Rng::with_seed(seed).u64(..) ^ size as u64);
     let mut stepper = Stepper::new(selection, view, random.u64(..), Tally::up_to(u64::MAX));
     let mutations = selection.directed.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate);
-    let candidates = mutations.map(|chosen| {
-        Candidate { chosen, roots: chosen.roots().filter(|roots| !roots.contains(&Op::ExtInst)), misses: 0 }
+    let candidates = mutations.map(|chosen| Candidate {
+        chosen,
+        roots: chosen.roots().filter(|roots| !roots.contains(&Op::ExtInst)),
+        misses: 0,
     });
     let share = random.u8(30..=90);
     let (mut enabled, mut spare): (Vec<_>, Vec<_>) = candidates.partition(|_| random.u8(..100) < share);

@@ -52,7 +52,8 @@ fn text_of<'a>(program: &'a Program, rule: &Rule) -> &'a str {
 /// Whether the rules that a log's steps name are in `program` as they are in `logged`.
 pub fn check_unchanged(log: &Log, logged: &Program, program: &Program) -> Result<(), Mismatch> {
     let text = |program, name: &str| Some(text_of(program, Program::rule_named(program, name)?).split_whitespace());
-    let has_changed = |step: &&Step| text(logged, &step.rule).zip(text(program, &step.rule)).is_some_and(|(a, b)| a.ne(b));
+    let has_changed =
+        |step: &&Step| text(logged, &step.rule).zip(text(program, &step.rule)).is_some_and(|(a, b)| a.ne(b));
     log.steps.iter().find(has_changed).map_or(Ok(()), |step| Err(Mismatch::Changed(step.number, step.rule.clone())))
 }
 
@@ -71,8 +72,16 @@ impl<'a> Replayer<'a> {
         input.reserve_through(highest);
         let mutations = selection.directed.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate);
         let named: FxHashMap<&str, &Chosen> = mutations.map(|chosen| (chosen.rule.name.as_str(), chosen)).collect();
-        let rule = |step: &Step| named.get(&*step.rule).copied().ok_or_else(|| Mismatch::Missing(step.number, step.rule.clone()));
-        Ok(Replayer { log, selection, input, environment, rules: log.steps.iter().map(rule).collect::<Result<_, _>>()? })
+        let rule = |step: &Step| {
+            named.get(&*step.rule).copied().ok_or_else(|| Mismatch::Missing(step.number, step.rule.clone()))
+        };
+        Ok(Replayer {
+            log,
+            selection,
+            input,
+            environment,
+            rules: log.steps.iter().map(rule).collect::<Result<_, _>>()?,
+        })
     }
 
     /// Carries out those of the steps with these indices that still apply.
@@ -97,7 +106,9 @@ impl<'a> Replayer<'a> {
 
     /// If the log is whole, whether a replay of all its steps is what it records.
     pub fn confirm(&self, variant: &Variant) -> Result<(), Mismatch> {
-        let Some(result) = self.log.result.as_ref().filter(|it| it.steps == self.log.steps.len()) else { return Ok(()) };
+        let Some(result) = self.log.result.as_ref().filter(|it| it.steps == self.log.steps.len()) else {
+            return Ok(());
+        };
         let mut done = variant.steps.iter().map(|step| step.number);
         match self.log.steps.iter().find(|step| done.next() != Some(step.number)) {
             Some(step) => Err(Mismatch::Skipped(step.number, step.rule.clone())),

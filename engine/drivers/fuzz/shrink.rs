@@ -100,7 +100,8 @@ impl<J: Judge> Shrinker<'_, J> {
 
     /// Some steps, with those of `pool` that they need in order to apply.
     fn with_support(&self, mut kept: Steps, mut pool: Steps) -> Result<Steps, Failure> {
-        let applied = |steps: &[usize]| Ok::<_, Failure>(self.applied(&self.replayer.replay(steps.iter().copied(), false)?));
+        let applied =
+            |steps: &[usize]| Ok::<_, Failure>(self.applied(&self.replayer.replay(steps.iter().copied(), false)?));
         let wanted = Vec::from_iter(applied(&union(&pool, &kept))?.into_iter().filter(|step| kept.contains(step)));
         let all_apply = |steps: &[usize]| applied(steps).map(|applied| wanted.iter().all(|it| applied.contains(it)));
         while !pool.is_empty() && !all_apply(&kept)? {
@@ -118,7 +119,7 @@ impl<J: Judge> Shrinker<'_, J> {
             None => self.judge.is_interesting(&binary)?,
         };
         self.verdicts.insert(key, verdict);
-        if verdict && self.best.as_ref().is_none_or(|best| variant.steps.len() < best.len()) {
+        if verdict && !steps.is_empty() && self.best.as_ref().is_none_or(|best| variant.steps.len() < best.len()) {
             self.judge.keep(&variant)?;
             self.best = Some(self.applied(&variant));
         }

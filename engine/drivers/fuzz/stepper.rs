@@ -98,16 +98,18 @@ impl<'a> Stepper<'a> {
         let (view, rule, mut found) = (&self.editor.view, chosen.rule, None);
         let Action::Rewrite(right) = &rule.variants[variant].action else { return Ok(None) };
         self.state.forced = forced;
-        let mut machine = Machine::new(Context { sees_through: false, ..self.selection.context(view) }, &mut self.state);
+        let mut machine =
+            Machine::new(Context { sees_through: false, ..self.selection.context(view) }, &mut self.state);
         // Backwards, the new code must be defined wherever the old was.
         let is_defined = |plan: &Plan| plan.steps.iter().all(|step| step.op.is_total() || step.op.is_shared());
-        let searched = machine.search(&rule.variants[variant], rule.needs, &Form::of(view, root), fuel, &mut |machine| {
-            let plan = machine.plan(right, Some(root), view.type_of(view.module.result(root)));
-            let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
-            let plan = plan.filter(|plan| !rule.is_reversed || !plan.steps.is_empty() && is_defined(plan));
-            found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
-            found.is_some()
-        });
+        let searched =
+            machine.search(&rule.variants[variant], rule.needs, &Form::of(view, root), fuel, &mut |machine| {
+                let plan = machine.plan(right, Some(root), view.type_of(view.module.result(root)));
+                let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
+                let plan = plan.filter(|plan| !rule.is_reversed || !plan.steps.is_empty() && is_defined(plan));
+                found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
+                found.is_some()
+            });
         match searched {
             Ok(()) | Err(Fault::OutOfFuel) => Ok(found),
             Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.number, fault, view, root)),
@@ -134,7 +136,8 @@ impl<'a> Stepper<'a> {
         self.name_places(number, first);
         let [ids, shared_ids] = self.editor.view.module.supply.take().unwrap_or_default().given;
         self.steps.push(Step { number, rule: chosen.rule.name.clone(), variant, at, choices, ids, shared_ids });
-        let donors = plan.directives().filter_map(|it| if let Directive::Borrow(donor) = it { Some(donor) } else { None });
+        let donors =
+            plan.directives().filter_map(|it| if let Directive::Borrow(donor) = it { Some(donor) } else { None });
         self.sources.extend(donors.chain([chosen.rule.span.file]));
         Ok(())
     }

@@ -38,7 +38,9 @@ pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems:
     {
         match &item.kind {
             ItemKind::Rule(rule) if active[file] || purpose == Purpose::Testing => checker.rule(file, item, rule),
-            ItemKind::Test(test) if active[file] && !matches!(purpose, Purpose::Fuzzing | Purpose::Replaying) => checker.test(file, item, test),
+            ItemKind::Test(test) if active[file] && !matches!(purpose, Purpose::Fuzzing | Purpose::Replaying) => {
+                checker.test(file, item, test)
+            }
             _ => {}
         }
     }
