@@ -66,10 +66,8 @@ impl<'a> Machine<'a> {
                 return Some(self.evaluate(expr).is_some_and(|expected| self.same(value, &expected)));
             }
             Pattern::Bind(slot) => {
-                let is_literal = matches!(
-                    value,
-                    Value::Int(_) | Value::Float(_) | Value::Text(_) | Value::Enumerant(..)
-                );
+                let is_literal =
+                    matches!(value, Value::Int(_) | Value::Float(_) | Value::Text(_) | Value::Enumerant(..));
                 (slot, (!is_literal).then(|| self.by_result(value)))
             }
             Pattern::BindKnown(slot, reads_signed) => (slot, self.known(value, reads_signed)),

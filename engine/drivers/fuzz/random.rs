@@ -2,16 +2,13 @@
 
 use fastrand::Rng;
 
-use super::stepper::{Found, Stepper, Variant};
-use crate::drivers::directed::FUEL;
+use super::stepper::{Effort, Found, Stepper, Variant};
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
 use crate::language::RuleKind;
 use crate::matching::View;
 use crate::spirv::{Inst, Module, Op};
 
-/// The work of one try at a random place.
-const TRY_FUEL: u64 = 1 << 12;
 /// How many places a rule is tried at when its turn comes.
 const TRIES: usize = 8;
 /// How many instructions count as new.
@@ -83,7 +80,7 @@ fn next<'a>(
         }
         for _ in 0..TRIES {
             let Some(root) = any_root(&stepper.view().module, candidate.roots.as_deref(), random) else { continue };
-            if let Some(found) = attempt(stepper, candidate.chosen, root, TRY_FUEL, random)? {
+            if let Some(found) = attempt(stepper, candidate.chosen, root, Effort::TRY, random)? {
                 candidate.misses = 0;
                 return Ok(Some(found));
             }
@@ -95,7 +92,7 @@ fn next<'a>(
         let mut roots = stepper.view().instructions_with(candidate.roots.as_deref());
         random.shuffle(&mut roots);
         for root in roots {
-            if let Some(found) = attempt(stepper, candidate.chosen, root, FUEL, random)? {
+            if let Some(found) = attempt(stepper, candidate.chosen, root, Effort::FULL, random)? {
                 candidate.misses = 0;
                 return Ok(Some(found));
             }
@@ -128,11 +125,11 @@ fn attempt<'a>(
     stepper: &mut Stepper<'a>,
     chosen: &'a Chosen<'a>,
     root: Inst,
-    fuel: u64,
+    effort: Effort,
     random: &mut Rng,
 ) -> Result<Option<Found<'a>>, Failure> {
     let suitable: smallvec::SmallVec<[usize; 8]> = chosen.numbers_for(stepper.view().module.op(root)).collect();
     let (before, after) = suitable.split_at(random.u32(..suitable.len().max(1) as u32) as usize);
-    let mut outcomes = after.iter().chain(before).map(|&variant| stepper.find((chosen, variant), root, None, fuel));
+    let mut outcomes = after.iter().chain(before).map(|&variant| stepper.find((chosen, variant), root, None, effort));
     outcomes.find_map(Result::transpose).transpose()
 }

@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 use thiserror::Error;
 
 use super::log::{Log, LogError, Place, Step, hash};
-use super::stepper::{Stepper, Variant};
-use crate::drivers::directed::FUEL;
+use super::stepper::{Effort, Stepper, Variant};
 use crate::drivers::journal::Journal;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
@@ -97,7 +96,7 @@ impl<'a> Replayer<'a> {
             let is_enabled = |root| chosen.numbers_for(stepper.view().module.op(root)).any(|it| it == step.variant);
             let root = stepper.at(step.at).filter(|&root| is_enabled(root));
             let (Some(root), forced @ Some(_)) = (root, step.choices.iter().map(choice).collect()) else { continue };
-            if let Some(found) = stepper.find((chosen, step.variant), root, forced, FUEL)? {
+            if let Some(found) = stepper.find((chosen, step.variant), root, forced, Effort::FULL)? {
                 stepper.take(found, step.number, [&step.ids, &step.shared_ids])?;
             }
         }

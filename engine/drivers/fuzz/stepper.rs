@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::log::{Place, Step};
+use crate::drivers::directed::FUEL;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
 use crate::editing::{Editor, admit};
@@ -33,6 +34,19 @@ pub struct Stepper<'a> {
     /// The instructions that have no result to be known by, in both directions.
     places: FxHashMap<Inst, Place>,
     placed: FxHashMap<Place, Inst>,
+}
+
+/// When a search gives up.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    fuel: u64,
+    plans: u64,
+}
+
+impl Effort {
+    /// For a random place, where another may serve as well.
+    pub const TRY: Effort = Effort { fuel: 1 << 12, plans: 2 };
+    pub const FULL: Effort = Effort { fuel: FUEL, plans: u64::MAX };
 }
 
 /// A match that can be carried out.
@@ -86,14 +100,13 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    /// A match of one variant of a rule, with random choices or with those in `forced`. A search that runs out of
-    /// `fuel` finds none.
+    /// A match of one variant of a rule, with random choices or with those in `forced`.
     pub fn find(
         &mut self,
         (chosen, variant): (&'a Chosen<'a>, usize),
         root: Inst,
         forced: Option<Vec<Choice>>,
-        fuel: u64,
+        Effort { fuel, mut plans }: Effort,
     ) -> Result<Option<Found<'a>>, Failure> {
         let (view, rule, mut found) = (&self.editor.view, chosen.rule, None);
         let Action::Rewrite(right) = &rule.variants[variant].action else { return Ok(None) };
@@ -108,7 +121,8 @@ impl<'a> Stepper<'a> {
                 let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
                 let plan = plan.filter(|plan| !rule.is_reversed || !plan.steps.is_empty() && is_defined(plan));
                 found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
-                found.is_some()
+                plans -= 1;
+                found.is_some() || plans == 0
             });
         match searched {
             Ok(()) | Err(Fault::OutOfFuel) => Ok(found),
