@@ -93,9 +93,11 @@ fn instructions(all: &[Entry]) -> String {
          #[allow(non_camel_case_types, clippy::upper_case_acronyms, clippy::enum_variant_names)]
          pub enum Op {{ {}, Unknown }}
          static INSTRUCTIONS: [Instruction; Op::COUNT] = [{rows}, UNKNOWN];
+         static EACH_OP: [Op; Op::COUNT] = [{}, Op::Unknown];
          static BY_OPCODE: &[Op] = &[{}];
          static BY_NAME: &[(&str, Op)] = &[{}];",
         list(all, variant),
+        list(all, |it| format!("Op::{}", variant(it))),
         by_number(all, None),
         list(names, |(name, variant)| format!("({name:?}, Op::{variant})")),
     )
@@ -136,8 +138,10 @@ fn kinds(grammar: &Grammar) -> String {
          #[allow(clippy::enum_variant_names)]
          pub enum Kind {{ {} }}
          static KINDS: &[KindInfo] = &[{plain}, {rows}];
+         static EACH_KIND: &[Kind] = &[{}];
          static WORDS: &[Word] = &[{}];",
-        list(PLAIN_KINDS.into_iter().chain(enumerated), String::from),
+        list(PLAIN_KINDS.into_iter().chain(enumerated.clone()), String::from),
+        list(PLAIN_KINDS.into_iter().chain(enumerated), |name| format!("Kind::{name}")),
         list(words, |(name, _, kind, value)| format!("Word {{ name: {name:?}, kind: Kind::{kind}, value: {value} }}")),
     )
 }

@@ -22,6 +22,7 @@ use crate::drivers::{Failure, Selection};
 use crate::language::options::FAST_MATH;
 use crate::language::{Program, Purpose, Source, bundled};
 use crate::matching::View;
+use crate::text::counted;
 
 /// Finding the rule behind a finding takes several runs, so it is done for only this many.
 const MOST_BLAMED: usize = 20;
@@ -34,7 +35,8 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let traced = (arguments.explain && !common.only.is_empty())
         .then(|| rules::compile_sources(sources, Purpose::Tracing))
         .transpose()?;
-    let selection = rules::select(&program, common)?;
+    let mut selection = rules::select(&program, common)?;
+    selection.simplifying.iter_mut().for_each(|index| index.takes_worst = arguments.worst_forms);
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
     let files = inputs::find(&arguments.inputs, arguments.output.as_deref())?;
     let validator =
@@ -157,6 +159,13 @@ fn tell_of(job: &Job, journal: &Journal, input: &View, applied: &Applied, outcom
     if job.arguments.explain {
         outcome.told += &changes.story(&outcome.input);
         outcome.details.push(("rewrites", changes.story_to_json()));
+        let spent =
+            applied.tally.budgets_spent.iter().map(|(&rule, &count)| (&job.selection.program.rules[rule].name, count));
+        for (rule, count) in spent.clone() {
+            outcome.told +=
+                &format!("{}: {rule} used up a budget {}\n", outcome.input, counted(count as usize, "time"));
+        }
+        outcome.details.push(("budgets", spent.map(|(rule, count)| json!({ "rule": rule, "count": count })).collect()));
     }
     if job.arguments.diff {
         outcome.told += &changes.diff(&outcome.input, console::has_colour(std::io::stdout()));

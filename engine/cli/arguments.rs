@@ -125,6 +125,9 @@ pub struct Apply {
     /// Fail, and write nothing, for a module in which this rule does not fire; may be repeated
     #[arg(long, value_name = "NAME")]
     pub require: Vec<String>,
+    /// For testing: simplify to the most roundabout form of each value
+    #[arg(long, hide = true)]
+    pub worst_forms: bool,
 }
 
 #[derive(Args)]
@@ -145,6 +148,9 @@ pub struct Prove {
     /// The time that the solver has for each question
     #[arg(long, value_name = "SECONDS", default_value_t = 3.0)]
     pub timeout: f64,
+    /// Leave out wider numbers, for a quick run
+    #[arg(long, value_name = "BITS", default_value_t = 64, value_parser = clap::value_parser!(u8).range(8..=64))]
+    pub max_width: u8,
     /// The z3 program
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     pub solver: PathBuf,

@@ -13,6 +13,7 @@ use super::vulkan::{Buffer, Device, Dispatch};
 use super::{Status, guarded, in_parallel, inputs};
 use crate::drivers::compare::device::Memory;
 use crate::drivers::compare::{Comparison, Difference, Settings, compare};
+use crate::language::options::FAST_MATH;
 use crate::running::BufferKey;
 use crate::spirv::{Module, binary};
 use crate::text::counted;
@@ -31,7 +32,8 @@ pub fn run(arguments: &Compare, common: &Common, console: &Console) -> Result<St
         bail!("the tolerance must be a number that is not negative");
     }
     let Compare { runs, max_steps, tolerance, .. } = *arguments;
-    let settings = Settings { seed: common.seed, runs: runs.get(), step_limit: max_steps, tolerance };
+    let fast_math = common.set.iter().any(|(name, value)| name == FAST_MATH && value == "true");
+    let settings = Settings { seed: common.seed, runs: runs.get(), step_limit: max_steps, tolerance, fast_math };
     let pairs = pairs(&arguments.first, &arguments.second)?;
     let device = arguments.vulkan.then(Device::open).transpose().map_err(miette::Report::msg)?.map(Mutex::new);
     let outcomes =

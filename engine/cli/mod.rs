@@ -2,6 +2,7 @@
 
 mod apply;
 mod arguments;
+mod cache;
 mod changes;
 mod check;
 mod command;

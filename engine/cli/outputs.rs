@@ -113,7 +113,8 @@ fn common_directory(inputs: &[PathBuf]) -> io::Result<PathBuf> {
     Ok(common.unwrap_or_default())
 }
 
-fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// A file is replaced as a whole or not at all.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if is_standard(path) {
         let mut output = io::stdout().lock();
         let written = output.write_all(bytes).and_then(|()| output.flush());

@@ -32,7 +32,8 @@ pub fn run(arguments: &Prove, common: &Common, console: &Console) -> Result<Stat
     let judged = in_parallel(&chosen, common.jobs, |rule| {
         let mut z3 = Z3::new(solver, limit);
 
-        let verdict = guarded(|| Ok(judge(&program, &options, rule, Some(&mut |script| z3.solve(script)))))?;
+        let verdict =
+            guarded(|| Ok(judge(&program, &options, rule, Some(&mut |script| z3.solve(script)), arguments.max_width)))?;
 
         z3.trouble.map_or(Ok(verdict), |trouble| Err(miette!("the solver failed on `{}`: {trouble}", rule.name)))
     })?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use miette::{Result, miette};
 
 use super::arguments::Common;
+use super::cache::cached;
 use super::console::Console;
 use super::inputs::{read, reason, search};
 use crate::drivers::Selection;
@@ -29,7 +30,8 @@ pub fn compile<'a>(
 }
 
 pub fn compile_sources(sources: Vec<Source>, purpose: Purpose) -> Result<Program> {
-    Ok(language::compile(sources, &resolve, purpose)?)
+    let compile = |sources| Ok(language::compile(sources, &resolve, purpose)?);
+    if purpose == Purpose::Running { cached(sources, compile) } else { compile(sources) }
 }
 
 pub fn warn(program: &Program, console: &Console) {

@@ -22,8 +22,7 @@ pub struct Size {
 
 impl Size {
     pub fn of(module: &Module) -> Size {
-        let (instructions, words) = module.size();
-        Size { instructions, bytes: 4 * (HEADER_WORDS + words) }
+        Size { instructions: module.instruction_count(), bytes: 4 * (HEADER_WORDS + module.word_count()) }
     }
 }
 
@@ -95,11 +94,9 @@ impl Summary<'_> {
         for (&(rule, skip), &count) in &tally.skipped {
             lines.push(format!("  {} left {} alone: {skip}", self.name(rule), counted(count as usize, "match")));
         }
-        if tally.budgets_spent > 0 {
-            lines.push(format!(
-                "  simplification reached a budget at {}",
-                counted(tally.budgets_spent as usize, "value")
-            ));
+        if !tally.budgets_spent.is_empty() {
+            let times = counted(tally.budgets_spent.values().sum::<u64>() as usize, "time");
+            lines.push(format!("  simplification reached a budget {times}; `--explain` names the rules"));
         }
         let added: BTreeSet<_> = done().flat_map(|outcome| &outcome.added).collect();
         lines.extend(added.iter().map(|feature| format!("  added the {feature}")));
@@ -140,7 +137,7 @@ impl Summary<'_> {
             "after": size(outcome.after),
             "fired": fired,
             "skipped": skipped.collect::<Vec<_>>(),
-            "budgets_reached": outcome.tally.budgets_spent,
+            "budgets_reached": outcome.tally.budgets_spent.values().sum::<u64>(),
             "added": outcome.added.iter().map(Feature::to_string).collect::<Vec<_>>(),
             "findings": outcome.findings.json,
         });

@@ -23,7 +23,8 @@ pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Stat
     let outcomes: Vec<Outcome> = outcomes.into_iter().collect::<Result<_>>()?;
 
     let sampled: Vec<&Rule> = chosen.iter().copied().filter(|rule| rule.kind == RuleKind::Simplify).collect();
-    let verdicts = in_parallel(&sampled, common.jobs, |rule| guarded(|| Ok(judge(&program, &options, rule, None))))?;
+    let verdicts =
+        in_parallel(&sampled, common.jobs, |rule| guarded(|| Ok(judge(&program, &options, rule, None, 64))))?;
     let verdicts: Vec<_> = verdicts.into_iter().collect::<Result<_>>()?;
     let refutations = verdicts.iter().filter_map(|verdict| verdict.refutation.clone());
     let wrong: Vec<Located> = refutations.map(|problem| problem.locate(&program.sources)).collect();

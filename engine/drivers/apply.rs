@@ -2,7 +2,8 @@
 
 use super::check::{self, Finding};
 use super::journal::Journal;
-use super::{Failure, Selection, Tally, directed, simplify};
+use super::simplify::Simplifier;
+use super::{Failure, Selection, Tally, directed};
 use crate::editing::Editor;
 use crate::language::{Program, Severity, Stage};
 use crate::matching::View;
@@ -52,26 +53,32 @@ pub fn apply(selection: &Selection, mut view: View, seed: u64, keeps_journal: bo
 pub fn rewrite(selection: &Selection, view: View, seed: u64, mut tally: Tally) -> Result<Applied, Failure> {
     let mut editor = Editor::new(view);
     let mut seeds = fastrand::Rng::with_seed(seed);
-    let mut run = |stage: Option<Stage>, editor: &mut Editor, tally: &mut Tally| {
-        let (before, mut rules) =
-            (tally.rewrites, selection.directed.iter().filter(|chosen| chosen.rule.stage == stage));
-        rules
-            .try_for_each(|chosen| directed::run(selection, chosen, editor, seeds.u64(..), tally))
-            .map(|()| tally.rewrites > before)
-    };
-    run(None, &mut editor, &mut tally)?;
-    for round in 1.. {
-        if let Some(index) = &selection.simplifying {
-            simplify::run(selection, index, &mut editor, &mut tally)?;
+    let of_stage = |stage: Option<Stage>| selection.directed.iter().filter(move |chosen| chosen.rule.stage == stage);
+    of_stage(None).try_for_each(|chosen| directed::run(selection, chosen, &mut editor, seeds.u64(..), &mut tally))?;
+
+    let mut simplifier = selection.simplifying.as_ref().map(|index| Simplifier::new(selection, index, &editor));
+    // Each with the number of rewrites when it last started.
+    let mut repeated: Vec<_> = of_stage(Some(Stage::Repeated)).map(|chosen| (chosen, None)).collect();
+    for round in 1..=MAX_ROUNDS {
+        let before = tally.rewrites;
+        for (chosen, started) in &mut repeated {
+            if started.replace(tally.rewrites) != Some(tally.rewrites) {
+                // Only the matches that remain in the end were left alone.
+                tally.skipped.retain(|&(rule, _), _| rule != chosen.number);
+                directed::run(selection, chosen, &mut editor, 0, &mut tally)?;
+                if round == MAX_ROUNDS && *started != Some(tally.rewrites) {
+                    tally.spend_budget(chosen.number);
+                }
+            }
         }
-        // Only the matches that remain in the end were left alone.
-        tally.skipped.retain(|&(rule, _), _| selection.program.rules[rule].stage != Some(Stage::Repeated));
-        tally.budgets_spent += u64::from(round > MAX_ROUNDS);
-        if round > MAX_ROUNDS || !run(Some(Stage::Repeated), &mut editor, &mut tally)? {
+        simplifier
+            .iter_mut()
+            .try_for_each(|simplifier| simplifier.run(&mut editor, &mut tally, round == MAX_ROUNDS))?;
+        if tally.rewrites == before {
             break;
         }
     }
-    run(Some(Stage::Last), &mut editor, &mut tally)?;
+    of_stage(Some(Stage::Last)).try_for_each(|chosen| directed::run(selection, chosen, &mut editor, 0, &mut tally))?;
     if tally.rewrites < tally.limit {
         editor.verify()?;
     }

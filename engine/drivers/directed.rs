@@ -20,7 +20,10 @@ pub fn run(
     seed: u64,
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let (roots, mut state) = (editor.view.instructions_with(chosen.roots().as_deref()), State::new(seed));
+    let (view, mut state) = (&editor.view, State::new(seed));
+    let machine = Machine::new(selection.context(view), &mut state);
+    let narrowed = chosen.first_condition().and_then(|condition| machine.candidates_for(condition));
+    let roots = narrowed.unwrap_or_else(|| view.instructions_with(chosen.roots().as_deref()));
     // A mutation may move or copy what its next match rests on, so each sees the module as the last has left it.
     for batch in roots.chunks(if chosen.rule.kind == RuleKind::Mutate { 1 } else { usize::MAX }) {
         state.forget();

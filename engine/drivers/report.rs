@@ -18,8 +18,8 @@ use crate::spirv::{Inst, Module, disassemble};
 pub struct Tally {
     pub fired: BTreeMap<usize, u64>,
     pub skipped: BTreeMap<(usize, Skip), u64>,
-    /// The values at which simplification ended early.
-    pub budgets_spent: u64,
+    /// How often each rule used up a budget.
+    pub budgets_spent: BTreeMap<usize, u64>,
     /// How many rewrites were carried out, how many may be, and the one that reached that limit.
     pub rewrites: u64,
     pub limit: u64,
@@ -53,10 +53,14 @@ impl Tally {
         *self.skipped.entry((rule, skip)).or_default() += 1;
     }
 
+    pub fn spend_budget(&mut self, rule: usize) {
+        *self.budgets_spent.entry(rule).or_default() += 1;
+    }
+
     pub fn add(&mut self, other: &Tally) {
         other.fired.iter().for_each(|(&rule, count)| *self.fired.entry(rule).or_default() += count);
         other.skipped.iter().for_each(|(&key, count)| *self.skipped.entry(key).or_default() += count);
-        self.budgets_spent += other.budgets_spent;
+        other.budgets_spent.iter().for_each(|(&rule, count)| *self.budgets_spent.entry(rule).or_default() += count);
     }
 }
 

@@ -1,8 +1,8 @@
 //! The rules that a run uses, with their options. It is made once and shared by all modules.
 
-use crate::egraph::Index;
+use crate::egraph::{Costs, Index};
 use crate::language::options::Options;
-use crate::language::program::{Rule, Variant};
+use crate::language::program::{Condition, Expr, Rule, Variant};
 use crate::language::{Program, RuleKind};
 use crate::matching::{Context, View};
 use crate::spirv::Op;
@@ -34,6 +34,12 @@ impl<'a> Chosen<'a> {
         Some(roots)
     }
 
+    /// The first precondition that is no option, if the rule has one variant.
+    pub fn first_condition(&self) -> Option<&'a Condition> {
+        let [(number, _)] = self.variants[..] else { return None };
+        self.rule.variants[number].conditions.iter().find(|it| !matches!(it, Condition::Holds(Expr::Option(_))))
+    }
+
     pub fn variants_for(&self, op: Op) -> impl Iterator<Item = &'a Variant> {
         self.numbers_for(op).map(|number| &self.rule.variants[number])
     }
@@ -52,6 +58,7 @@ impl<'a> Selection<'a> {
             [] => rule.kind != RuleKind::Mutate || program.sources[rule.span.file].is_named,
             names => names.contains(&rule.name),
         };
+        Costs::new(program, &options)?;
         Ok(Selection::of(program, options, |number| is_wanted(&program.rules[number])))
     }
 
@@ -69,7 +76,8 @@ impl<'a> Selection<'a> {
                 RuleKind::Simplify => simplifying.extend(enabled.map(|it| (number, rule, it.1))),
             }
         }
-        let simplifying = (!simplifying.is_empty()).then(|| Index::new(simplifying.into_iter()));
+        let simplifying = (!simplifying.is_empty())
+            .then(|| Index::new(simplifying.into_iter(), Costs::new(program, &options).unwrap_or_default()));
         Selection { program, options, directed, simplifying, checks }
     }
 

@@ -2,108 +2,116 @@
 
 use super::{Failure, Selection, Tally};
 use crate::editing::{Editor, admit};
-use crate::egraph::{Exploration, Improvement, Index, Shapes, explore};
-use crate::matching::{Fault, State};
+use crate::egraph::{Exploration, Index, Shapes, explore};
+use crate::matching::{Fault, State, View};
 use crate::spirv::{Id, Inst, Op};
 
-/// How often a function is gone through. A further pass is needed only where a value has lost a use.
-const MAX_PASSES: usize = 4;
-/// How many improvements may follow from one instruction of a pass.
+/// How many improvements may follow from one instruction in a pass.
 const MAX_FOLLOWING: usize = 256;
+/// A change this far below an instruction earns it another visit.
+const REACH: usize = 3;
 
-pub fn run(selection: &Selection, index: &Index, editor: &mut Editor, tally: &mut Tally) -> Result<(), Failure> {
-    let module = &editor.view.module;
-    let functions: Vec<Id> = module.with_op(Op::Function).map(|inst| module.result(inst)).collect();
-    let mut simplifier =
-        Simplifier { selection, index, editor, tally, state: State::new(0), shapes: Shapes::default() };
-    for function in functions {
-        simplifier.function(function)?;
-        simplifier.editor.view.forget_analysis(function);
-    }
-    Ok(editor.settle()?)
-}
-
-struct Simplifier<'a> {
+pub struct Simplifier<'a> {
     selection: &'a Selection<'a>,
     index: &'a Index<'a>,
-    editor: &'a mut Editor,
-    tally: &'a mut Tally,
-    state: State,
     shapes: Shapes,
+    /// For each instruction, one more than the module's clock at its last visit.
+    visits: Vec<u32>,
+    /// The size beyond which no new constant may take the module.
+    most_words: usize,
+    /// The module's clock when the last pass started.
+    started: Option<u32>,
 }
 
-/// What came of visiting some instructions.
-#[derive(Default)]
-struct Pass {
-    improved: bool,
-    /// Those that may yet improve when others have.
-    promising: Vec<Inst>,
+/// Whether a value, or one at most `depth` below it, has changed since the clock was below `time`.
+fn has_changed(view: &View, id: Id, time: u32, depth: usize) -> bool {
+    let module = &view.module;
+    view.trace(id).filter_map(|id| module.definition(id)).any(|inst| {
+        let mut below = view.split_operands(inst).0.iter();
+        module.stamp(inst) >= time
+            || depth > 0 && module.op(inst).is_pure() && below.any(|&id| has_changed(view, id, time, depth - 1))
+    })
 }
 
-impl Simplifier<'_> {
-    fn function(&mut self, function: Id) -> Result<(), Failure> {
-        self.shapes = Shapes::default();
-        for number in 0..MAX_PASSES {
-            let module = &self.editor.view.module;
-            let pass = self
-                .visit(module.body(function).filter(|&inst| self.index.has(module.op(inst))).collect(), number == 0)?;
-            if !pass.improved || !self.visit(pass.promising, false)?.improved {
-                return Ok(());
+impl<'a> Simplifier<'a> {
+    pub fn new(selection: &'a Selection<'a>, index: &'a Index<'a>, editor: &Editor) -> Simplifier<'a> {
+        let most_words =
+            editor.view.module.word_count().saturating_add(index.costs.max_growth.unwrap_or(usize::MAX / 2));
+        Simplifier { selection, index, shapes: Shapes::default(), visits: Vec::new(), most_words, started: None }
+    }
+
+    /// One pass over what has changed. In the last, whatever still fires has used up the budget of rounds.
+    pub fn run(&mut self, editor: &mut Editor, tally: &mut Tally, is_last: bool) -> Result<(), Failure> {
+        let (module, mut state) = (&editor.view.module, State::new(0));
+        if self.started.replace(module.clock()).is_some_and(|clock| clock == module.clock() || self.index.takes_worst) {
+            return Ok(());
+        }
+        for function in module.with_op(Op::Function).map(|inst| module.result(inst)).collect::<Vec<Id>>() {
+            let module = &editor.view.module;
+            for inst in module.body(function).filter(|&inst| self.index.has(module.op(inst))).collect::<Vec<_>>() {
+                self.improve(editor, tally, &mut state, inst, is_last)?;
             }
         }
-        self.tally.budgets_spent += 1;
+        Ok(editor.settle()?)
+    }
+
+    /// Simplifies an instruction, and then those that this makes.
+    fn improve(
+        &mut self,
+        editor: &mut Editor,
+        tally: &mut Tally,
+        state: &mut State,
+        start: Inst,
+        is_last: bool,
+    ) -> Result<(), Failure> {
+        let (mut pending, mut improvements) = (smallvec::SmallVec::<[Inst; 8]>::from_slice(&[start]), 0);
+        while let Some(inst) = pending.pop() {
+            let is_first_visit = self.visits.get(inst.index()).is_none_or(|&time| time == 0);
+            let Some(Exploration { improvement, spender, skipped, .. }) = self.explore(&editor.view, state, inst)?
+            else {
+                continue;
+            };
+            let spare_words = self.most_words.saturating_sub(editor.view.module.word_count());
+            match improvement.filter(|it| admit(&editor.view, &it.plan, inst).is_ok()) {
+                Some(improvement) if improvements == MAX_FOLLOWING || is_last => {
+                    improvement.rules.last().into_iter().for_each(|&rule| tally.spend_budget(rule));
+                }
+                // It is tried again in each pass, since others may make room.
+                Some(improvement) if !self.index.takes_worst && !improvement.fits(&editor.view, spare_words) => {
+                    self.visits[inst.index()] = 1
+                }
+                Some(improvement) if tally.fire(&improvement.rules, &editor.view.module, inst) => {
+                    improvements += 1;
+                    let made = editor.commit(&improvement.plan, inst);
+                    pending.extend(made.into_iter().rev().filter(|_| !self.index.takes_worst));
+                    editor.sweep();
+                }
+                _ if is_first_visit => {
+                    skipped.into_iter().for_each(|(rule, skip)| tally.skip(rule, skip));
+                    spender.into_iter().for_each(|rule| tally.spend_budget(rule));
+                }
+                _ => {}
+            }
+        }
         Ok(())
     }
 
-    /// Skips are counted on the first visit only.
-    fn visit(&mut self, instructions: Vec<Inst>, is_first: bool) -> Result<Pass, Failure> {
-        let (mut pass, mut pending) = (Pass::default(), Vec::new());
-        for start in instructions {
-            pending.push(start);
-            let mut improvements = 0;
-            while let Some(inst) = pending.pop() {
-                let Some(exploration) = self.explore(inst)? else { continue };
-                match exploration.improvement {
-                    Some(improvement)
-                        if improvements < MAX_FOLLOWING
-                            && admit(&self.editor.view, &improvement.plan, inst).is_ok()
-                            && self.tally.fire(&improvement.rules, &self.editor.view.module, inst) =>
-                    {
-                        (pass.improved, improvements) = (true, improvements + 1);
-                        pending.extend(self.commit(&improvement, inst).rev());
-                    }
-                    _ => {
-                        pass.promising.extend(exploration.is_promising.then_some(inst));
-                        if is_first {
-                            exploration.skipped.into_iter().for_each(|(rule, skip)| self.tally.skip(rule, skip));
-                            self.tally.budgets_spent += u64::from(exploration.ran_out || improvements == MAX_FOLLOWING);
-                        }
-                    }
-                }
-            }
-        }
-        Ok(pass)
-    }
-
-    /// `None` where no rule can match.
-    fn explore(&mut self, inst: Inst) -> Result<Option<Exploration>, Failure> {
-        let view = &self.editor.view;
-        if view.module.is_global(inst)
-            || !view.module.is_present(inst)
-            || !self.shapes.may_match(self.index, view, inst)
-        {
+    /// `None` where no rule can match, or none that didn't at the last visit.
+    fn explore(&mut self, view: &View, state: &mut State, inst: Inst) -> Result<Option<Exploration>, Failure> {
+        let module = &view.module;
+        if module.is_global(inst) || !module.is_present(inst) || !self.index.has(module.op(inst)) {
             return Ok(None);
+        }
+        self.visits.resize(module.slot_count(), 0);
+        let visited = std::mem::replace(&mut self.visits[inst.index()], module.clock().saturating_add(1));
+        if visited > 0 {
+            if !has_changed(view, module.result(inst), visited, REACH) {
+                return Ok(None);
+            }
+            self.shapes.forget(module.result(inst));
         }
         let failure =
             |(rule, message)| Failure::of_rule(self.selection.program, rule, Fault::Error(message), view, inst);
-        explore(self.selection.context(view), &mut self.state, self.index, &mut self.shapes, inst)
-            .map(Some)
-            .map_err(failure)
-    }
-
-    fn commit(&mut self, improvement: &Improvement, inst: Inst) -> impl DoubleEndedIterator<Item = Inst> + use<> {
-        let made = self.editor.commit(&improvement.plan, inst);
-        self.editor.sweep();
-        made.into_iter()
+        explore(self.selection.context(view), state, self.index, &mut self.shapes, inst).map(Some).map_err(failure)
     }
 }

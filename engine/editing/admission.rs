@@ -4,14 +4,14 @@ use smallvec::SmallVec;
 
 use super::order::swapped_parts;
 use super::placement::{Place, among_parameters, anchor, beside};
-use super::regions::{inlined_body, is_region};
-use super::removal::is_removable;
+use super::regions::is_region;
 use crate::language::Position;
 use crate::matching::View;
+use crate::matching::abilities::{accesses, can_split, inlining, is_removable};
 use crate::matching::plan::{Directive, Operand, Plan, Skip, Step};
 use crate::semantics::typing::Type;
 use crate::spirv::layout::Section;
-use crate::spirv::{Id, Inst, Op, cfg};
+use crate::spirv::{Id, Inst, Op};
 
 /// Checks that a plan can be carried out at `root` and leave the module valid.
 pub fn admit(view: &View, plan: &Plan, root: Inst) -> Result<(), Skip> {
@@ -69,20 +69,20 @@ impl Site<'_> {
         match directive {
             Directive::Enter(position, at) => self.entered.push((position, at)),
             Directive::Leave => _ = self.entered.pop(),
-            Directive::If | Directive::Loop if !self.anchor().is_some_and(|anchor| self.may_split(anchor)) => {
+            Directive::If | Directive::Loop if !self.anchor().is_some_and(|anchor| can_split(module, anchor)) => {
                 return Err(Skip::Misplaced(Op::BranchConditional));
             }
             Directive::If | Directive::Loop => (self.depth, self.has_split) = (self.depth + 1, true),
             Directive::Join | Directive::Repeat => self.depth -= 1,
             Directive::Remove(inst) if !is_removable(module, inst) => return Err(Skip::InUse),
             Directive::Here if self.anchor().is_none() => return Err(Skip::Misplaced(Op::Label)),
-            Directive::Split(at) if !beside(module, Position::Before, at).is_some_and(|at| self.may_split(at)) => {
+            Directive::Split(at) if !beside(module, Position::Before, at).is_some_and(|at| can_split(module, at)) => {
                 return Err(Skip::Immovable);
             }
             Directive::Swap(inst) if swapped_parts(self.view, inst).is_none() => return Err(Skip::Immovable),
-            Directive::Inline(call) if inlined_body(self.view, call).is_none() || !self.may_split(call) => {
-                return Err(Skip::Immovable);
-            }
+            Directive::Inline(call) if inlining(self.view, call).is_none() => return Err(Skip::Immovable),
+            Directive::Hoist(inst) if !self.may_hoist(inst) => return Err(Skip::Immovable),
+            Directive::Promote(variable) if accesses(self.view, variable).is_none() => return Err(Skip::InUse),
             Directive::Region(first) | Directive::Outline(first) => {
                 let is_outlined = matches!(directive, Directive::Outline(_));
                 let agrees = self
@@ -103,17 +103,18 @@ impl Site<'_> {
         Ok(())
     }
 
-    /// A loop's header passes its branch on to a block with no merge of its own, so that may not choose within the loop.
-    fn may_split(&self, anchor: Inst) -> bool {
-        let module = &self.view.module;
-        module.block(anchor).and_then(|block| module.loop_merge(block)).is_none_or(|merge| {
-            let mut within = module
-                .after(merge)
-                .take(1)
-                .flat_map(|branch| cfg::targets(module, branch))
-                .filter(|to| !module.operands(merge)[..2].contains(to));
-            within.next().is_none_or(|first| within.all(|other| other == first))
-        })
+    /// Whether an instruction can move up to the place of new code.
+    fn may_hoist(&self, inst: Inst) -> bool {
+        let (module, Some(anchor)) = (&self.view.module, self.anchor()) else { return false };
+        let is_there = |id: Id| {
+            let mut earlier = self.plan.directives().take_while(|&it| it != Directive::Hoist(inst));
+            self.view.is_available(id, anchor)
+                || earlier.any(|it| matches!(it, Directive::Hoist(it) if module.result(it) == id))
+        };
+        module.op(inst).is_pure()
+            && self.view.dominates(anchor, inst)
+            && !self.has_split
+            && module.used_by(inst).all(is_there)
     }
 
     fn may_stand(&self, step: &Step, is_result: bool) -> bool {
@@ -142,10 +143,8 @@ impl Site<'_> {
     fn may_exit(&self, step: &Step, at: Inst) -> bool {
         let module = &self.view.module;
         let returned = module.function(at).map_or(0, |function| module.type_of(function));
-        let continues = self
-            .view
-            .locate(at)
-            .is_some_and(|(it, block)| it.constructs(module).loops(module, &it.cfg, block).any(|it| it.1));
+        // Code that can't be reached may be part of a continue construct all the same.
+        let continues = self.view.continues(at).unwrap_or(self.depth > 0 || module.op(self.root).is_branch());
         let suits = match step.op {
             Op::Return => module.op_of(returned) == Op::TypeVoid,
             Op::ReturnValue => {

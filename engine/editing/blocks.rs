@@ -1,5 +1,7 @@
 //! Keeping a function's blocks and phis in order after its edges have changed.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::Editor;
@@ -9,16 +11,23 @@ use crate::spirv::module::{Words, encode};
 use crate::spirv::{Constant, Id, Inst, Numeric, Op};
 
 impl Editor {
-    pub(super) fn mend_function(&mut self, function: Id) {
-        if let Some(narrowed) = self.pending.narrowed.remove(&function) {
-            self.dissolve_selections(function, &narrowed);
-            self.prune(function);
+    pub(super) fn mend_functions(&mut self) {
+        let (narrowed, rewired) =
+            (std::mem::take(&mut self.pending.narrowed), std::mem::take(&mut self.pending.rewired));
+        for &function in BTreeSet::from_iter(narrowed.keys().chain(&rewired)) {
+            if let Some(branches) = narrowed.get(&function) {
+                self.dissolve_selections(function, branches);
+                self.prune(function);
+            }
+            let cfg = Cfg::of(&self.view.module, function);
+            self.mend_phis(function);
+            self.order_blocks(function, &cfg);
+            // With fewer ways, a value reaches all that it did.
+            if rewired.contains(&function) {
+                self.mend_uses(function, &cfg);
+            }
+            self.view.forget_analysis(function);
         }
-        let cfg = Cfg::of(&self.view.module, function);
-        self.mend_phis(function);
-        self.order_blocks(function, &cfg);
-        self.mend_uses(function, &cfg);
-        self.view.forget_analysis(function);
     }
 
     /// A selection with one way left is none, unless code within it leaves early. Each comes with its former opcode.

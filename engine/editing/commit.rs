@@ -57,7 +57,7 @@ impl Editor {
     pub fn can_commit(&self, plan: &Plan, root: Inst) -> bool {
         let module = &self.view.module;
         module.is_present(root)
-            && plan.directives().all(|it| !matches!(it, Directive::Enter(_, at) if !module.is_present(at)))
+            && plan.directives().all(|it| !matches!(it, Directive::Enter(_, at) | Directive::Replace(at) | Directive::Arguments(at) if !module.is_present(at)))
     }
 
     /// Carries out a plan that [`admit`](super::admit) accepts, and gives the instructions that it made.
@@ -110,7 +110,6 @@ impl Editor {
     fn note_change_of_shape(&mut self, root: Inst, (op, ty): (Op, Id), new: Id) {
         let module = &self.view.module;
         if let Some(function) = module.function(root).filter(|_| op.is_branch()) {
-            self.pending.rewired.insert(function);
             self.pending.narrowed.entry(function).or_default().push((root, op));
         } else if module.type_of(new) != ty {
             self.pending.retyped.push((new, ty));
@@ -314,6 +313,23 @@ impl Editor {
         }
     }
 
+    /// Lets the users of a load or a call, which goes, have the value that it would give.
+    pub(super) fn pass_on(&mut self, inst: Inst, value: Id) {
+        let module = &mut self.view.module;
+        let id = module.result(inst);
+        if module.marks(id).is_opaque() || module.is_pinned(id) {
+            return self.overwrite(
+                inst,
+                &encode(Op::CopyObject, self.view.module.type_of(id), id, &[value]),
+                Marks::empty(),
+            );
+        }
+        module.replace_uses(id, value, &[]);
+        self.pending.replaced.insert(id, value);
+        self.hand_over_notes(id, value);
+        self.discard(inst);
+    }
+
     /// The word that an operand has in the module. Whatever it needs is declared.
     pub(super) fn word(&mut self, job: &Job, operand: &Operand) -> u32 {
         match *operand {
@@ -329,7 +345,7 @@ impl Editor {
 }
 
 /// What stands for `id` now.
-fn follow(successors: &FxHashMap<Id, Id>, mut id: Id) -> Id {
+pub(super) fn follow(successors: &FxHashMap<Id, Id>, mut id: Id) -> Id {
     while let Some(&next) = successors.get(&id) {
         id = next;
     }

@@ -1,4 +1,4 @@
-//! Moving and copying code: regions, outlining and inlining.
+//! Moving and copying code: regions and outlining.
 
 use rspirv::spirv::StorageClass;
 use rustc_hash::FxHashMap;
@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use super::Editor;
 use super::commit::Job;
 use super::placement::entry_block;
-use super::regions::{between, crossing, inlined_body};
+use super::regions::{between, crossing};
 use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
 use crate::spirv::{Id, Inst, Module, Op};
 
-type Renaming = FxHashMap<Id, Id>;
+pub(super) type Renaming = FxHashMap<Id, Id>;
 
 /// An instruction apart from its module.
 struct Loose {
@@ -25,8 +25,8 @@ struct Loose {
 /// Blocks apart from their function. The first is the way in.
 pub(super) struct Cutting {
     code: Vec<Loose>,
-    /// The terminator that is the way out.
-    exit: usize,
+    /// The terminators that are its ways out.
+    exits: Vec<Inst>,
     /// What it uses of the function that it came from.
     taken: Vec<Id>,
     /// Its own ids are in the module again, so a further copy needs new ones.
@@ -49,6 +49,22 @@ impl Loose {
         let mut words = self.words.clone();
         self.ids.iter().for_each(|&index| words[index] = renaming.get(&words[index]).copied().unwrap_or(words[index]));
         words
+    }
+}
+
+impl Cutting {
+    pub fn new(module: &Module, code: &[Inst], exits: Vec<Inst>, is_placed: bool) -> Cutting {
+        Cutting {
+            code: code.iter().map(|&inst| Loose::of(module, inst)).collect(),
+            exits,
+            taken: Vec::new(),
+            is_placed,
+        }
+    }
+
+    /// Whether it is a function's body, so that any other return is one that can't be reached.
+    fn returns_by_exits(&self) -> bool {
+        self.code.iter().any(|it| it.inst == self.exits[0] && it.op != Op::Branch)
     }
 }
 
@@ -88,13 +104,8 @@ impl Editor {
         let mut all: Vec<Inst> = [start].into_iter().chain(body).chain([exit]).collect();
         // The last block may stand before others.
         all.sort_unstable_by_key(|&inst| module.order(inst));
-        let (code, [taken, _]) = (all.iter().map(|&inst| Loose::of(module, inst)).collect(), crossing(module, &all));
-        job.cutting = Some(Cutting {
-            code,
-            exit: all.iter().position(|&inst| inst == exit).unwrap_or(0),
-            taken,
-            is_placed: false,
-        });
+        job.cutting =
+            Some(Cutting { taken: crossing(module, &all)[0].clone(), ..Cutting::new(module, &all, vec![exit], false) });
         let way_in = module.before(start).next();
         way_in.into_iter().for_each(|branch| module.set_word(branch, 1, module.result(tail)));
         all.into_iter().for_each(|inst| module.remove(inst));
@@ -107,16 +118,17 @@ impl Editor {
             for old in cutting.code.iter().filter_map(Loose::result) {
                 let module = &mut self.view.module;
                 let new = *renaming.entry(old).or_insert(module.fresh_id());
-                let own = module.notes(old).filter(|&note| module.op(note).is_decoration()).collect::<Vec<_>>();
-                for mut words in own.into_iter().map(|note| Words::from_slice(module.words(note))).collect::<Vec<_>>() {
+                let own = module.decorations(old).into_iter().map(|it| Words::from_slice(module.words(it.inst)));
+                for mut words in own.collect::<Vec<_>>() {
                     words[1] = new;
                     module.insert(module.end_of(Section::Annotations), 0, &words);
                 }
             }
         }
         let (function, mut labels) = (self.view.module.function(next).unwrap_or(0), Vec::new());
-        for (index, loose) in cutting.code.iter().enumerate() {
-            let words = if index == cutting.exit { Words::from_slice(last) } else { loose.renamed(renaming) };
+        for loose in &cutting.code {
+            let is_exit = loose.op.is_terminator() && cutting.exits.contains(&loose.inst);
+            let words = if is_exit { Words::from_slice(last) } else { loose.renamed(renaming) };
             let (module, block) = (&mut self.view.module, labels.last().copied().unwrap_or(function));
             match (loose.op, &words[..]) {
                 (Op::Label, _) => {
@@ -130,21 +142,25 @@ impl Editor {
                         .for_each(|&first| _ = module.insert(next, block, &encode(Op::Store, 0, 0, &[id, first])));
                     self.add_local(function, &encode(Op::Variable, ty, id, &[class]));
                 }
+                (Op::Return | Op::ReturnValue, _) if !is_exit && cutting.returns_by_exits() => {
+                    module.insert(next, block, &encode(Op::Unreachable, 0, 0, &[]));
+                }
                 // What is only moved stays the instruction that logs and diffs know.
-                _ if !is_copy && index != cutting.exit => module.restore(loose.inst, next, block, &words),
+                _ if !is_copy && !is_exit => module.restore(loose.inst, next, block, &words),
                 _ => _ = module.insert(next, block, &words),
             }
         }
         labels.first().copied().unwrap_or(0)
     }
 
-    fn put_at(&mut self, job: &mut Job, cutting: &mut Cutting, renaming: &mut Renaming) {
+    /// Gives the branch that leads into the code.
+    pub(super) fn put_at(&mut self, job: &mut Job, cutting: &mut Cutting, renaming: &mut Renaming) -> Option<Inst> {
         self.clear_header(job);
         let tail = self.split(job.place());
         let (way_in, last) =
             (self.view.module.before(tail).next(), encode(Op::Branch, 0, 0, &[self.view.module.result(tail)]));
         let first = self.put(cutting, renaming, tail, &last);
-        way_in.into_iter().for_each(|branch| self.view.module.set_word(branch, 1, first));
+        way_in.inspect(|&branch| self.view.module.set_word(branch, 1, first))
     }
 
     pub(super) fn paste(&mut self, job: &mut Job) {
@@ -173,35 +189,5 @@ impl Editor {
         let id = module.fresh_id();
         module.insert_before(job.place(), &encode(Op::FunctionCall, void, id, &operands));
         job.cutting = Some(cutting);
-    }
-
-    pub(super) fn inline(&mut self, call: Inst) {
-        let (module, Some((body, end))) = (&self.view.module, inlined_body(&self.view, call)) else { return };
-        let (parameters, code): (Vec<Inst>, Vec<Inst>) =
-            body.into_iter().partition(|&inst| module.op(inst) == Op::FunctionParameter);
-        let code: Vec<Inst> = code
-            .into_iter()
-            .skip_while(|&inst| module.op(inst) != Op::Label)
-            .filter(|&inst| !matches!(module.op(inst), Op::Line | Op::NoLine))
-            .collect();
-        let mut renaming: Renaming =
-            parameters.iter().map(|&it| module.result(it)).zip(module.operands(call)[1..].iter().copied()).collect();
-        let (exit, returned) =
-            (code.iter().position(|&inst| inst == end).unwrap_or(0), module.operands(end).first().copied());
-        let mut cutting = Cutting {
-            code: code.iter().map(|&inst| Loose::of(module, inst)).collect(),
-            exit,
-            taken: Vec::new(),
-            is_placed: true,
-        };
-        let (ty, id, plan) = (module.result_type(call), module.result(call), Default::default());
-        self.put_at(&mut Job::new(&plan, Some(call), None), &mut cutting, &mut renaming);
-        match returned {
-            Some(value) => self
-                .view
-                .module
-                .rewrite(call, &encode(Op::CopyObject, ty, id, &[renaming.get(&value).copied().unwrap_or(value)])),
-            None => self.discard(call),
-        }
     }
 }

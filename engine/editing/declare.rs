@@ -7,12 +7,12 @@ use super::Editor;
 use super::commit::Job;
 use crate::matching::plan::{Instance, Operand, Plan};
 use crate::semantics::typing::Type;
-use crate::spirv::constants::literal_words;
+use crate::spirv::constants::spell_scalar;
 use crate::spirv::features::Feature;
 use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
 use crate::spirv::operands::string_words;
-use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
+use crate::spirv::{Constant, Id, Inst, Numeric, Op};
 
 impl Editor {
     pub(super) fn add_to(&mut self, section: Section, words: &[u32]) -> Inst {
@@ -64,11 +64,12 @@ impl Editor {
 
     /// The opcode, type and operands of a constant's declaration.
     pub(super) fn spell_constant(&mut self, Constant { ty, lanes }: &Constant) -> (Op, Id, Words) {
-        let (op, operands) = match (lanes.as_slice(), ty.class) {
-            (&[0], Class::Bool) => (Op::ConstantFalse, Words::new()),
-            (&[_], Class::Bool) => (Op::ConstantTrue, Words::new()),
-            (&[bits], _) => (Op::Constant, Words::from_slice(&literal_words(*ty, bits))),
-            (lanes, _) => {
+        let (op, operands) = match lanes.as_slice() {
+            &[bits] => {
+                let (op, operands) = spell_scalar(*ty, bits);
+                (op, Words::from_slice(&operands))
+            }
+            lanes => {
                 let parts = lanes.iter().map(|&bits| self.declare_constant(&Constant::splat(ty.scalar(), bits)));
                 (Op::ConstantComposite, parts.collect())
             }

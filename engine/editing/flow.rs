@@ -91,7 +91,14 @@ impl Editor {
             Directive::Swap(inst) => self.swap(inst),
             Directive::Region(_) => self.paste(job),
             Directive::Outline(_) => self.outline(job),
-            Directive::Inline(call) => self.inline(call),
+            Directive::Inline(call) => self.pending.inlinings.push(call),
+            Directive::Promote(variable) => self.pending.promotions.push(variable),
+            Directive::Hoist(inst) => {
+                let (module, next) = (&mut self.view.module, job.place());
+                if module.is_present(inst) {
+                    module.move_into(inst, next, module.block(next).unwrap_or(0));
+                }
+            }
             Directive::Remove(inst) => self.pending.removals.push(inst),
             Directive::Raise(version) => {
                 self.view.module.version = self.view.module.version.max(version);

@@ -7,11 +7,13 @@ mod copying;
 mod declare;
 mod dominance;
 mod flow;
+mod inlining;
 mod interfaces;
 mod link;
 mod notes;
 mod order;
 mod placement;
+mod promotion;
 mod regions;
 mod removal;
 mod retype;
@@ -80,6 +82,8 @@ struct Pending {
     has_new_version: bool,
     /// Something has changed its type or has been removed, so types may be left unused.
     sweeps_types: bool,
+    inlinings: Vec<Inst>,
+    promotions: Vec<Inst>,
     removals: Vec<Inst>,
     /// Values whose types have changed, each with its former one, and the parameters among them.
     retyped: Vec<(Id, Id)>,
@@ -103,9 +107,11 @@ impl Editor {
 
     /// Makes the module whole after a batch of commits. Plans made before this can't be committed after it.
     pub fn settle(&mut self) -> Result<(), Refusal> {
+        self.carry_out_inlinings()?;
+        self.carry_out_promotions();
         self.carry_out_removals();
         self.carry_types()?;
-        std::mem::take(&mut self.pending.rewired).into_iter().for_each(|function| self.mend_function(function));
+        self.mend_functions();
         self.pending.reshaped.iter().for_each(|&function| self.view.forget_analysis(function));
         self.pending.stale.drain().for_each(|function| self.view.forget_locals(function));
         self.remove_repeats();

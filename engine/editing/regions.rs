@@ -13,7 +13,7 @@ use crate::spirv::decorations::Marks;
 use crate::spirv::features::Missing;
 use crate::spirv::{Id, Inst, Module, Op};
 
-/// The most instructions in a region or in an inlined function. It bounds the work and the growth of one edit.
+/// The most instructions in a region. It bounds the work and the growth of one edit.
 const MAX_SIZE: usize = 256;
 
 /// The instructions from `first` up to `end`, in the module's order, if they lead nowhere else but out of the function.
@@ -111,26 +111,4 @@ pub fn is_region(view: &View, first: Inst, end: Inst, is_outlined: bool) -> bool
     code.iter().all(stays_whole)
         && given.iter().all(|&id| is_plain(view, id))
         && (!is_outlined || taken.iter().all(is_passed))
-}
-
-/// The body of the function that an instruction calls, and its one return, which is in no construct.
-pub fn inlined_body(view: &View, call: Inst) -> Option<(Vec<Inst>, Inst)> {
-    let module = &view.module;
-    let callee = Some(module.operand(call, 0)).filter(|_| module.op(call) == Op::FunctionCall)?;
-    let body: Vec<Inst> = module.body(callee).take(MAX_SIZE + 1).collect();
-    let ends = body.iter().copied().filter(|&inst| module.op(inst).is_terminator() && !module.op(inst).is_branch());
-    let [end] = ends.collect::<Vec<_>>()[..] else { return None };
-    let (analysis, block) = view.locate(end)?;
-    let is_copied =
-        |&inst: &Inst| !matches!(module.op(inst), Op::Unknown | Op::ExtInst) && !module.op(inst).is_debug_info();
-    // A decorated parameter may stand for a copy of its argument.
-    let is_plain =
-        |&inst: &Inst| module.op(inst) != Op::FunctionParameter || module.marks(module.result(inst)).is_empty();
-    let is_simple = body.len() <= MAX_SIZE
-        && body.iter().all(|it| is_copied(it) && is_plain(it))
-        && matches!(module.op(end), Op::Return | Op::ReturnValue);
-    (is_simple
-        && analysis.constructs(module).around(module, block).next().is_none()
-        && module.function(call) != Some(callee))
-    .then_some((body, end))
 }

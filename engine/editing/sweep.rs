@@ -73,7 +73,7 @@ impl Editor {
             if module.op(inst) == Op::Variable && !module.is_global(inst) {
                 self.pending.variables.push(id);
             } else if self.pending.sweeps_types && module.op(inst).is_type() {
-                if module.use_count(id) == 0 && module.numeric(id).is_none() {
+                if module.use_count(id) == 0 {
                     self.discard(inst);
                 }
             } else if module.use_count(id) == 0 && is_disposable(&self.view, inst) {

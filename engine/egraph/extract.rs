@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::cost::cost;
+use super::cost::Costs;
 use super::graph::Graph;
 use super::node::{Head, Key};
 use super::saturate::MAX_MADE;
@@ -14,6 +14,8 @@ pub struct Improvement {
     pub plan: Plan,
     /// The rules that led to it, in the order in which they matched.
     pub rules: Vec<usize>,
+    /// The instructions that go with it.
+    pub lost: SmallVec<[Inst; 4]>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +44,7 @@ struct Best {
 
 struct Extractor<'g, 'a> {
     graph: &'g Graph<'a>,
+    costs: &'g Costs,
     dying: SmallVec<[Dying; 8]>,
     /// The nodes that rules have made, in the order of their bits.
     made: SmallVec<[Key; 8]>,
@@ -55,10 +58,11 @@ struct Extractor<'g, 'a> {
 
 impl Graph<'_> {
     /// `None` unless something is cheaper than `inst`, whose node is `root`.
-    pub fn extract(&self, root: Key, inst: Inst) -> Option<Improvement> {
+    pub fn extract(&self, root: Key, inst: Inst, costs: &Costs) -> Option<Improvement> {
         let is_made = |&key: &Key| self.note(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
         let mut extractor = Extractor {
             graph: self,
+            costs,
             dying: would_die(self.view, inst),
             made: self.keys().filter(is_made).collect(),
             best: vec![None; self.notes.len()],
@@ -70,10 +74,12 @@ impl Graph<'_> {
         extractor.choose();
         extractor.plan.result = Some(extractor.emit(root)?);
         let as_written = Needs { kept: extractor.dying[0].keeps, made: 0 };
-        (extractor.cost(extractor.needed) < extractor.cost(as_written)).then(|| {
+        let is_cheaper = extractor.cost(extractor.needed) < extractor.cost(as_written);
+        is_cheaper.then(|| {
             extractor.credited.sort_unstable();
             let rules = extractor.credited.iter().map(|&offer| self.offers[offer].rule).collect();
-            Improvement { plan: extractor.plan, rules }
+            let lost = (0..).zip(&extractor.dying).filter(|it| extractor.needed.kept >> it.0 & 1 == 0);
+            Improvement { lost: lost.map(|it| it.1.inst).collect(), plan: extractor.plan, rules }
         })
     }
 }
@@ -90,11 +96,11 @@ impl Extractor<'_, '_> {
             // Going through a local variable costs nothing once a driver has compiled it.
             let is_free =
                 index > 0 && (view.module.op(inst) == Op::Store || view.behind(view.module.result(inst)).is_some());
-            if is_free { 0 } else { cost(view.module.op(inst), view.split_operands(inst).0.len()) }
+            if is_free { 0 } else { self.costs.of(view.module.op(inst), view.split_operands(inst).0.len()) }
         };
         let of_made = |index: usize| {
             let node = self.graph.node(self.made[index]);
-            if let Head::Op(op) = node.head { cost(op, node.children.len()) } else { 0 }
+            if let Head::Op(op) = node.head { self.costs.of(op, node.children.len()) } else { 0 }
         };
         ones(needs.kept.into()).map(of_kept).chain(ones(needs.made).map(of_made)).sum()
     }

@@ -160,7 +160,8 @@ impl Classes for Graph<'_> {
     }
 
     fn known_bits(&self, class: u32) -> (Lane, Lane) {
-        let bits = self.egraph[key(class)].data.bits;
+        let deeper = self.id(class).map(|id| self.view.known_bits(id)).unwrap_or_default();
+        let bits = self.egraph[key(class)].data.bits.both(deeper);
         (bits.zeros, bits.ones)
     }
 

@@ -1,19 +1,23 @@
 //! Finding the rules that may match an instruction: by its opcode, and then by the shapes of its operands.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cost::Costs;
 use super::graph::Graph;
 use super::import::{is_transparent, source};
 use super::node::Key;
+use super::saturate::FUEL;
 use crate::language::Value;
 use crate::language::program::{Expr, Pattern, Rule, Variant};
-use crate::matching::View;
+use crate::matching::{Context, Form, Machine, State, View};
 use crate::spirv::numbers::float_bits;
 use crate::spirv::{Class, Constant, Id, Inst, Op};
 
 /// A summary of the ways to write a value, a bit for each trait. As a demand: any of the traits will do.
-type Shape = u64;
+type Shape = u128;
 
 const ANY: Shape = 1;
 const CONSTANT: Shape = 2;
@@ -25,9 +29,17 @@ const OPCODES: Shape = !31;
 
 /// How many operands have their shapes compared.
 const COMPARED: usize = 3;
+/// Every graph reaches this far below its root.
+const MIN_DEPTH: usize = 2;
 
 fn of_op(op: Op) -> Shape {
-    if op.is_constant() { CONSTANT } else { 32 << (op as u32 % OPCODES.count_ones()) }
+    static BITS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        // Only the pure ones need to be told apart. The first bit is for all others.
+        let mut bits = vec![0; Op::COUNT];
+        Op::pure().zip((1..OPCODES.count_ones() as u8).cycle()).for_each(|(op, bit)| bits[op as usize] = bit);
+        bits
+    });
+    if op.is_constant() { CONSTANT } else { 32 << BITS[op as usize] }
 }
 
 fn of_constant(Constant { ty, lanes }: &Constant) -> Shape {
@@ -77,27 +89,38 @@ pub struct Entry<'a> {
     pub number: usize,
     pub rule: &'a Rule,
     pub variant: &'a Variant,
+    /// How many levels of instructions its pattern spans.
+    depth: usize,
     needs_constant: bool,
     needs_repeat: bool,
     demands: [Shape; COMPARED],
 }
 
 impl<'a> Entry<'a> {
-    fn new(number: usize, rule: &'a Rule, variant: &'a Variant) -> Entry<'a> {
-        let operands = match &variant.pattern {
+    /// For one of the alternatives that a variant's pattern has.
+    fn new(number: usize, rule: &'a Rule, variant: &'a Variant, pattern: &Pattern) -> Entry<'a> {
+        let (operands, are_known) = match pattern {
             Pattern::Instruction(it) if it.operands.defaults.is_empty() => {
-                let ids = it.op.map_or(0, |op| op.info().leading_ids as usize);
-                &it.operands.leading[..ids.min(it.operands.leading.len())]
+                let (ids, leading) = (it.op.map_or(0, |op| op.info().leading_ids as usize), &it.operands.leading);
+                (
+                    &leading[..ids.min(leading.len())],
+                    ids > 0
+                        && leading.is_empty()
+                        && matches!(it.operands.rest.as_deref(), Some(Pattern::BindKnown(..))),
+                )
             }
-            _ => &[],
+            _ => (&[][..], false),
         };
         Entry {
             number,
             rule,
             variant,
-            needs_constant: demand(&variant.pattern) & (ANY | OPCODES) == 0,
+            depth: depth(&variant.pattern),
+            needs_constant: demand(pattern) & (ANY | OPCODES) == 0,
             needs_repeat: matches!(operands, [Pattern::Bind(first), Pattern::Equal(Expr::Slot(second)), ..] if first == second),
-            demands: std::array::from_fn(|index| operands.get(index).map_or(ANY, demand)),
+            demands: std::array::from_fn(|index| {
+                operands.get(index).map_or(if are_known && index == 0 { CONSTANT } else { ANY }, demand)
+            }),
         }
     }
 
@@ -112,20 +135,27 @@ impl<'a> Entry<'a> {
 
 pub struct Index<'a> {
     by_op: Vec<Vec<Entry<'a>>>,
-    /// How far below an instruction a graph reaches: as far as a pattern does after one step has brought more in sight.
-    pub depth: usize,
+    pub costs: Costs,
+    /// To test the graph: the last form that was found of each value is taken, whatever it costs.
+    pub takes_worst: bool,
 }
 
 impl<'a> Index<'a> {
-    pub fn new(variants: impl Iterator<Item = (usize, &'a Rule, &'a Variant)>) -> Index<'a> {
-        let mut index = Index { by_op: vec![Vec::new(); Op::COUNT], depth: 3 };
+    pub fn new(variants: impl Iterator<Item = (usize, &'a Rule, &'a Variant)>, costs: Costs) -> Index<'a> {
+        let mut index = Index { by_op: vec![Vec::new(); Op::COUNT], costs, takes_worst: false };
         for (number, rule, variant) in variants {
-            let (entry, mut ops) =
-                (Entry::new(number, rule, variant), variant.pattern.roots().unwrap_or_else(|| Op::all().collect()));
-            ops.sort_unstable();
-            ops.dedup();
-            ops.into_iter().filter(|op| op.is_pure()).for_each(|op| index.by_op[op as usize].push(entry));
-            index.depth = index.depth.max(depth(&variant.pattern));
+            let alternatives = if let Pattern::Either(any) = &variant.pattern {
+                &any[..]
+            } else {
+                std::slice::from_ref(&variant.pattern)
+            };
+            for pattern in alternatives {
+                let (entry, ops) = (
+                    Entry::new(number, rule, variant, pattern),
+                    pattern.roots().unwrap_or_else(|| Op::all().collect()),
+                );
+                ops.into_iter().filter(|op| op.is_pure()).for_each(|op| index.by_op[op as usize].push(entry));
+            }
         }
         index
     }
@@ -135,7 +165,8 @@ impl<'a> Index<'a> {
     }
 
     pub fn entries(&self, outline: &Outline) -> impl Iterator<Item = &Entry<'a>> {
-        self.by_op[outline.op as usize].iter().filter(|entry| entry.admits(outline))
+        let (admitted, mut last) = (self.by_op[outline.op as usize].iter().filter(|entry| entry.admits(outline)), None);
+        admitted.filter(move |entry| last.replace(std::ptr::from_ref(entry.variant)) != Some(entry.variant))
     }
 }
 
@@ -151,6 +182,10 @@ impl Shapes {
         self.alternatives.contains_key(&id)
     }
 
+    pub fn forget(&mut self, id: Id) {
+        self.alternatives.remove(&id);
+    }
+
     pub(super) fn record_alternatives(&mut self, id: Id, shape: Shape) {
         self.alternatives.insert(id, shape);
     }
@@ -160,12 +195,10 @@ impl Shapes {
         view.constant(source).map_or(written, |constant| written | of_constant(&constant))
     }
 
-    /// Whether some rule may match an instruction.
-    pub fn may_match(&self, index: &Index, view: &View, inst: Inst) -> bool {
-        let module = &view.module;
-        if !index.has(module.op(inst)) {
-            return false;
-        }
+    /// If some rule may match an instruction: how far below it a graph should reach. That is as far as a pattern does
+    /// after one step has brought more in sight.
+    pub fn depth_to_explore(&self, index: &Index, cx: Context, state: &mut State, inst: Inst) -> Option<usize> {
+        let (view, module) = (cx.view, &cx.view.module);
         let sources: SmallVec<[Id; COMPARED]> =
             view.split_operands(inst).0.iter().take(COMPARED).map(|&id| source(view, id)).collect();
         let operands = std::array::from_fn(|position| sources.get(position).map_or(ANY, |&id| self.of(view, id)));
@@ -175,7 +208,22 @@ impl Shapes {
             || self.has_alternatives(a) || self.has_alternatives(b));
         let is_constant = operands[..sources.len()].iter().all(|shape| shape & CONSTANT != 0);
         let outline = Outline { op: module.op(inst), is_constant, operands, may_repeat };
-        index.entries(&outline).next().is_some() && is_transparent(view, inst)
+        let depth = index
+            .entries(&outline)
+            .map(|entry| entry.depth.max(MIN_DEPTH))
+            .max()
+            .filter(|_| is_transparent(view, inst))?;
+        // Most matches fail, and to find that out in the module is far quicker than to build a graph.
+        let (form, mut machine) = (Form::of(view, inst), Machine::new(Context { joins_twins: true, ..cx }, state));
+        let matches = |entry: &Entry| {
+            let mut is_found = false;
+            let outcome = machine.search(entry.variant, entry.rule.needs, &form, FUEL, &mut |_| {
+                is_found = true;
+                true
+            });
+            is_found || outcome.is_err()
+        };
+        (sources.iter().any(|&id| self.has_alternatives(id)) || index.entries(&outline).any(matches)).then_some(depth)
     }
 }
 

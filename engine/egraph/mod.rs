@@ -6,11 +6,13 @@
 mod cost;
 mod extract;
 mod graph;
+mod growth;
 mod import;
 mod index;
 mod node;
 mod saturate;
+mod worst;
 
-pub use extract::Improvement;
+pub use cost::Costs;
 pub use index::{Index, Shapes};
 pub use saturate::{Exploration, explore};

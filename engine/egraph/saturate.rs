@@ -22,7 +22,7 @@ pub const MAX_MADE: usize = 128;
 /// How many matches may be pending at once.
 const MAX_MATCHES: usize = 256;
 /// The work that one rule may do at one node.
-const FUEL: u64 = 20_000;
+pub const FUEL: u64 = 20_000;
 
 /// egg times each rebuild for its log, and the first look at a real clock spends 10 ms or more calibrating it.
 static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
@@ -30,9 +30,9 @@ static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::
 #[derive(Default)]
 pub struct Exploration {
     pub improvement: Option<Improvement>,
-    /// Something may come of another try once values have lost uses.
-    pub is_promising: bool,
-    pub ran_out: bool,
+    /// If a budget ended: the rule that matched most.
+    pub spender: Option<usize>,
+    ran_out: bool,
     /// Matches that had no effect, each with its rule.
     pub skipped: Vec<(usize, Skip)>,
 }
@@ -50,8 +50,9 @@ pub fn explore(
     shapes: &mut Shapes,
     inst: Inst,
 ) -> Result<Exploration, (usize, String)> {
+    let Some(depth) = shapes.depth_to_explore(index, cx, state, inst) else { return Ok(Exploration::default()) };
     let (mut graph, mut exploration) = (Graph::new(cx.view), Exploration::default());
-    let Some(root) = graph.import(inst, index.depth, shapes) else { return Ok(exploration) };
+    let Some(root) = graph.import(inst, depth, shapes) else { return Ok(exploration) };
     let limit = graph.notes.len() + MAX_MADE;
     let mut pending: Vec<Key> = graph.keys().filter(|&key| graph.note(key).is_open).collect();
     for _ in 0..MAX_ROUNDS {
@@ -76,13 +77,16 @@ pub fn explore(
             break;
         }
     }
-    exploration.ran_out |= !pending.is_empty();
-    exploration.is_promising = state.take_doubt();
+    if exploration.ran_out || !pending.is_empty() {
+        let rules = || graph.offers.iter().map(|offer| offer.rule);
+        exploration.spender =
+            exploration.spender.or(rules().max_by_key(|&rule| rules().filter(|&it| it == rule).count()));
+    }
     if !graph.offers.is_empty() {
-        exploration.improvement = graph.extract(root, inst);
+        exploration.improvement =
+            if index.takes_worst { graph.extract_worst(root) } else { graph.extract(root, inst, &index.costs) };
         let has_alternatives = graph.offers.iter().any(|offer| graph.find(offer.from) == graph.find(root));
         if exploration.improvement.is_none() && has_alternatives {
-            exploration.is_promising = true;
             shapes.record_alternatives(cx.view.module.result(inst), graph.shape(root));
         }
     }
@@ -127,7 +131,7 @@ impl Graph<'_> {
             });
             match outcome {
                 Ok(()) => {}
-                Err(Fault::OutOfFuel) => exploration.ran_out = true,
+                Err(Fault::OutOfFuel) => exploration.spender = Some(entry.number),
                 Err(Fault::Error(message)) => return Err((entry.number, message)),
             }
         }

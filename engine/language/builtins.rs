@@ -1,5 +1,7 @@
 //! The functions that every rule can call. `matching/builtins.rs` computes them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::spirv::Kind;
 
 /// What a builtin takes or gives, for the checker.
@@ -33,7 +35,7 @@ pub enum Role {
 
 macro_rules! builtins {
     ($($variant:ident $name:literal ($($parameter:expr),*) -> $result:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Builtin { $($variant),* }
 
         impl Builtin {
@@ -82,6 +84,7 @@ builtins! {
     Max "max" (Number, Number) -> Number;
     Signed "signed" (Number) -> Number;
     Unsigned "unsigned" (Number) -> Number;
+    Evaluate "evaluate" (Op, Type, List) -> Any;
 
     Len "len" (List) -> Int;
     Sum "sum" (List) -> Any;
@@ -101,6 +104,7 @@ builtins! {
     Matched "matched" () -> Id;
     Stages "stages" (Instruction) -> List;
     Uses "uses" (Instruction) -> List;
+    UseCount "use_count" (Instruction) -> Int;
     Instructions "instructions" (Instruction) -> List;
     Operands "operands" (Instruction) -> List;
     Parameters "parameters" (Instruction) -> List;
@@ -114,16 +118,23 @@ builtins! {
     Constructs "constructs" (Instruction) -> List;
     Position "position" (Instruction) -> Int;
     Dominates "dominates" (Id, Id) -> Bool;
+    Earlier "earlier" (Instruction) -> Id;
+    IsDead "is_dead" (Instruction) -> Bool;
+    CanRemove "can_remove" (Instruction) -> Bool;
+    CanInline "can_inline" (Instruction) -> Bool;
+    CanPromote "can_promote" (Instruction) -> Bool;
 
     Remove "remove" (Instruction) -> Edit;
     Replace "replace" (Id, Any) -> Edit;
-    SetOperand "set_operand" (Id, Int, Any) -> Edit;
     SetArguments "set_arguments" (Id, List) -> Edit;
+    SetOperand "set_operand" (Id, Int, Any) -> Edit;
     Split "split" (Instruction) -> Edit;
     Swap "swap" (Instruction) -> Edit;
     Region "region" (Id) -> Edit;
     Outline "outline" (Id) -> Edit;
     Inline "inline" (Instruction) -> Edit;
+    Promote "promote" (Instruction) -> Edit;
+    Hoist "hoist" (Instruction) -> Edit;
     Borrow "borrow" (Text) -> Made;
     Here "here" () -> Made;
     RaiseVersion "raise_version" (Float) -> Edit;
@@ -132,6 +143,6 @@ builtins! {
 impl Builtin {
     /// Whether it edits, moves or copies other instructions in ways that no plan made before it would survive.
     pub fn restructures(self) -> bool {
-        (Builtin::Replace as usize..=Builtin::Inline as usize).contains(&(self as usize))
+        (Builtin::SetOperand as usize..=Builtin::Outline as usize).contains(&(self as usize))
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::Builtin;
+use super::options::{COSTS, MAX_GROWTH};
 use super::syntax::{File, Form, Item, ItemKind, Rule, Side, Term};
 use super::{Origin, Problem, RuleKind, Source, Span};
 use crate::spirv::Op;
@@ -17,7 +18,7 @@ pub fn warnings(files: &[File], sources: &[Source]) -> Vec<Problem> {
     let mut words: Option<FxHashSet<&str>> = None;
     for item in own {
         match &item.kind {
-            ItemKind::Option { .. } => {
+            ItemKind::Option { .. } if ![COSTS, MAX_GROWTH].contains(&&*item.name.text) => {
                 let terms =
                     files.iter().flat_map(|file| &file.items).flat_map(|it| it.kind.terms()).flat_map(Term::walk);
                 if !words.get_or_insert_with(|| terms.filter_map(Term::word).collect()).contains(&*item.name.text) {

@@ -1,12 +1,19 @@
 //! Options: what rule files declare, and the values that a run gives them.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Located, Problem, Program, Source, Span, Value, check, parse};
 use crate::text;
 
 /// The option that every rule set has, at index zero. It allows the float freedoms.
 pub const FAST_MATH: &str = "fast_math";
+/// The option that simplification reads the costs of operations from. Every rule set has it at index one, and a file
+/// may declare its own.
+pub const COSTS: &str = "costs";
+/// Where a file declares it: the bytes that simplification may add to a module in order to save instructions.
+pub const MAX_GROWTH: &str = "max_growth";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OptionType {
     Bool,
     Int,
@@ -16,12 +23,13 @@ pub enum OptionType {
     Table,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct OptionDeclaration {
     pub name: String,
     pub doc: String,
     pub ty: OptionType,
     pub default: Value,
-    /// `None` for `fast_math`.
+    /// `None` for those that every rule set has.
     pub span: Option<Span>,
 }
 

@@ -1,5 +1,7 @@
 //! Checked rules: every name is resolved, every `def` that doesn't recurse is expanded, and variables are slots.
 
+use serde::{Deserialize, Serialize};
+
 use super::builtins::Builtin;
 use super::options::{OptionDeclaration, Options};
 use super::{BinaryOp, Position, Problem, RuleKind, Severity, Source, Span, Stage, UnaryOp, Value};
@@ -11,7 +13,7 @@ use crate::text;
 /// The place of a variable among those of its rule or function.
 pub type Slot = usize;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Program {
     pub sources: Vec<Source>,
     pub rules: Vec<Rule>,
@@ -20,10 +22,13 @@ pub struct Program {
     /// The `def`s that recurse.
     pub functions: Vec<Function>,
     pub facts: Vec<String>,
+    #[serde(skip)]
     pub tests: Vec<Test>,
+    #[serde(skip)]
     pub warnings: Vec<Problem>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Rule {
     pub name: String,
     pub kind: RuleKind,
@@ -38,6 +43,7 @@ pub struct Rule {
     pub variants: Vec<Variant>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Variant {
     pub pattern: Pattern,
     /// All must hold, in order.
@@ -50,12 +56,13 @@ pub struct Variant {
     pub names: Vec<(Box<str>, Slot)>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Action {
     Rewrite(Expr),
     Report(Severity, Expr),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Pattern {
     Any,
     /// The first `%name`.
@@ -82,7 +89,7 @@ pub enum Pattern {
     Traced(Span, Box<Pattern>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct InstructionPattern {
     /// `None` matches any opcode.
     pub op: Option<Op>,
@@ -94,7 +101,7 @@ pub struct InstructionPattern {
 }
 
 /// Patterns for a sequence of values.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Operands {
     pub leading: Vec<Pattern>,
     /// The last of `leading` may be missing; these stand in for them.
@@ -105,7 +112,7 @@ pub struct Operands {
 }
 
 /// A test that may bind variables, and may hold in several ways.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Condition {
     /// True in every lane.
     Holds(Expr),
@@ -122,14 +129,14 @@ pub enum Condition {
     Traced(Span, Box<Condition>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Items {
     List(Expr),
     /// The module's instructions.
     Module,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Expr {
     Value(Value),
     Slot(Slot),
@@ -170,6 +177,7 @@ pub enum Expr {
 }
 
 /// A `fn`. Its parameters are in the first slots.
+#[derive(Serialize, Deserialize)]
 pub struct Helper {
     pub name: String,
     pub parameters: Vec<Parameter>,
@@ -179,6 +187,7 @@ pub struct Helper {
     pub slots: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     pub ty: Pattern,
@@ -186,7 +195,7 @@ pub struct Parameter {
 }
 
 /// What a call can tell of a parameter's or a result's type without running the `fn`'s patterns.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tie {
     /// A type variable, by its slot, with the classes that the body allows.
     Variable(Slot, Classes),
@@ -195,6 +204,7 @@ pub enum Tie {
 }
 
 /// A recursive `def`. Its parameters are in the first slots.
+#[derive(Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     /// It may make instructions.

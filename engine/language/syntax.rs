@@ -1,5 +1,7 @@
 //! The syntax tree: what a rule file says, before any name is resolved.
 
+use serde::{Deserialize, Serialize};
+
 use super::Span;
 
 #[derive(Default)]
@@ -33,7 +35,7 @@ pub enum ItemKind {
     Test(Test),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RuleKind {
     Rule,
     Simplify,
@@ -53,7 +55,7 @@ impl RuleKind {
 }
 
 /// When a rule runs under `apply`, if not at the usual time for its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stage {
     /// A `check`, on the input.
     First,
@@ -71,7 +73,7 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Position {
     Before,
     After,
@@ -111,7 +113,7 @@ impl Side {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
     Error,
     Warning,
@@ -179,13 +181,13 @@ pub enum Form {
     Continue,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnaryOp {
     Negate,
     Not,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinaryOp {
     Range,
     Or,

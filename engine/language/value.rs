@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::spirv::grammar::Word;
 use crate::spirv::{Constant, Id, Inst, Kind, Numeric, Op};
 
-#[derive(Clone, Debug, Default)]
+type Meanings = &'static [Word];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum Value {
     /// An optional operand that isn't there.
     #[default]
@@ -16,7 +20,7 @@ pub enum Value {
     Float(f64),
     Text(Arc<str>),
     /// An enumerant's name whose kind depends on what it meets.
-    Word(&'static [Word]),
+    Word(#[serde(with = "by_name")] Meanings),
     /// An enumerant or a mask. A mask carries the parameters of its bits, from the lowest.
     Enumerant(Kind, u32, Option<Arc<[Value]>>),
     Op(Op),
@@ -28,12 +32,13 @@ pub enum Value {
     Type(Numeric),
     /// Anything that the module defines.
     Id(Id),
-    /// An instruction as it is written, which need not have a result.
-    Inst(Inst),
     /// A class of equal values in an e-graph.
     Class(u32),
     /// The result of a step of the rewrite that is being planned.
     New(u32),
+    /// An instruction as it is written, which need not have a result.
+    #[serde(skip)]
+    Inst(Inst),
 }
 
 impl Value {
@@ -61,5 +66,17 @@ impl Value {
     /// Whether it stands for an id, as `%name` does.
     pub fn is_id(&self) -> bool {
         matches!(self, Value::Id(_) | Value::Class(_) | Value::New(_) | Value::Type(_))
+    }
+}
+
+mod by_name {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(meanings: &Meanings, serializer: S) -> Result<S::Ok, S::Error> {
+        meanings[0].name.serialize(serializer)
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(deserializer: D) -> Result<Meanings, D::Error> {
+        <&str>::deserialize(deserializer).map(Word::meanings)
     }
 }

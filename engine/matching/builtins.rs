@@ -4,9 +4,9 @@ use super::Machine;
 use crate::language::builtins::Builtin::{self, *};
 use crate::language::{BinaryOp, Value};
 use crate::semantics::typing::Type;
-use crate::semantics::{Primitive, Term};
+use crate::semantics::{Operation, Primitive, Term, is_ordinary};
 use crate::spirv::features::is_dialect;
-use crate::spirv::{Class, Constant, Kind, Numeric};
+use crate::spirv::{Class, Constant, Kind, Numeric, Op};
 
 impl<'a> Machine<'a> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
@@ -60,11 +60,7 @@ impl<'a> Machine<'a> {
                 self.id_of(first).and_then(|id| view.module.definition(id)).is_some_and(|it| view.module.is_global(it)),
             ),
             // What the e-graph has made and nothing uses yet would have only the use at hand.
-            SingleUse => {
-                let is_single = self.id_of(first).is_none_or(|id| view.has_single_use(id));
-                self.state.has_doubt |= !is_single;
-                supposed(is_single)
-            }
+            SingleUse => supposed(self.id_of(first).is_none_or(|id| view.has_single_use(id))),
             KnownZeros | KnownOnes => {
                 let ty = self.numeric_of(first).filter(|ty| ty.class == Class::Int)?.scalar().with_sign(false);
                 let (zeros, ones) = match *first {
@@ -80,6 +76,10 @@ impl<'a> Machine<'a> {
                 let found = self.id_of(first).and_then(own);
                 self.state.evidence.extend(found);
                 supposed(found.is_some())
+            }
+
+            Evaluate if let Value::Op(op) = *first => {
+                self.evaluate_operation(op, &arguments[1], arguments[2].as_list()?)
             }
 
             Len => Some(Value::Int(first.as_list()?.len() as i128)),
@@ -112,6 +112,18 @@ impl<'a> Machine<'a> {
             }
             _ => self.arithmetic(builtin, arguments),
         }
+    }
+
+    /// What an instruction gives by its stated meaning, if that is defined and no lane is one that devices treat apart.
+    fn evaluate_operation(&self, op: Op, ty: &Value, operands: &[Value]) -> Option<Value> {
+        let (view, domain, ty) = (self.cx.view, self.cx.domain, self.numeric_of(ty)?);
+        let operands: Vec<Constant> = operands.iter().map(|it| self.constant_of(it)).collect::<Option<_>>()?;
+        let outcomes = Operation { op, ty, operands: &operands, literals: &[] }.evaluate(domain, view.dialect())?;
+        let result = Constant { ty, lanes: outcomes.iter().map(|it| it.value.lane).collect() };
+        let floats = operands.iter().chain([&result]).filter(|it| it.ty.class == Class::Float);
+        let lanes = floats.flat_map(|it| (0..it.lanes.len()).map(|lane| is_ordinary(self.lane(it, lane))));
+        let is_sure: Vec<_> = lanes.chain(outcomes.iter().map(|it| !it.undefined)).map(|it| it.lane).collect();
+        (!view.rounds_otherwise() && domain.decide_all(&is_sure)).then_some(Value::Constant(result))
     }
 
     fn arithmetic(&self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {

@@ -49,6 +49,8 @@ impl Machine<'_> {
                     Region => Directive::Region(inst),
                     Outline => Directive::Outline(inst),
                     Inline => Directive::Inline(inst),
+                    Promote => Directive::Promote(inst),
+                    Hoist => Directive::Hoist(inst),
                     _ => Directive::Remove(inst),
                 },
                 &[],

@@ -34,6 +34,8 @@ pub struct Context<'a> {
     pub domain: &'a dyn Domain,
     /// Patterns look through copies and local variables.
     pub sees_through: bool,
+    /// Values that are computed alike are the same, as in an e-graph.
+    pub joins_twins: bool,
     /// Commutative operands match in either order.
     pub commutes: bool,
     /// Is told of each operand that has matched an instruction pattern.
@@ -49,6 +51,7 @@ impl<'a> Context<'a> {
             classes: None,
             domain: &Concrete,
             sees_through: true,
+            joins_twins: false,
             commutes: true,
             observer: None,
         }
@@ -89,7 +92,6 @@ pub struct State {
     pub(super) met_cycle: bool,
     pub(super) helpers: FxHashMap<(usize, Vec<Type>), Result<Rc<Instance>, Skip>>,
     pub(super) names: OnceCell<Names>,
-
     pub(super) needed: OnceCell<FxHashSet<Feature>>,
     /// What each `choose` of the match in progress has taken, and what each must take, in a replay.
     pub(super) chosen: Vec<Value>,
@@ -100,8 +102,6 @@ pub struct State {
     pub(super) evidence: Vec<Inst>,
     /// A match has looked at more of a local value than its opcode, its type and its decorations.
     pub(super) is_particular: Cell<bool>,
-    /// A value was found to have several uses.
-    pub(super) has_doubt: bool,
     /// How many traced parts the match in progress has reached, and the last part on the longest way so far.
     pub(super) progress: usize,
     pub(super) furthest: Option<(usize, Span, Option<Value>)>,
@@ -125,14 +125,12 @@ impl State {
             met_cycle: false,
             helpers: FxHashMap::default(),
             names: OnceCell::new(),
-
             needed: OnceCell::new(),
             root: None,
             chosen: Vec::new(),
             forced: None,
             evidence: Vec::new(),
             is_particular: Cell::new(false),
-            has_doubt: false,
             progress: 0,
             furthest: None,
             has_read_module: false,
@@ -143,11 +141,6 @@ impl State {
     pub fn forget(&mut self) {
         self.results.clear();
         (self.names, self.needed) = Default::default();
-    }
-
-    /// Whether a match since the last call may have failed only because a value has several uses.
-    pub fn take_doubt(&mut self) -> bool {
-        std::mem::take(&mut self.has_doubt)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finding where a rule matches, and planning what it would make there. Nothing here changes a module.
 
+pub mod abilities;
 mod builtins;
 mod choices;
 mod conditions;
@@ -7,6 +8,8 @@ mod edits;
 mod evaluate;
 mod forms;
 mod machine;
+mod memory;
+mod numbering;
 mod operators;
 mod patterns;
 pub mod plan;

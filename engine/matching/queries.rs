@@ -1,7 +1,8 @@
 //! The builtins that ask where an instruction stands, and what stands around it.
 
-use super::{Form, Machine, Origin};
+use super::{Form, Machine, Origin, abilities};
 use crate::language::builtins::Builtin::{self, *};
+use crate::language::program::{Condition, Expr};
 use crate::language::{self, Value};
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::{self, Feature};
@@ -42,11 +43,12 @@ impl Machine<'_> {
             }
             _ => self.inst_of(arguments.first()?)?,
         };
+        let is_code = |&it: &Inst| !module.op(it).is_debug_info() && !matches!(module.op(it), Op::Line | Op::NoLine);
         let id = module.result(inst);
         let function = module.function(inst).or((module.op(inst) == Op::Function).then_some(id));
         let found: Vec<Inst> = match builtin {
             Operands => return Some(Value::List(Form::of(view, inst).operands.into_iter().collect())),
-            Next => return module.after(inst).next().map(|next| self.by_result(&Value::Inst(next))),
+            Next => return module.after(inst).find(is_code).map(|next| self.by_result(&Value::Inst(next))),
             IsPure | IsTotal => {
                 let is_plain = module.block(inst).is_some()
                     && module.op(inst).is_pure()
@@ -74,6 +76,17 @@ impl Machine<'_> {
             BlockOf => return module.block(inst).map(Value::Id),
             FunctionOf => return function.map(Value::Id),
             Dominates => return Some(Value::Bool(view.dominates(inst, self.inst_of(&arguments[1])?))),
+            Earlier => return view.numbering(function?).earlier.get(&id).map(|&id| Value::Id(id)),
+            IsDead => {
+                let numbering = function.map(|function| view.numbering(function));
+                return Some(Value::Bool(
+                    numbering.is_some_and(|it| it.futile.contains(&inst) || it.dead(view).contains(&inst)),
+                ));
+            }
+            CanRemove => return Some(Value::Bool(abilities::is_removable(module, inst))),
+            CanInline => return Some(Value::Bool(abilities::inlining(view, inst).is_some())),
+            CanPromote => return Some(Value::Bool(abilities::accesses(view, inst).is_some())),
+            UseCount => return Some(Value::Int(module.use_count(id).into())),
             Position => return Some(Value::Int(module.position(inst) as i128)),
             Stages => {
                 let stages = function.map_or(Vec::new(), |function| module.stages(function));
@@ -88,14 +101,34 @@ impl Machine<'_> {
                 users.dedup();
                 users
             }
-            Instructions if module.op(inst) == Op::Function => module.body(id).collect(),
-            Instructions if module.op(inst) == Op::Label => module.block_body(id).collect(),
+            Instructions if module.op(inst) == Op::Function => module.body(id).filter(is_code).collect(),
+            Instructions if module.op(inst) == Op::Label => module.block_body(id).filter(is_code).collect(),
             Constructs => view
                 .locate(inst)
                 .map_or(Vec::new(), |(it, block)| it.constructs(module).around(module, block).collect()),
             _ => return None,
         };
         self.spend(found.len() as u64).then(|| Value::List(found.into_iter().map(Value::Inst).collect()))
+    }
+
+    /// The only instructions at which a precondition can hold, if a look at whole functions tells them.
+    pub fn candidates_for(&self, condition: &Condition) -> Option<Vec<Inst>> {
+        let (Condition::Holds(Expr::Builtin(builtin @ IsDead, arguments))
+        | Condition::Is(Expr::Builtin(builtin @ Earlier, arguments), _)) = condition
+        else {
+            return None;
+        };
+        let (view, module, mut found) = (self.cx.view, &self.cx.view.module, Vec::new());
+        matches!(arguments[..], [Expr::Builtin(Matched, _)]).then_some(())?;
+        for numbering in module.with_op(Op::Function).map(|it| view.numbering(module.result(it))) {
+            match builtin {
+                IsDead => found.extend(numbering.dead(view).iter().chain(&numbering.futile)),
+                _ => found.extend(numbering.earlier.keys().filter_map(|&id| module.definition(id))),
+            }
+        }
+        found.sort_unstable_by_key(|&inst| module.order(inst));
+        found.dedup();
+        Some(found)
     }
 
     fn is_needed(&self, feature: &Value) -> Option<bool> {

@@ -140,6 +140,7 @@ impl<'a> Machine<'a> {
             (Inst(inst), other) | (other, Inst(inst)) => self.inst_of(other) == Some(*inst),
             (Class(x), Class(y)) if self.classes().same(*x, *y) => true,
             (Id(x), Id(y)) if self.cx.sees_through && view.origin(*x) == view.origin(*y) => true,
+            (Id(x), Id(y)) if self.cx.joins_twins && view.are_twins(*x, *y) => true,
             (Type(x), other) | (other, Type(x)) => {
                 self.as_type(other) == Some(crate::semantics::typing::Type::Numeric(*x))
             }

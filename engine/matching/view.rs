@@ -8,6 +8,7 @@ use rspirv::spirv::{Capability, Decoration, ExecutionMode};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::numbering::Numbering;
 use crate::semantics::known_bits::{self, KnownBits};
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Freedoms, Operation};
@@ -36,6 +37,8 @@ pub struct View {
     /// The functions whose parameters rules have changed. Their calls need not suit them until the end.
     pub resigned: BTreeSet<Id>,
     analyses: RefCell<FxHashMap<Id, Rc<Analysis>>>,
+    /// With the module's clock when they were found.
+    numberings: RefCell<(u32, FxHashMap<Id, Rc<Numbering>>)>,
     /// Types and constants by their words, with zero for the result.
     declarations: OnceCell<FxHashMap<Words, Inst>>,
 }
@@ -67,6 +70,7 @@ impl View {
             facts: BTreeSet::new(),
             resigned: BTreeSet::new(),
             analyses: RefCell::default(),
+            numberings: RefCell::default(),
             declarations: OnceCell::new(),
         }
     }
@@ -83,11 +87,25 @@ impl View {
         self.analyses.borrow_mut().entry(function).or_insert_with(analyse).clone()
     }
 
+    pub(super) fn numbering(&self, function: Id) -> Rc<Numbering> {
+        let (clock, known) = &mut *self.numberings.borrow_mut();
+        if std::mem::replace(clock, self.module.clock()) != self.module.clock() {
+            known.clear();
+        }
+        known.entry(function).or_insert_with(|| Numbering::of(self, function).into()).clone()
+    }
+
     /// The block that an instruction is in, or that it labels, unless that can't be reached.
     pub fn locate(&self, inst: Inst) -> Option<(Rc<Analysis>, Block)> {
         let analysis = self.analysis(self.module.function(inst)?);
         let block = analysis.cfg.block(self.module.block(inst).unwrap_or(self.module.result(inst)))?;
         Some((analysis, block))
+    }
+
+    /// Whether an instruction is in the continue construct of a loop. `None` if it can't be reached.
+    pub fn continues(&self, inst: Inst) -> Option<bool> {
+        let (analysis, block) = self.locate(inst)?;
+        Some(analysis.constructs(&self.module).loops(&self.module, &analysis.cfg, block).any(|it| it.1))
     }
 
     /// Whether every way to `below` is through `above`, or they are the same.
@@ -168,6 +186,31 @@ impl View {
         self.trace(id).last().unwrap_or(id)
     }
 
+    /// Whether two values are computed alike from the same.
+    pub fn are_twins(&self, a: Id, b: Id) -> bool {
+        self.are_twins_within(a, b, MAX_DEPTH)
+    }
+
+    fn are_twins_within(&self, a: Id, b: Id, depth: usize) -> bool {
+        let (module, a, b) = (&self.module, self.origin(a), self.origin(b));
+        let alike = |(x, y): (Inst, Inst)| {
+            let (op, (ours, literals), (theirs, others)) =
+                (module.op(x), self.split_operands(x), self.split_operands(y));
+            let agree = |swap: usize| {
+                (0..ours.len())
+                    .all(|at| self.are_twins_within(ours[at], theirs[if at < 2 { at ^ swap } else { at }], depth - 1))
+            };
+            (op, ours.len(), literals) == (module.op(y), theirs.len(), others)
+                && (op.is_pure() || op.is_constant())
+                && ours.len() <= 4
+                && (agree(0) || op.is_commutative() && agree(1))
+        };
+        a == b
+            || depth > 0
+                && module.type_of(a) == module.type_of(b)
+                && module.definition(a).zip(module.definition(b)).is_some_and(alike)
+    }
+
     /// The operands of a pure instruction that are ids, and the literals after them.
     pub fn split_operands(&self, inst: Inst) -> (&[Id], &[u32]) {
         let operands = self.module.operands(inst);
@@ -203,13 +246,17 @@ impl View {
             let Some((op, ty, operands)) = self.computation(origin) else { return self.module.constant(origin) };
             let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
             let operands = ids.iter().map(|&id| self.constant_within(id, depth.checked_sub(1)?));
-            self.fold(&Operation { op, ty, operands: &operands.collect::<Option<Vec<_>>>()?, literals })
+            self.fold(&Operation { op, ty, operands: &operands.collect::<Option<SmallVec<[_; 3]>>>()?, literals })
         })
     }
 
     pub fn fold(&self, operation: &Operation) -> Option<Constant> {
-        let rounds_otherwise = || self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some();
-        operation.fold(self.dialect()).filter(|_| !(rounds_otherwise() && operation.op.computes_with_floats()))
+        operation.fold(self.dialect()).filter(|_| !(self.rounds_otherwise() && operation.op.computes_with_floats()))
+    }
+
+    /// Whether floats may be rounded to other than the nearest.
+    pub fn rounds_otherwise(&self) -> bool {
+        self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some()
     }
 
     pub fn known_bits(&self, id: Id) -> KnownBits {

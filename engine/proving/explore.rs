@@ -28,11 +28,18 @@ pub struct Coverage {
     pub gap: Option<Gap>,
 }
 
+/// How much is tried.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// Vectors are made shorter until a variant has about this many.
+    pub paths: usize,
+    pub max_width: u8,
+}
+
 pub type Visit<'v> = &'v mut dyn FnMut(&Variant, &Case) -> ControlFlow<()>;
 
 /// Calls `visit` with each case of a rule, until it breaks. Options that switch the rule on or off are on.
-/// Vectors are made shorter until a variant has about `paths` paths.
-pub fn explore(program: &Program, options: &Options, rule: &Rule, paths: usize, visit: Visit) -> Coverage {
+pub fn explore(program: &Program, options: &Options, rule: &Rule, effort: Effort, visit: Visit) -> Coverage {
     let mut coverage = Coverage { lanes: Some(LANES), gap: None };
     for dialect in [Dialect::Shader, Dialect::Kernel] {
         let view = universe::view(dialect);
@@ -40,8 +47,8 @@ pub fn explore(program: &Program, options: &Options, rule: &Rule, paths: usize, 
             let mut options = options.clone();
             variant.switches().for_each(|(index, wanted)| options.values[index] = Value::Bool(wanted));
             let mut explorer =
-                Explorer { program, options, view: &view, rule, variant, coverage: &mut coverage, visit };
-            if explorer.run(paths).is_break() {
+                Explorer { program, options, view: &view, rule, variant, effort, coverage: &mut coverage, visit };
+            if explorer.run().is_break() {
                 return coverage;
             }
         }
@@ -55,12 +62,14 @@ struct Explorer<'a> {
     view: &'a View,
     rule: &'a Rule,
     variant: &'a Variant,
+    effort: Effort,
     coverage: &'a mut Coverage,
     visit: Visit<'a>,
 }
 
 impl Explorer<'_> {
-    fn run(&mut self, paths: usize) -> ControlFlow<()> {
+    fn run(&mut self) -> ControlFlow<()> {
+        let paths = self.effort.paths;
         let roots = match (self.variant.pattern.roots(), &self.variant.pattern) {
             (Some(roots), _) => roots.into_iter().map(Some).collect(),
             (None, Pattern::BindKnown(..)) => vec![None],
@@ -85,7 +94,7 @@ impl Explorer<'_> {
 
     /// Follows some random paths, and then all if they are within the budget. Gives their number if so.
     fn exhaust(&mut self, lanes: u8, roots: &[Option<Op>], budget: usize) -> ControlFlow<(), Option<usize>> {
-        let (universe, mut estimate) = (Universe::new(self.view, lanes), 0.0);
+        let (universe, mut estimate) = (Universe::new(self.view, lanes, self.effort.max_width), 0.0);
         for seed in 0..PROBES {
             estimate += self.follow(&universe, roots, Choices::at_random(seed))?.breadth() / PROBES as f64;
         }

@@ -69,7 +69,7 @@ impl Specimen<'_> {
             }
             Bitcast => {
                 let (to, bits) = (ty.numeric()?, |it: Numeric| u32::from(it.width) * u32::from(it.lanes));
-                smallvec![Type::Numeric(numerics(&|it| it != to && it.class != Class::Bool && bits(it) == bits(to))?)]
+                smallvec![Type::Numeric(numerics(&|it| it.class != Class::Bool && bits(it) == bits(to))?)]
             }
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
                 let parts: Types = universe.layout.parts(ty).collect();

@@ -46,14 +46,15 @@ pub struct Universe<'a> {
 }
 
 impl<'a> Universe<'a> {
-    /// With vectors and matrices of at most `lanes` lanes and columns.
-    pub fn new(view: &'a View, lanes: u8) -> Universe<'a> {
+    /// With vectors and matrices of at most `lanes` lanes and columns, and numbers of at most `max_width` bits.
+    pub fn new(view: &'a View, lanes: u8, max_width: u8) -> Universe<'a> {
         let (module, mut layout, mut types) = (&view.module, Layout::new(&view.module), Vec::<Type>::new());
         for id in module.instructions().filter(|&inst| module.op(inst).is_type()).map(|inst| module.result(inst)) {
             layout.declare(id, None);
             let ty = layout.as_type(id);
             let is_small = |ty: Type| layout.part_count(ty) <= lanes.into();
-            types.extend((is_small(ty) && layout.parts(ty).all(is_small)).then_some(ty));
+            let is_narrow = layout.scalars(ty).iter().all(|scalar| scalar.width <= max_width);
+            types.extend((is_small(ty) && layout.parts(ty).all(is_small) && is_narrow).then_some(ty));
         }
         let mut parts: Vec<_> = types.iter().map(|&ty| (ty, ty, Vec::new())).collect();
         let mut next = 0;

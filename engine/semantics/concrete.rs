@@ -25,8 +25,9 @@ impl Domain for Concrete {
         let (a, b, unused) = (operand(0), operand(1), 64 - width);
         let signed = |bits: u64| ((bits << unused) as i64) >> unused;
         let float = |index: usize| float_value(width, operand(index));
-        // A double has over twice the digits of the narrower floats, so rounding twice is rounding once.
-        let rounded = |value: f64| float_bits(width, value);
+        // A double has over twice the digits of the narrower floats, so rounding twice is rounding once. Which NaN
+        // comes out is up to the device, so here it is always the same.
+        let rounded = |value: f64| float_bits(width, if value.is_nan() { f64::NAN } else { value });
         let bits = match primitive {
             Add => a.wrapping_add(b),
             Sub => a.wrapping_sub(b),

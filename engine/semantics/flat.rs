@@ -214,7 +214,7 @@ impl<'a> Evaluator<'a> {
     fn lane_undefined(&self, op: Op, ty: Numeric, operands: &[Datum], lane: usize) -> Term<'a> {
         let own = || operands.iter().map(|it| &it.cells[lane.min(it.cells.len() - 1)]);
         let deciding = match op {
-            BitwiseAnd | LogicalAnd | IMul => 0,
+            BitwiseAnd | LogicalAnd | IMul | UMulExtended | SMulExtended => 0,
             BitwiseOr | LogicalOr => -1,
             _ => return self.any_undefined(own()),
         };
@@ -249,7 +249,7 @@ impl<'a> Evaluator<'a> {
             let terms: SmallVec<[Term; 2]> = operands.iter().map(term).collect::<Option<_>>()?;
             outcomes.iter_mut().zip(pairs::evaluate(op, second.width, &terms)?).for_each(|(all, one)| all.push(one));
         }
-        let undefined = |index: usize| self.any_undefined(operands.iter().map(|it| &it.cells[index % lanes]));
+        let undefined = |index: usize| self.lane_undefined(op, second, operands, index % lanes);
         Some(cells(outcomes.into_iter().flatten(), undefined))
     }
 }

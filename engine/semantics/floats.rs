@@ -4,9 +4,8 @@
 
 use std::f64::consts::PI;
 
-use super::{Concrete, Outcome, Primitive, Term};
+use super::{Outcome, Primitive, Term};
 use crate::spirv::Op::{self, *};
-use crate::spirv::{Class, Constant};
 
 /// `width` is the result's.
 pub fn evaluate<'a>(op: Op, width: u8, operands: &[Term<'a>]) -> Option<Outcome<'a>> {
@@ -19,13 +18,10 @@ pub fn evaluate<'a>(op: Op, width: u8, operands: &[Term<'a>]) -> Option<Outcome<
     }
 }
 
-/// Whether no lane is an infinity, a NaN or a subnormal, which devices treat in different ways.
-pub fn is_ordinary(constant: &Constant) -> bool {
-    constant.ty.class != Class::Float
-        || (0..constant.lanes.len()).map(|lane| Term::of(&Concrete, constant, lane)).all(|x| {
-            let exponent = (x & x.float(f64::INFINITY)).lane;
-            x.fabs().lane == 0 || exponent != 0 && exponent != x.float(f64::INFINITY).lane
-        })
+/// Whether it is no infinity, NaN or subnormal, which devices treat in different ways.
+pub fn is_ordinary(x: Term<'_>) -> Term<'_> {
+    let infinity = x.float(f64::INFINITY);
+    x.fabs().is(0) | !(x & infinity).is(0) & !(x & infinity).equals(infinity)
 }
 
 fn conversion(op: Op, to: u8, x: Term<'_>) -> Option<Outcome<'_>> {

@@ -18,12 +18,13 @@ mod vectors;
 
 pub use concrete::Concrete;
 pub use domain::{Domain, Primitive, Term};
+pub use floats::is_ordinary;
 pub use properties::Freedoms;
 
 use smallvec::SmallVec;
 
 use crate::spirv::constants::Lanes;
-use crate::spirv::{Constant, Numeric, Op};
+use crate::spirv::{Class, Constant, Numeric, Op};
 
 /// The environments differ on one point: Vulkan leaves the remainder of a negative operand undefined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +83,12 @@ impl Operation<'_> {
         let lanes: Option<Lanes> =
             outcomes.iter().map(|it| (it.undefined.lane == 0).then_some(it.value.lane)).collect();
         let result = Constant { ty: self.ty, lanes: lanes? };
+        let is_portable = |it: &Constant| {
+            it.ty.class != Class::Float
+                || (0..it.lanes.len()).all(|lane| is_ordinary(Term::of(&Concrete, it, lane)).lane != 0)
+        };
         let portable = !self.op.computes_with_floats()
-            || self.op.is_correctly_rounded() && self.operands.iter().chain([&result]).all(floats::is_ordinary);
+            || self.op.is_correctly_rounded() && self.operands.iter().chain([&result]).all(is_portable);
         portable.then_some(result)
     }
 }

@@ -1,13 +1,14 @@
 //! What may be assumed of an instruction. Each property is a list of what is allowed, so the unknown has none.
 
 use bitflags::bitflags;
+use serde::{Deserialize, Serialize};
 
 use super::signature::{Classes, pure_signature, signature};
 use crate::spirv::Op::{self, *};
 
 bitflags! {
     /// What a float rule may assume or do. The bits are those of `FPFastMathMode`.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Freedoms: u32 {
         const NO_NAN = 1;
         const NO_INFINITY = 2;
@@ -58,7 +59,11 @@ impl Op {
             || matches!(self, UConvert | SConvert | Bitcast | CopyObject | Any | All | IsNan | IsInf)
             || matches!(self, CompositeConstruct | CompositeExtract | CompositeInsert)
             || matches!(self, GlslSMin | GlslSMax | GlslUMin | GlslUMax | GlslSAbs | GlslSSign)
-            || matches!(self, FAdd | FSub | FMul | FNegate | VectorTimesScalar | GlslFAbs)
+            || matches!(self, FAdd | FSub | FMul | FNegate | VectorTimesScalar | GlslFAbs | Dot)
+            || matches!(
+                self,
+                ConvertSToF | ConvertUToF | GlslFloor | GlslCeil | GlslTrunc | GlslFract | GlslNMin | GlslNMax
+            )
             || (LogicalEqual..=FUnordGreaterThanEqual).contains(&self)
     }
 

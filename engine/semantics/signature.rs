@@ -1,12 +1,13 @@
 //! The types that each instruction takes and gives.
 
 use bitflags::bitflags;
+use serde::{Deserialize, Serialize};
 
 use crate::spirv::Class;
 use crate::spirv::Op::{self, *};
 
 bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Classes: u32 {
         const BOOL = 1;
         const INT = 2;

@@ -66,6 +66,11 @@ impl Cfg {
         self.numbers.get(&label).copied()
     }
 
+    /// A block's place in `preorder`.
+    pub fn rank(&self, block: Block) -> usize {
+        self.dominated[block].start
+    }
+
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         self.dominated[above].contains(&self.dominated[below].start)
     }

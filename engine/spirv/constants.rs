@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::numbers;
@@ -12,7 +13,7 @@ pub type Lane = u64;
 
 pub type Lanes = SmallVec<[Lane; 4]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Constant {
     pub ty: Numeric,
     pub lanes: Lanes,
@@ -44,6 +45,15 @@ pub fn integer_value(ty: Numeric, bits: u64) -> i128 {
 pub fn literal_words(ty: Numeric, bits: u64) -> SmallVec<[u32; 2]> {
     let extended = integer_value(ty, bits) as u64;
     if ty.width > 32 { smallvec![extended as u32, (extended >> 32) as u32] } else { smallvec![extended as u32] }
+}
+
+/// The opcode and the operands that declare a scalar.
+pub fn spell_scalar(ty: Numeric, bits: u64) -> (Op, SmallVec<[u32; 2]>) {
+    match (ty.class, bits) {
+        (Class::Bool, 0) => (Op::ConstantFalse, SmallVec::new()),
+        (Class::Bool, _) => (Op::ConstantTrue, SmallVec::new()),
+        _ => (Op::Constant, literal_words(ty, bits)),
+    }
 }
 
 /// The low 64 bits of a literal number.

@@ -13,10 +13,6 @@ pub struct Constructs {
 }
 
 impl Module {
-    pub fn terminator(&self, label: Id) -> Option<Inst> {
-        self.block_body(label).find(|&inst| self.op(inst).is_terminator())
-    }
-
     /// The merge instruction that goes with a terminator.
     pub fn merge_before(&self, terminator: Inst) -> Option<Inst> {
         self.before(terminator).next().filter(|&inst| self.op(inst).is_merge())

@@ -252,3 +252,25 @@ impl Word {
         WORDS
     }
 }
+
+/// Within one build, by its place in the tables.
+macro_rules! serialize_by_index {
+    ($name:ident, $all:expr) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_u16(*self as u16)
+            }
+        }
+
+        impl<'a> serde::Deserialize<'a> for $name {
+            fn deserialize<D: serde::Deserializer<'a>>(deserializer: D) -> Result<$name, D::Error> {
+                $all.get(usize::from(u16::deserialize(deserializer)?))
+                    .copied()
+                    .ok_or_else(|| serde::de::Error::custom("past the table"))
+            }
+        }
+    };
+}
+
+serialize_by_index!(Op, EACH_OP);
+serialize_by_index!(Kind, EACH_KIND);

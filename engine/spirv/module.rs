@@ -21,6 +21,13 @@ pub type Id = u32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Inst(NonZeroU32);
 
+impl Inst {
+    /// Below the module's count of slots.
+    pub fn index(self) -> usize {
+        self.0.get() as usize
+    }
+}
+
 /// The words of one instruction.
 pub type Words = SmallVec<[u32; 8]>;
 
@@ -36,6 +43,8 @@ struct Slot {
     next: u32,
     /// The label of the block; for a label, a parameter or `OpFunctionEnd`, the function; else zero.
     parent: Id,
+    /// The clock when it was last made or changed, or lost a use.
+    stamp: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,6 +52,8 @@ struct Definition {
     inst: Option<Inst>,
     ty: Id,
     numeric: Option<Numeric>,
+    /// For a label, the latest terminator that its block was given.
+    end: Option<Inst>,
 }
 
 #[derive(Clone)]
@@ -66,6 +77,9 @@ pub struct Module {
     imports: Vec<(Id, &'static Set)>,
     numeric_types: Vec<(Numeric, Id)>,
     pub(super) uses: Uses,
+    /// Counts edits.
+    clock: u32,
+    word_count: usize,
     /// The instructions that were made, changed or removed, if anyone watches.
     edited: Option<RefCell<Vec<Inst>>>,
 }
@@ -87,7 +101,7 @@ const ORDER_STEP: u64 = 1 << 12;
 impl Module {
     /// A module with no instructions or sections yet. `binary::read` fills it from `words`.
     pub(super) fn empty(version: Version, words: Vec<u32>) -> Module {
-        let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: 0 };
+        let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: 0, stamp: 0 };
         let mut slots = Vec::with_capacity(words.len() / 3);
         slots.push(ring);
         Module {
@@ -104,6 +118,8 @@ impl Module {
             by_op: vec![Vec::new(); Op::COUNT],
             imports: Vec::new(),
             numeric_types: Vec::new(),
+            clock: 0,
+            word_count: 0,
             edited: None,
             uses: Uses::with_capacity(words.len()),
             words,
@@ -274,9 +290,33 @@ impl Module {
         self.section_ends[section as usize]
     }
 
-    /// The number of instructions, and of their words.
-    pub fn size(&self) -> (usize, usize) {
-        self.slots.iter().fold((0, 0), |sum, slot| (sum.0 + usize::from(slot.len > 0), sum.1 + usize::from(slot.len)))
+    pub fn instruction_count(&self) -> usize {
+        self.slots.iter().filter(|slot| slot.len > 0).count()
+    }
+
+    /// Without the header.
+    pub fn word_count(&self) -> usize {
+        self.word_count
+    }
+
+    pub fn clock(&self) -> u32 {
+        self.clock
+    }
+
+    /// The clock when an instruction was last made or changed, or its result lost a use.
+    pub fn stamp(&self, inst: Inst) -> u32 {
+        self.slot(inst).stamp
+    }
+
+    pub(super) fn touch(&mut self, inst: Inst) {
+        self.clock = self.clock.saturating_add(1);
+        self.slot_mut(inst).stamp = self.clock;
+    }
+
+    pub fn terminator(&self, label: Id) -> Option<Inst> {
+        let ends =
+            |&inst: &Inst| self.op(inst).is_terminator() && self.is_present(inst) && self.slot(inst).parent == label;
+        self.definitions.get(label as usize)?.end.filter(ends).or_else(|| self.block_body(label).find(ends))
     }
 
     pub fn next_id(&self) -> Id {
@@ -344,8 +384,19 @@ impl Module {
     pub(super) fn link_new(&mut self, start: usize, len: usize, parent: Id, next: u32) -> Inst {
         let inst = Inst(NonZeroU32::new(self.slots.len() as u32).expect("slot zero closes the ring"));
         let op = self.classify(&self.words[start..start + len]);
-        self.slots.push(Slot { order: 0, start: start as u32, len: len as u16, op, previous: 0, next: 0, parent });
+        self.slots.push(Slot {
+            order: 0,
+            start: start as u32,
+            len: len as u16,
+            op,
+            previous: 0,
+            next: 0,
+            parent,
+            stamp: 0,
+        });
         self.link(inst, next);
+        self.adopt(inst, parent);
+        self.word_count += len;
         if len > 0 {
             self.by_op[op as usize].push(inst);
         }
@@ -405,7 +456,7 @@ impl Module {
         }
         // A type declared twice is invalid; the twin is left opaque so that the two are never confused.
         let numeric = Numeric::declared_by(self, inst).filter(|&numeric| self.find_numeric(numeric).is_none());
-        self.definitions[id as usize] = Definition { inst: Some(inst), ty: self.result_type(inst), numeric };
+        self.definitions[id as usize] = Definition { inst: Some(inst), ty: self.result_type(inst), numeric, end: None };
         self.numeric_types.extend(numeric.map(|numeric| (numeric, id)));
         if self.op(inst) == Op::ExtInstImport {
             self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| (id, set)));
@@ -415,6 +466,7 @@ impl Module {
     fn forget(&mut self, inst: Inst) {
         self.note_edit(inst);
         self.drop_uses(inst);
+        self.word_count -= self.words(inst).len();
         let id = self.result(inst);
         if id != 0 {
             if self.numeric(id).is_some() {
@@ -434,6 +486,7 @@ impl Module {
     }
 
     fn note_edit(&mut self, inst: Inst) {
+        self.touch(inst);
         self.edited.iter_mut().for_each(|edited| edited.get_mut().push(inst));
     }
 
@@ -465,6 +518,7 @@ impl Module {
         }
         let slot = self.slot_mut(inst);
         (slot.start, slot.len, slot.op) = (start as u32, words.len() as u16, op);
+        self.word_count += words.len();
         self.define(inst);
         self.add_uses(inst);
     }
@@ -481,6 +535,9 @@ impl Module {
     /// Makes an instruction count as one of the block in which it has come to stand.
     pub fn adopt(&mut self, inst: Inst, label: Id) {
         self.slot_mut(inst).parent = label;
+        if self.op(inst).is_terminator() {
+            self.definitions.get_mut(label as usize).into_iter().for_each(|block| block.end = Some(inst));
+        }
     }
 
     /// Moves an instruction to another block.
@@ -502,7 +559,9 @@ impl Module {
     pub fn restore(&mut self, inst: Inst, next: Inst, parent: Id, words: &[u32]) {
         let start = self.append(words) as u32;
         let slot = self.slot_mut(inst);
-        (slot.start, slot.len, slot.parent) = (start, words.len() as u16, parent);
+        (slot.start, slot.len) = (start, words.len() as u16);
+        self.word_count += words.len();
+        self.adopt(inst, parent);
         self.link(inst, next.0.get());
         self.note_edit(inst);
         self.define(inst);

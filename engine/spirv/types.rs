@@ -3,10 +3,11 @@
 use std::fmt;
 
 use rspirv::spirv::StorageClass;
+use serde::{Deserialize, Serialize};
 
 use super::{Id, Inst, Module, Op};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Class {
     Bool,
     Int,
@@ -14,7 +15,7 @@ pub enum Class {
 }
 
 /// A boolean, an integer of 8 to 64 bits or an IEEE float, or a vector of one of these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Numeric {
     pub class: Class,
     pub signed: bool,

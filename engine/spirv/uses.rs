@@ -143,6 +143,9 @@ impl Module {
             if let Some(lists) = self.uses.lists.get_mut(mention.id as usize) {
                 lists.count = lists.count.saturating_sub(1);
             }
+            if let Some(used) = self.definition(mention.id).filter(|&used| !self.is_global(used)) {
+                self.touch(used);
+            }
         }
     }
 

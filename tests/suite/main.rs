@@ -10,6 +10,7 @@ mod differential;
 mod docs;
 mod errors;
 mod fuzz;
+mod optimiser;
 mod patches;
 mod polyfill;
 mod programs;
@@ -17,6 +18,8 @@ mod proofs;
 mod random;
 mod robustness;
 mod shrink;
+#[path = "../../benches/sizes.rs"]
+mod sizes;
 mod support;
 #[path = "../../engine/cli/vulkan.rs"]
 mod vulkan;

@@ -7,7 +7,16 @@ const BATCH: u64 = 250;
 
 #[test]
 fn rules_keep_programs_valid_and_their_results_the_same() {
-    check_all(&Vec::from_iter(0..rounds(6)), |&number| {
+    check_programs(rounds(6), &[]);
+}
+
+#[test]
+fn so_does_the_worst_form_of_each_value() {
+    check_programs(rounds(2), &["--worst-forms"]);
+}
+
+fn check_programs(batches: u64, more: &[&str]) {
+    check_all(&Vec::from_iter(0..batches), |&number| {
         let scratch = Scratch::new();
         for seed in number * BATCH..(number + 1) * BATCH {
             let (text, binary) =
@@ -19,7 +28,7 @@ fn rules_keep_programs_valid_and_their_results_the_same() {
         let mut arguments =
             vec!["apply", ["builtin:opt", "builtin:"][number as usize % 2], "in", "-o", "out", "-j", "1"];
         arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]).filter(|_| number % 3 == 2));
-        scratch.rewrite(&arguments).ok()?;
+        scratch.rewrite(&[&arguments[..], more].concat()).ok()?;
         validate_folder(&scratch.path("out"), "vulkan1.2")?;
         let pairs =
             scratch.rewrite(&["compare", "in", "out", "--runs", "8", "-j", "1", "--format", "json"]).json()["pairs"]

@@ -21,6 +21,8 @@ pub struct Settings {
     pub step_limit: u64,
     /// Relative, or absolute for values below one.
     pub tolerance: f64,
+    /// The second module may assume that there are no NaNs and infinities.
+    pub fast_math: bool,
 }
 
 #[derive(Default)]
@@ -180,7 +182,9 @@ impl Pair<'_> {
             let ((a, b), tolerance) =
                 ((float_value(ty.width, first.value), float_value(ty.width, second.value)), self.settings.tolerance);
             let error = tolerance * a.abs().max(b.abs()).max(1.0);
-            a.is_nan() && b.is_nan() || tolerance > 0.0 && error.is_finite() && (a - b).abs() <= error
+            a.is_nan() && b.is_nan()
+                || self.settings.fast_math && !a.is_finite()
+                || tolerance > 0.0 && error.is_finite() && (a - b).abs() <= error
         };
         let agree = second.undefined == 0 && (first.value == second.value || ty.class == Class::Float && are_close());
         let show = |cell: Cell| {

@@ -54,7 +54,9 @@ pub fn run(program: &Program, options: &Options, test: &Test) -> Outcome {
     test.settings.iter().for_each(|(index, value)| options.values[*index] = value.clone());
     let is_near = |rule: usize| program.is_in_sight(test.span.file, program.rules[rule].span.file);
     let has_own = (0..program.rules.len()).any(is_near);
-    let selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
+    let mut selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
+    // A test's module is too small to pay for its constants.
+    selection.simplifying.iter_mut().for_each(|index| index.costs.max_growth = None);
     let mut outcome = Outcome { failure: None, fired: Vec::new(), input: None };
     outcome.failure = judge(&selection, test, &mut outcome).err().map(|problem| problem.locate(&program.sources));
     outcome

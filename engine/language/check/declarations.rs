@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sorts::{Sort, Want};
 use super::{Binding, Checker};
-use crate::language::options::{FAST_MATH, OptionDeclaration, OptionType};
+use crate::language::options::{COSTS, FAST_MATH, OptionDeclaration, OptionType};
 use crate::language::program::{Expr, Function, Helper, Parameter, Pattern, Tie};
 use crate::language::syntax::{Form, Item, ItemKind, Term};
 use crate::language::{Problem, Value};
@@ -63,15 +63,19 @@ fn parameter_name(parameter: &Term) -> Option<&str> {
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_all(&mut self) {
-        let doc = "Lets rules use the float freedoms that they state, where the module allows them.".into();
-        let fast_math = OptionDeclaration {
-            name: FAST_MATH.into(),
-            doc,
-            ty: OptionType::Bool,
-            default: Value::Bool(false),
+        let built_in = |name: &str, ty, default, doc: &str| OptionDeclaration {
+            name: name.into(),
+            doc: doc.into(),
+            ty,
+            default,
             span: None,
         };
-        self.program.options.push(fast_math);
+        let [freedoms, costs] = [
+            "Lets rules use the float freedoms that they state, where the module allows them.",
+            "What operations cost in simplification, in instructions, as in `[OpFDiv => 4]`.",
+        ];
+        self.program.options.push(built_in(FAST_MATH, OptionType::Bool, Value::Bool(false), freedoms));
+        self.program.options.push(built_in(COSTS, OptionType::Table, Value::Table([].into()), costs));
         self.declared = vec![FxHashMap::default(); self.files.len()];
         for (index, file) in self.files.iter().enumerate() {
             self.declare_exports(index);

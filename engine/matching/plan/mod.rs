@@ -76,6 +76,9 @@ pub enum Directive {
     Region(Inst),
     Outline(Inst),
     Inline(Inst),
+    Promote(Inst),
+    /// Moves an instruction to where new code would go.
+    Hoist(Inst),
     Remove(Inst),
     Raise(Version),
 }

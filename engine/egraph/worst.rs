@@ -1,0 +1,39 @@
+//! A test of the graph: computing the root by the most roundabout way that it knows. Any way must give the same.
+
+use smallvec::SmallVec;
+
+use super::extract::Improvement;
+use super::graph::Graph;
+use super::node::{Head, Key};
+use crate::matching::plan::{Operand, Plan, Step};
+
+impl Graph<'_> {
+    /// Computes every node in the order of their making, each from the latest forms of its operands.
+    pub fn extract_worst(&self, root: Key) -> Option<Improvement> {
+        let (mut plan, mut latest) = (Plan::default(), vec![None::<Operand>; self.notes.len()]);
+        let class = |key: Key| usize::from(self.find(key));
+        self.values.iter().for_each(|&(id, key)| latest[class(key)] = Some(Operand::Id(id)));
+        for key in self.keys() {
+            let node = self.node(key);
+            let operands: Option<SmallVec<_>> =
+                node.children.iter().map(|&child| latest[class(child)].clone()).collect();
+            latest[class(key)] = match (node.head, operands) {
+                (Head::Constant, _) => node.constant().map(Operand::Constant),
+                (Head::Op(op), Some(mut operands)) if op.is_pure() => {
+                    operands.extend(node.literals.iter().map(|&word| Operand::Literal(word)));
+                    plan.steps.push(Step::new(op, Some(node.ty), operands, node.marks));
+                    Some(Operand::Step(plan.steps.len() as u32 - 1))
+                }
+                _ => continue,
+            };
+            for offer in self.offers.iter().filter(|offer| !offer.is_exact && offer.to == key) {
+                latest[class(offer.from)] = latest[class(key)].clone();
+            }
+        }
+        plan.result = Some(latest[class(root)].take()?);
+        if let Some(Operand::Step(result)) = plan.result {
+            plan.steps.truncate(result as usize + 1);
+        }
+        Some(Improvement { plan, rules: self.offers.iter().map(|offer| offer.rule).collect(), lost: SmallVec::new() })
+    }
+}

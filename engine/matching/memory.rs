@@ -1,0 +1,113 @@
+//! Where pointers lead, and which of them may meet.
+
+use rspirv::spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use rustc_hash::FxHashMap;
+
+use super::View;
+use crate::spirv::{Id, Op};
+
+/// How many access chains a pointer is followed through.
+const MAX_CHAINS: usize = 16;
+/// Stands for an index that is computed, or that a path doesn't have.
+const ANY: u32 = u32::MAX;
+
+/// Memory of different kinds never overlaps, but for the last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Nothing writes it while the shader runs.
+    Fixed,
+    Function,
+    Private,
+    Output,
+    Workgroup,
+    /// Buffers and the like. The host may bind one twice.
+    Outside,
+    Any,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    kind: Kind,
+    root: Id,
+    /// The first indices from the root.
+    path: [u32; 4],
+    /// How many there are in all; `None` where they tell nothing.
+    depth: Option<usize>,
+    /// It doesn't change unless the shader, or another invocation that it waits for, writes it.
+    pub is_steady: bool,
+}
+
+impl Place {
+    /// `roots` keeps what has been found out about variables.
+    pub fn of(view: &View, pointer: Id, roots: &mut FxHashMap<Id, Place>) -> Place {
+        let module = &view.module;
+        let base = |&id: &Id| module.definition_of(id).filter(|it| it.0.is_access_chain()).map(|it| it.1[0]);
+        let chains: smallvec::SmallVec<[Id; 4]> = std::iter::successors(Some(pointer), base).take(MAX_CHAINS).collect();
+        let root = chains[chains.len() - 1];
+        let mut place = *roots.entry(root).or_insert_with(|| Place::of_root(view, root));
+        for &index in
+            chains.iter().rev().skip(1).filter_map(|&chain| module.definition_of(chain)).flat_map(|it| &it.1[1..])
+        {
+            if let Some(slot) = place.depth.and_then(|depth| place.path.get_mut(depth)) {
+                *slot = module.scalar_constant(index).and_then(|it| it.try_into().ok()).unwrap_or(ANY);
+            }
+            place.depth = place.depth.map(|depth| depth + 1);
+        }
+        place
+    }
+
+    fn of_root(view: &View, root: Id) -> Place {
+        let module = &view.module;
+        let (class, mut whole) =
+            module.pointer(module.type_of(root)).map_or((None, 0), |it| (StorageClass::from_u32(it.0), it.1));
+        let is_variable = module.op_of(root) == Op::Variable;
+        let is_array = |ty| matches!(module.op_of(ty), Op::TypeArray | Op::TypeRuntimeArray);
+        let (is_numeric, has_descriptors) = (module.numeric(whole).is_some(), is_array(whole));
+        whole = module.part_type(whole, None).filter(|_| has_descriptors).unwrap_or(whole);
+        // Demotion and the calls of ray tracing change some built-ins.
+        let may_change = || match module.decoration(root, Decoration::BuiltIn) {
+            Some(&[name]) if name == BuiltIn::HelperInvocation as u32 => true,
+            _ => view.features.has(Capability::RayTracingKHR) || view.features.has(Capability::RayTracingNV),
+        };
+        let kind = match class {
+            Some(StorageClass::Function) => Kind::Function,
+            Some(StorageClass::Private) => Kind::Private,
+            Some(StorageClass::Output) => Kind::Output,
+            Some(StorageClass::Workgroup) => Kind::Workgroup,
+            Some(StorageClass::UniformConstant | StorageClass::PushConstant) => Kind::Fixed,
+            Some(StorageClass::Input) if is_variable && !may_change() => Kind::Fixed,
+            Some(StorageClass::Uniform) if is_variable && module.decoration(whole, Decoration::Block).is_some() => {
+                Kind::Fixed
+            }
+            None | Some(StorageClass::Generic) => Kind::Any,
+            Some(_) => Kind::Outside,
+        };
+        let depth = (kind != Kind::Outside || !has_descriptors).then_some(0);
+        let is_known = || is_variable && is_numeric && module.decoration(root, Decoration::Volatile).is_none();
+        Place { kind, root, path: [ANY; 4], depth, is_steady: !view.features.has_volatile || is_known() }
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.kind == Kind::Fixed
+    }
+
+    /// Whether no other invocation can see it.
+    pub fn is_own(&self) -> bool {
+        matches!(self.kind, Kind::Function | Kind::Private)
+    }
+
+    pub fn may_meet(&self, other: &Place, view: &View) -> bool {
+        if self.kind != other.kind {
+            return self.kind == Kind::Any || other.kind == Kind::Any;
+        }
+        if self.root == other.root {
+            return self.path.iter().zip(other.path).all(|(&a, b)| a == b || a == ANY || b == ANY);
+        }
+        match (self.kind, [self.root, other.root].map(|root| view.module.op_of(root))) {
+            (Kind::Outside | Kind::Any, _) => true,
+            (Kind::Workgroup, _) if view.features.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => true,
+            (Kind::Function, [Op::Variable, Op::FunctionParameter] | [Op::FunctionParameter, Op::Variable]) => false,
+            (_, roots) => roots != [Op::Variable; 2],
+        }
+    }
+}
