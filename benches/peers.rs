@@ -2,7 +2,9 @@
 //!
 //! An argument keeps only the rows that contain it. `REWRITE_CORPUS` names a folder of real modules to add.
 
+mod plot;
 mod shaders;
+mod sizes;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -11,19 +13,24 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// A run is stopped at this much CPU time or address space.
-const LIMIT_SECONDS: u64 = 30;
+const LIMIT_SECONDS: u64 = 20;
 const LIMIT_BYTES: u64 = 8 << 30;
 /// Each figure is the least of this many runs, or of fewer once they have taken `ENOUGH_SECONDS`.
 const RUNS: usize = 9;
 const ENOUGH_SECONDS: f64 = 4.0;
 
 /// A name, our command and the peer's. The input comes last.
-const JOBS: [(&str, &str, &str); 3] = [
+const JOBS: [(&str, &str, &str); 4] = [
+    (
+        "optimiser",
+        "apply builtin:opt --set fast_math=true -q -o /dev/null",
+        "spirv-opt -O --skip-validation -o /dev/null",
+    ),
     ("checks", "check -q", "spirv-val"),
-    ("polyfills", "apply rules/polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
+    ("polyfills", "apply builtin:polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
     (
         "all rules",
-        "apply rules -q -o /dev/null",
+        "apply builtin: -q -o /dev/null",
         "spirv-opt --skip-validation -o /dev/null --simplify-instructions --redundancy-elimination \
          --eliminate-dead-code-aggressive",
     ),
@@ -102,19 +109,64 @@ fn generated(folder: &Path, instructions: usize, is_one_function: bool) -> PathB
     module
 }
 
-/// The modules of the corpus that need no flags to be valid, as binaries.
+/// The Vulkan shaders of the corpus that need no flags to be valid, as binaries.
 fn corpus(folder: &Path, corpus: &Path) -> Vec<PathBuf> {
     let manifest = fs::read_to_string(corpus.join("MANIFEST.tsv")).expect("the corpus has a manifest");
-    let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()).filter(|row| row[2] == "-");
+    let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>());
     let binary = |(index, row): (usize, Vec<&str>)| {
-        let (stored, assembled) = (corpus.join(row[0]), folder.join(format!("corpus-{index}.spv")));
-        if row[0].ends_with(".spv") {
-            return stored;
+        let (stored, copy) = (corpus.join(row[0]), folder.join(format!("corpus/{index}.spv")));
+        match row[0].ends_with(".spv") {
+            _ if copy.exists() => {}
+            true => _ = fs::copy(stored, &copy).expect("the disk has room"),
+            false => succeed(Command::new("spirv-as").args(["--target-env", row[1], "-o"]).arg(&copy).arg(stored)),
         }
-        succeed(Command::new("spirv-as").args(["--target-env", row[1], "-o"]).arg(&assembled).arg(stored));
-        assembled
+        copy
     };
-    rows.enumerate().map(binary).collect()
+    fs::create_dir_all(folder.join("corpus")).expect("the folder is writable");
+    rows.filter(|row| row[1].starts_with("vulkan") && row[2] == "-").enumerate().map(binary).collect()
+}
+
+/// glslang's output for the project's own shaders.
+fn own_shaders(folder: &Path) -> Vec<PathBuf> {
+    fs::create_dir_all(folder.join("own")).expect("the folder is writable");
+    let compile = |source: PathBuf| {
+        let module = folder.join("own").join(source.file_name().unwrap_or_default()).with_extension("spv");
+        succeed(Command::new("glslang").arg("-V").arg(source).arg("-o").arg(&module));
+        module
+    };
+    fs::read_dir("tests/shaders").into_iter().flatten().flatten().map(|entry| compile(entry.path())).collect()
+}
+
+/// Optimises modules that fill a folder. Prints their sizes, and the time of one process for all beside the peer's of
+/// one for each. Gives each module's size after the peer, and after us.
+fn optimise(name: &str, inputs: &[PathBuf], folder: &Path) -> Vec<[usize; 2]> {
+    let [theirs, fast, both] = ["theirs", "fast", "both"].map(|it| folder.join(format!("{name}-{it}")));
+    let within = |folder: &Path, input: &Path| folder.join(input.file_name().unwrap_or_default());
+    fs::create_dir_all(&theirs).expect("the folder is writable");
+    let mut seconds = 0.0;
+    for input in inputs {
+        // The peer refuses a few.
+        fs::write(within(&theirs, input), fs::read(input).unwrap_or_default()).expect("the disk has room");
+        seconds +=
+            run(&["spirv-opt", "-O", "--skip-validation", "-o", &within(&theirs, input).to_string_lossy()], input)
+                .seconds;
+    }
+    let ours = |output: &Path, setting: &str, input: &Path| {
+        let command =
+            [env!("CARGO_BIN_EXE_rewrite"), "apply", "builtin:opt", "--set", setting, "-o", &output.to_string_lossy()];
+        (0..3).map(|_| run(&command, input).seconds).fold(f64::MAX, f64::min)
+    };
+    let all = inputs[0].parent().unwrap_or(folder);
+    let (own_seconds, _) = (ours(&fast, "fast_math=true", all), ours(&both, "fast_math=false", &theirs));
+    let read = |folder: &Path| Vec::from_iter(inputs.iter().map(|it| fs::read(within(folder, it)).unwrap_or_default()));
+    let modules = [all, &theirs, &fast, &both].map(read);
+    let totals = modules.each_ref().map(|all| {
+        let sum = |measure: fn(&[u8]) -> usize| all.iter().map(|it| measure(it)).sum::<usize>();
+        format!("{} ({} kB)", sum(sizes::body_size), sum(<[u8]>::len) / 1000)
+    });
+    let times = format!("{:.0} | {:.0} | {:.1}", own_seconds * 1e3, seconds * 1e3, seconds / own_seconds);
+    println!("| {name}, {} modules | {} | {times} |", inputs.len(), totals.join(" | "));
+    modules[1].iter().zip(&modules[2]).map(|(theirs, ours)| [theirs, ours].map(|it| sizes::body_size(it))).collect()
 }
 
 /// No package has spirv-fuzz, so this has no peer. The time includes loading the rules and writing the logs.
@@ -160,6 +212,16 @@ fn main() {
                 peer.megabytes
             );
         }
+    }
+    if filters.iter().all(|filter| "sizes".contains(filter)) {
+        println!(
+            "\n| input | size | after `-O` | after ours | after both | CPU ms | peer's | times faster |\n|---|{}",
+            "--:|".repeat(7)
+        );
+        let mut points = optimise("own", &own_shaders(folder), folder);
+        points
+            .extend(workloads.iter().filter(|it| it.0 == "corpus").flat_map(|it| optimise("corpus", &it.1(), folder)));
+        fs::write("docs/sizes.svg", plot::scatter(&points)).expect("the docs are writable");
     }
     if filters.iter().all(|filter| "fuzz".contains(filter)) {
         println!("\n| fuzz | steps | steps a CPU second |\n|---|--:|--:|");

@@ -1,20 +1,30 @@
-//! A declarative rewrite-rule engine for SPIR-V.
-//!
-//! The crate builds the `rewrite` program. It has no stable library interface yet.
+#![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
+// The layers hold what only the program asks of them, too.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "cli")]
 mod cli;
 mod drivers;
 mod editing;
 mod egraph;
+mod files;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod language;
+mod library;
 mod matching;
 mod proving;
 mod running;
 mod semantics;
 mod spirv;
 mod text;
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod witness_tests;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run;
+pub use library::{Applied, Builder, Error, Finding, RuleSet, Spirv, Variant};
+pub use {miette, rspirv};

@@ -32,6 +32,10 @@ pub fn encode(character: char, bytes: &mut Vec<u8>) {
     }
 }
 
+pub fn with_line_ends_of(model: &str, text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', if model.contains("\r\n") { "\r\n" } else { "\n" })
+}
+
 /// The candidate that `word` is most likely a slip for.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = word.get(..word.len().min(100))?.to_lowercase();

@@ -1,5 +1,6 @@
 //! `rewrite apply`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use miette::{Report, Result, miette};
@@ -12,14 +13,15 @@ use super::findings::Cause;
 use super::outputs::Outputs;
 use super::summary::{Outcome, Size, Summary};
 use super::validator::Validator;
-use super::{Status, findings, guarded, in_parallel, inputs, rules};
+use super::{Status, depfile, findings, guarded, in_parallel, inputs, rules};
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
 use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
 use crate::drivers::misses;
 use crate::drivers::{Failure, Selection};
-use crate::language::options::FAST_MATH;
+use crate::files;
+use crate::language::options::{COSTS, FAST_MATH};
 use crate::language::{Program, Purpose, Source, bundled};
 use crate::matching::View;
 use crate::text::counted;
@@ -42,7 +44,7 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let validator =
         arguments.validate.then_some(Validator { environment: common.target_env, flags: &arguments.validator_flag });
     let job = Job { selection: &selection, outputs: &outputs, validator, traced: traced.as_ref(), arguments, common };
-    let outcomes = in_parallel(&files, common.jobs, |file| {
+    let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
         let mut outcome = Outcome::new(inputs::display(file));
         if let Err(error) = guarded(|| rewrite(file, &job, &mut outcome)) {
             outcome.error = Some(error);
@@ -52,6 +54,19 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
         }
         outcome
     })?;
+
+    if let Some(path) = &arguments.depfile {
+        let written = files.iter().zip(&outcomes).filter(|it| it.1.output.is_some());
+        let made = Vec::from_iter(written.map(|(file, _)| (outputs.path_for(file), file.as_path())));
+        // An idle file counts too, and so does a directory, which changes when it gains a file.
+        let named = Vec::from_iter([&arguments.rules].into_iter().chain(&arguments.more_rules));
+        let found = files::sources(named.iter().copied(), false)?;
+        let rules = found.iter().chain(&program.sources).map(|source| &source.key);
+        let shared = BTreeSet::from_iter(
+            rules.chain(named.into_iter().filter(|it| it.is_dir())).chain(&common.options).map(|it| it.as_path()),
+        );
+        depfile::write(path, &made, &Vec::from_iter(shared))?;
+    }
 
     let tell =
         |text: &str| if outputs.is_standard() && job.writes() { console.aside(text) } else { console.answer(text) };
@@ -71,14 +86,14 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
 
 /// Reading rules takes longer than rewriting a typical shader, so those that are sure to do nothing are left out.
 fn sources(arguments: &Apply, common: &Common) -> Result<Vec<Source>> {
-    let mut sources = rules::sources([&arguments.rules].into_iter().chain(&arguments.more_rules), false)?;
+    let mut sources = files::sources([&arguments.rules].into_iter().chain(&arguments.more_rules), false)?;
     let names: Vec<&str> =
         common.set.iter().map(|it| &it.0).chain(&common.only).chain(&arguments.require).map(String::as_str).collect();
     // A name that no file has may be a slip for one in any.
     if common.options.is_empty()
-        && names
-            .iter()
-            .all(|&name| name == FAST_MATH || sources.iter().any(|it| it.text.contains(&format!(" {name}:"))))
+        && names.iter().all(|&name| {
+            [FAST_MATH, COSTS].contains(&name) || sources.iter().any(|it| it.text.contains(&format!(" {name}:")))
+        })
     {
         sources.retain(|source| !bundled::is_idle(source, &names));
     }

@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::drivers::fuzz::Limits;
 use crate::spirv::Environment;
 
 /// Rewrites SPIR-V by declarative rules.
 #[derive(Parser)]
-#[command(name = "rewrite", version, after_help = NOTES)]
+#[command(name = "rewrite", version, after_help = format!("{APPLY_EXAMPLES}\n\n{NOTES}"))]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -26,33 +27,59 @@ INPUT is a binary module, assembly text, a directory of .spv and .spvasm files, 
 
 Exit status: 0 done; 1 the answer is no; 2 the job could not be done.";
 
+const APPLY_EXAMPLES: &str = "\
+Examples:
+  rewrite apply builtin:opt in.spv -o out.spv
+  rewrite apply my.rules shaders/ -o patched/ --set binding_offset=8
+  rewrite apply my.rules in.spv --diff";
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Rewrite modules by rules
-    #[command(after_help = NOTES)]
+    #[command(after_help = format!("{APPLY_EXAMPLES}\n\n{NOTES}"))]
     Apply(Apply),
     /// Show each instruction that a pattern matches
     #[command(after_help = "Example: rewrite find 'OpUDiv(_, $c) if !is_power_of_two($c)' shaders/")]
     Find(Find),
     /// Report what `check` rules find; by default, faults in memory instructions
-    #[command(after_help = NOTES)]
+    #[command(after_help = "Example: rewrite check shaders/ --target-env vulkan1.3")]
     Check(Check),
     /// Make variants of modules that compute the same, each with a log
     #[command(after_help = "Example: rewrite fuzz shaders/ --seeds 0..1000 -o found/ -- ./crashes-the-driver")]
     Fuzz(Fuzz),
     /// Make a variant again from its log, or from some of its steps
+    #[command(after_help = "Example: rewrite replay v.spv.json in.spv -o v.spv")]
     Replay(Replay),
     /// Find the few steps of a log that keep a variant interesting
     #[command(after_help = "Example: rewrite shrink v.spv.json in.spv -o small.spv -- ./crashes-the-driver")]
     Shrink(Shrink),
     /// Run two modules on the same inputs, and show the first output that differs
+    #[command(after_help = "Example: rewrite compare in.spv in.rewritten.spv")]
     Compare(Compare),
     /// Run the tests in rule files, and try each `simplify` rule on sample values
+    #[command(after_help = "Example: rewrite test my.rules")]
     Test(Rules),
     /// Prove rules right with the z3 solver, or show inputs on which they are wrong
+    #[command(after_help = "Example: rewrite prove my.rules --max-width 16")]
     Prove(Prove),
     /// Show the rules and options of rule files
+    #[command(after_help = "Example: rewrite list builtin:opt")]
     List(Rules),
+    /// Lay out rule files in the one style
+    #[command(after_help = "Example: rewrite fmt --check rules/")]
+    Fmt(Fmt),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Has no effect; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print the completions for a shell
+    #[command(after_help = "Example: rewrite completions bash > ~/.local/share/bash-completion/completions/rewrite")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example: rewrite man | man -l -")]
+    Man,
 }
 
 #[derive(Args)]
@@ -125,6 +152,9 @@ pub struct Apply {
     /// Fail, and write nothing, for a module in which this rule does not fire; may be repeated
     #[arg(long, value_name = "NAME")]
     pub require: Vec<String>,
+    /// Write the files that each output depends on, in the syntax of Make
+    #[arg(long, value_name = "FILE", conflicts_with = "in_place")]
+    pub depfile: Option<PathBuf>,
     /// For testing: simplify to the most roundabout form of each value
     #[arg(long, hide = true)]
     pub worst_forms: bool,
@@ -135,6 +165,16 @@ pub struct Rules {
     /// Files or directories of rules
     #[arg(required = true)]
     pub rules: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Fmt {
+    /// Files or directories of rules, or - for standard input
+    #[arg(required = true)]
+    pub rules: Vec<PathBuf>,
+    /// Change nothing, and fail if a file would change
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]
@@ -218,7 +258,7 @@ pub struct Fuzz {
     #[arg(long, value_name = "N", default_value_t = 300)]
     pub steps: usize,
     /// End a variant early once this many instructions have been made
-    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    #[arg(long, value_name = "N", default_value_t = Limits::USUAL_GROWTH)]
     pub max_growth: usize,
     /// Where the log goes [default: x.spv logs to x.spv.json]
     #[arg(long, value_name = "FILE", conflicts_with = "seeds")]

@@ -21,7 +21,9 @@ pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Stat
         bail!("the rules have no `check`");
     }
     let files = inputs::find_all(&arguments.inputs)?;
-    let outcomes = in_parallel(&files, common.jobs, |file| guarded(|| examine(file, &selection, common)))?;
+    let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
+        guarded(|| examine(file, &selection, common))
+    })?;
 
     let (mut modules, mut errors, mut all) = (Vec::new(), 0, 0);
     for (file, outcome) in files.iter().zip(&outcomes) {

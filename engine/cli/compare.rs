@@ -36,8 +36,9 @@ pub fn run(arguments: &Compare, common: &Common, console: &Console) -> Result<St
     let settings = Settings { seed: common.seed, runs: runs.get(), step_limit: max_steps, tolerance, fast_math };
     let pairs = pairs(&arguments.first, &arguments.second)?;
     let device = arguments.vulkan.then(Device::open).transpose().map_err(miette::Report::msg)?.map(Mutex::new);
-    let outcomes =
-        in_parallel(&pairs, common.jobs, |pair| guarded(|| judge(pair, &settings, device.as_ref(), common)))?;
+    let outcomes = in_parallel(&pairs, common.jobs, &console.progress(pairs.len() as u64), |pair| {
+        guarded(|| judge(pair, &settings, device.as_ref(), common))
+    })?;
 
     let (mut statuses, mut objects) = (Vec::new(), Vec::new());
     for (pair, outcome) in pairs.iter().zip(outcomes) {

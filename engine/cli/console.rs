@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressFinish};
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 use serde_json::{Value, json};
 
@@ -48,7 +48,11 @@ impl Console {
 
     /// It shows only on a terminal.
     pub fn progress(&self, total: u64) -> ProgressBar {
-        if self.is_quiet || total < 2 { ProgressBar::hidden() } else { ProgressBar::new(total) }
+        if self.is_quiet || total < 2 {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(total).with_finish(ProgressFinish::AndClear)
+        }
     }
 
     pub fn render(&self, diagnostic: &dyn Diagnostic) -> String {

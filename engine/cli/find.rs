@@ -25,7 +25,9 @@ pub fn run(arguments: &Find, common: &Common, console: &Console) -> Result<Statu
     let program = rules::compile_pattern(&arguments.pattern, &arguments.rules)?;
     let (selection, files) = (rules::select(&program, common)?, inputs::find_all(&arguments.inputs)?);
     let is_counting = arguments.count || common.quiet && !console.is_json;
-    let outcomes = in_parallel(&files, common.jobs, |file| guarded(|| search(file, &selection, common, is_counting)))?;
+    let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
+        guarded(|| search(file, &selection, common, is_counting))
+    })?;
 
     let (mut modules, nothing) = (Vec::new(), Found::default());
     for (name, outcome) in files.iter().map(|file| inputs::display(file)).zip(&outcomes) {

@@ -15,6 +15,7 @@ use super::{Status, guarded, in_parallel, rules};
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Ending, Limits, donors, fuzz};
 use crate::drivers::{Selection, Tally};
+use crate::files;
 use crate::language::{Purpose, RuleKind, Source};
 use crate::matching::View;
 use crate::spirv::binary;
@@ -67,9 +68,8 @@ pub fn run(arguments: &Fuzz, common: &Common, console: &Console) -> Result<Statu
     let mut jobs = seeds.flat_map(|seed| subjects.iter().map(move |subject| (subject, seed))).peekable();
     while !subjects.is_empty() && jobs.peek().is_some() {
         let batch: Vec<_> = jobs.by_ref().take(BATCH).collect();
-        let outcomes = in_parallel(&batch, common.jobs, |&(subject, seed)| {
+        let outcomes = in_parallel(&batch, common.jobs, &progress, |&(subject, seed)| {
             let made = guarded(|| make(subject, seed, &selection, arguments));
-            progress.inc(1);
             made.map_err(|error| error.wrap_err(format!("can't make a variant of `{}` with seed {seed}", subject.name)))
         })?;
         let errors = totals.errors.len();
@@ -146,7 +146,7 @@ fn make(subject: &Subject, seed: u64, selection: &Selection, arguments: &Fuzz) -
         let folder = path.parent().filter(|_| arguments.seeds.is_some());
         folder
             .map_or(Ok(()), std::fs::create_dir_all)
-            .map_err(|error| miette!("can't make its folder: {}", inputs::reason(&error)))?;
+            .map_err(|error| miette!("can't make its folder: {}", files::reason(&error)))?;
         outputs::write_variant(&path, &variant.view.module, &log, arguments.log.as_deref())?;
     }
     let output = (verdict == Verdict::Interesting).then_some(path);
@@ -178,7 +178,7 @@ impl Totals {
                 "timed_out": self.timed_out, "nothing_applied": self.stuck, "reached_max_growth": self.grown,
                 "errors": self.errors,
             });
-            let tell = if inputs::is_standard(&arguments.output) { Console::aside } else { Console::answer };
+            let tell = if files::is_standard(&arguments.output) { Console::aside } else { Console::answer };
             return tell(console, &format!("{report:#}"));
         }
         self.interesting.iter().for_each(|path| console.answer(path));

@@ -1,42 +1,19 @@
 //! Finding and reading modules.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use miette::{Report, Result, miette};
 
 use crate::drivers::load::load;
+use crate::files::{is_standard, read, reason, search};
 use crate::spirv::binary::{self, MAX_BYTES};
 use crate::spirv::{Environment, Module};
 
 /// What the name of an output has before its extension, unless the user names it.
 pub const OUTPUT_MARK: &str = "rewritten";
 
-pub fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
 pub fn display(path: &Path) -> String {
     if is_standard(path) { "standard input".into() } else { path.display().to_string() }
-}
-
-/// An error of the system, without its number.
-pub fn reason(error: &io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
-}
-
-/// The files below a directory that have one of these extensions, sorted by path.
-pub fn search(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, String> {
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(directory).sort_by_file_name() {
-        let path = entry.map_err(|error| error.to_string())?.into_path();
-        if path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
-            && !path.is_dir()
-        {
-            found.push(path);
-        }
-    }
-    Ok(found)
 }
 
 /// The modules that the user's paths name, each once.
@@ -71,20 +48,6 @@ fn find_unless(paths: &[PathBuf], is_passed_over: impl Fn(&Path, &Path) -> bool)
     let mut seen = rustc_hash::FxHashSet::default();
     found.retain(|file| seen.insert(std::path::absolute(file).unwrap_or_else(|_| file.clone())));
     Ok(found)
-}
-
-pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is larger than the limit of {limit} bytes"));
-    let (reader, size): (Box<dyn Read>, u64) = match is_standard(path) {
-        true => (Box::new(io::stdin()), 0),
-        false => std::fs::File::open(path)
-            .and_then(|file| Ok((file.metadata()?.len(), file)))
-            .map(|it| (Box::new(it.1) as _, it.0))?,
-    };
-    let mut bytes =
-        Vec::with_capacity(usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)? + 1);
-    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
 pub struct Input {

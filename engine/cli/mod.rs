@@ -8,12 +8,16 @@ mod check;
 mod command;
 mod compare;
 mod console;
+mod depfile;
 mod find;
 mod findings;
+mod format;
 mod fuzz;
 mod inputs;
 mod list;
 mod listing;
+mod lsp;
+mod manual;
 mod outputs;
 mod prove;
 mod replay;
@@ -29,14 +33,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::Parser;
+use indicatif::ProgressBar;
 use miette::{IntoDiagnostic, Result, miette};
 use rayon::prelude::*;
 
 use self::arguments::{Arguments, Command};
 use self::console::Console;
-
-/// Matching recurses on the size of a rule, which is limited to fit in this.
-const STACK_BYTES: usize = 256 << 20;
+use crate::drivers::STACK_BYTES;
 
 /// The exit status. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +51,7 @@ enum Status {
     Failed = 2,
 }
 
+/// Does what the arguments of this process ask for.
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let console = Console::new(&arguments.common);
@@ -75,6 +79,10 @@ fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Res
         Command::Test(arguments) => test::run(arguments, common, console),
         Command::Prove(arguments) => prove::run(arguments, common, console),
         Command::List(arguments) => list::run(arguments, console),
+        Command::Fmt(arguments) => format::run(arguments, console),
+        Command::Lsp { .. } => lsp::run(),
+        Command::Completions { shell } => manual::completions(*shell, console),
+        Command::Man => manual::page(console),
     }
 }
 
@@ -88,8 +96,10 @@ fn guarded<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
 fn in_parallel<I: Sync, T: Send>(
     items: &[I],
     threads: Option<usize>,
+    progress: &ProgressBar,
     job: impl Fn(&I) -> T + Sync + Send,
 ) -> Result<Vec<T>> {
+    let job = |item| (job(item), progress.inc(1)).0;
     if items.len() < 2 || threads == Some(1) {
         return Ok(items.iter().map(job).collect());
     }

@@ -6,8 +6,9 @@ use std::{env, fs};
 
 use miette::{IntoDiagnostic, Result, bail, miette};
 
-use super::inputs::{OUTPUT_MARK, is_standard, reason};
+use super::inputs::OUTPUT_MARK;
 use crate::drivers::fuzz::log::Log;
+use crate::files::{is_standard, reason};
 use crate::spirv::disassemble::disassemble;
 use crate::spirv::{Module, binary};
 

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::arguments::{Common, Prove};
 use super::console::{self, Console};
-use super::inputs::reason;
 use super::solver::Z3;
 use super::{Status, guarded, in_parallel, rules};
 use crate::drivers::prove::{self, Verdict, judge};
+use crate::files::reason;
 use crate::language::Purpose;
 use crate::language::program::Rule;
 use crate::language::{Located, Problem, Program};
@@ -29,7 +29,7 @@ pub fn run(arguments: &Prove, common: &Common, console: &Console) -> Result<Stat
         .map_err(|error| miette!(help = GETTING_Z3, "can't run `{}`: {}", solver.display(), reason(&error)))?;
     let limit =
         Duration::try_from_secs_f64(arguments.timeout).map_err(|_| miette!("the time limit must be positive"))?;
-    let judged = in_parallel(&chosen, common.jobs, |rule| {
+    let judged = in_parallel(&chosen, common.jobs, &console.progress(chosen.len() as u64), |rule| {
         let mut z3 = Z3::new(solver, limit);
 
         let verdict =

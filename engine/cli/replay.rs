@@ -11,6 +11,7 @@ use crate::drivers::Selection;
 use crate::drivers::fuzz::Variant;
 use crate::drivers::fuzz::log::Log;
 use crate::drivers::fuzz::replay::{Replayer, check_unchanged};
+use crate::files;
 use crate::language::options::Options;
 use crate::language::{Origin, Purpose};
 use crate::text::{self, counted};
@@ -24,7 +25,7 @@ pub fn run(Replay { logged }: &Replay, common: &Common, console: &Console) -> Re
         let numbers = replayer.log.steps.iter().map(|step| step.number);
         let skipped: Vec<u32> = numbers.filter(|number| applied.next_if_eq(number).is_none()).collect();
         if console.is_json {
-            let tell = if inputs::is_standard(&logged.output) { Console::aside } else { Console::answer };
+            let tell = if files::is_standard(&logged.output) { Console::aside } else { Console::answer };
             tell(console, &format!("{:#}", json!({ "applied": variant.steps.len(), "skipped": skipped })));
         }
         console.remark(&format!("{} applied, {} skipped", counted(variant.steps.len(), "step"), skipped.len()));
@@ -41,7 +42,7 @@ pub fn with_log(
     let name = inputs::display(&arguments.log);
     let unread = |error: Report| error.wrap_err(format!("can't read the log `{name}`"));
     let unfit = |error| Report::new(error).wrap_err(format!("can't replay `{name}`"));
-    let bytes = inputs::read(&arguments.log, MAX_LOG_BYTES).map_err(|error| unread(miette!(inputs::reason(&error))))?;
+    let bytes = files::read(&arguments.log, MAX_LOG_BYTES).map_err(|error| unread(miette!(files::reason(&error))))?;
     let log = Log::parse(&text::decode(&bytes)).map_err(|error| unread(error.into()))?;
     let sources = log.sources().map_err(|error| unread(error.into()))?;
     let mut program = rules::compile_sources(sources.clone(), Purpose::Replaying)?;

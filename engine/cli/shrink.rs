@@ -13,6 +13,7 @@ use crate::drivers::Selection;
 use crate::drivers::fuzz::Variant;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::shrink::{Hopeless, Judge, shrink};
+use crate::files;
 use crate::spirv::binary;
 use crate::text::counted;
 
@@ -51,7 +52,7 @@ impl Judge for Session<'_> {
 }
 
 pub fn run(arguments: &Shrink, common: &Common, console: &Console) -> Result<Status> {
-    if inputs::is_standard(&arguments.logged.output) {
+    if files::is_standard(&arguments.logged.output) {
         bail!("`shrink` writes each better result as it finds it, so its output must be a file");
     }
     with_log(&arguments.logged, common, |replayer, selection, _| {

@@ -18,13 +18,15 @@ pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Stat
     test::add_donors(&mut program);
     let (options, mut chosen) = (rules::options(&program, common)?, rules::named(&program, common)?);
     chosen.retain(|rule| program.sources[rule.span.file].is_asked_for);
-    let outcomes =
-        in_parallel(&program.tests, common.jobs, |test| guarded(|| Ok(test::run(&program, &options, test))))?;
+    let outcomes = in_parallel(&program.tests, common.jobs, &console.progress(program.tests.len() as u64), |test| {
+        guarded(|| Ok(test::run(&program, &options, test)))
+    })?;
     let outcomes: Vec<Outcome> = outcomes.into_iter().collect::<Result<_>>()?;
 
     let sampled: Vec<&Rule> = chosen.iter().copied().filter(|rule| rule.kind == RuleKind::Simplify).collect();
-    let verdicts =
-        in_parallel(&sampled, common.jobs, |rule| guarded(|| Ok(judge(&program, &options, rule, None, 64))))?;
+    let verdicts = in_parallel(&sampled, common.jobs, &console.progress(sampled.len() as u64), |rule| {
+        guarded(|| Ok(judge(&program, &options, rule, None, 64)))
+    })?;
     let verdicts: Vec<_> = verdicts.into_iter().collect::<Result<_>>()?;
     let refutations = verdicts.iter().filter_map(|verdict| verdict.refutation.clone());
     let wrong: Vec<Located> = refutations.map(|problem| problem.locate(&program.sources)).collect();

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use miette::{Result, miette};
 
-use super::inputs::reason;
+use crate::files::reason;
 use crate::spirv::{Environment, Module, binary};
 
 const GETTING_IT: &str = "it comes with the Vulkan SDK, and in the package spirv-tools; it must be on the PATH";

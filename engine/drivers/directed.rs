@@ -40,13 +40,17 @@ fn rewrite(
     state: &mut State,
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let (view, mut plans) = (&editor.view, Vec::new());
+    let (view, mut plans, mut steps) = (&editor.view, Vec::new(), 0);
     // What a scratch variable holds now, a later mutation may change.
     let sees_through = chosen.rule.kind != RuleKind::Mutate;
     let mut machine = Machine::new(Context { sees_through, ..selection.context(view) }, state);
     for &root in roots.iter().filter(|&&root| view.module.is_present(root)) {
         match first_plan(&mut machine, chosen, root) {
-            Ok(Some(Ok(plan))) => plans.push((root, plan)),
+            Ok(Some(Ok(plan))) => {
+                steps += plan.steps.len();
+                editor.has_room_for(steps)?;
+                plans.push((root, plan));
+            }
             Ok(Some(Err(skip))) => tally.skip(chosen.number, skip),
             Ok(None) => {}
             Err(fault) => return Err(Failure::of_rule(selection.program, chosen.number, fault, view, root)),

@@ -20,6 +20,12 @@ pub enum LoadError {
     #[error("it is neither a SPIR-V binary nor SPIR-V assembly text")]
     #[diagnostic(help("shader source must be compiled first, as by `glslang -V` or `dxc -spirv`"))]
     NotSpirv,
+    #[error("it is {what}, not SPIR-V")]
+    Foreign {
+        what: &'static str,
+        #[help]
+        advice: &'static str,
+    },
     #[error("it is SPIR-V {}, but {} takes at most {}", .0, .1.name, .1.version)]
     TooNew(crate::spirv::Version, Environment),
     #[error(transparent)]
@@ -42,25 +48,58 @@ pub struct TextError {
 /// `name` is for errors to show.
 pub fn load(name: &str, bytes: &[u8], environment: Option<Environment>) -> Result<Module, LoadError> {
     if binary::is_binary(bytes) {
-        let module = binary::read_bytes(bytes)?;
-        return match environment {
-            Some(target) if module.version > target.version => Err(LoadError::TooNew(module.version, target)),
-            _ => Ok(module),
-        };
+        return suited(binary::read_bytes(bytes)?, environment);
     }
     let text = text::decode(bytes);
     let mut code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';'));
     match code.next() {
         None => return Err(LoadError::Empty),
         Some(first)
-            if text.contains('\0') || !first.starts_with(['%', 'O', '!']) && !text.contains("OpMemoryModel") =>
+            if text.contains('\0')
+                || !(first.starts_with(['%', '!']) || first.starts_with("Op")) && !text.contains("OpMemoryModel") =>
         {
-            return Err(LoadError::NotSpirv);
+            return Err(
+                foreign(bytes, &text).map_or(LoadError::NotSpirv, |(what, advice)| LoadError::Foreign { what, advice })
+            );
         }
         Some(_) => {}
     }
     from_text(&text, environment).map_err(|AssemblyError { message, span, help }| {
         LoadError::Text(Box::new(TextError { message, text: NamedSource::new(name, text.clone()), span, help }))
+    })
+}
+
+pub fn suited(module: Module, environment: Option<Environment>) -> Result<Module, LoadError> {
+    match environment {
+        Some(target) if module.version > target.version => Err(LoadError::TooNew(module.version, target)),
+        _ => Ok(module),
+    }
+}
+
+/// What a file is that people may take for a module, and what to do with it.
+fn foreign(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
+    let has = |signs: &[&str]| !text.contains('\0') && signs.iter().any(|sign| text.contains(sign));
+    Some(match bytes {
+        [b'D', b'X', b'B', b'C', ..] => {
+            ("DXIL or DXBC", "compile its HLSL with `dxc -spirv`, or translate it with dxil-spirv")
+        }
+        [b'B', b'C', 0xc0, 0xde, ..] => ("LLVM bitcode or bare DXIL", "translate it with llvm-spirv or dxil-spirv"),
+        [0xff, 0xfe, 3, 0, 2, 0, ..] => {
+            ("a binary saved as text", "PowerShell's `>` does that: name the output with `-o`")
+        }
+        _ if has(&["#version", "gl_Position", "layout(", "layout ("]) => {
+            ("GLSL", "compile it first: `glslang -V FILE -o out.spv`")
+        }
+        _ if has(&["@vertex", "@fragment", "@compute", "@group(", "var<"]) => {
+            ("WGSL", "compile it first: `naga FILE out.spv`")
+        }
+        _ if has(&["metal_stdlib"]) => {
+            ("Metal source", "no compiler turns that into SPIR-V: start from GLSL, HLSL or WGSL")
+        }
+        _ if has(&["SV_", "cbuffer", "numthreads", "register(", "float4"]) => {
+            ("HLSL", "compile it first: `dxc -spirv -T PROFILE -E main FILE -Fo out.spv`")
+        }
+        _ => return None,
     })
 }
 

@@ -4,7 +4,6 @@ use super::commit::Job;
 use super::copying::{Cutting, Renaming};
 use super::{Editor, Refusal};
 use crate::matching::abilities::{Inlining, inlining};
-use crate::spirv::binary::MAX_BOUND;
 use crate::spirv::module::{Words, encode};
 use crate::spirv::{Constant, Id, Inst, Module, Numeric, Op};
 
@@ -29,9 +28,7 @@ impl Editor {
             self.pending.reshaped.iter().for_each(|&function| self.view.forget_analysis(function));
         }
         for one in calls.into_iter().filter_map(|call| inlining(&self.view, call)).collect::<Vec<_>>() {
-            if self.view.module.next_id() > MAX_BOUND {
-                return Err(Refusal::Ids);
-            }
+            self.has_room_for(0)?;
             self.inline(one);
         }
         Ok(())

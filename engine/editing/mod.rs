@@ -35,8 +35,13 @@ use crate::spirv::binary::MAX_BOUND;
 use crate::spirv::features::{Feature, Features};
 use crate::spirv::{Id, Inst, Op};
 
+/// How many instructions the rules may make in one module.
+const MAX_MADE: usize = 1 << 23;
+
 #[derive(Debug, Error, miette::Diagnostic)]
 pub enum Refusal {
+    #[error("the rules make more instructions than the limit of {MAX_MADE}")]
+    Growth,
     #[error("the result needs more ids than SPIR-V's limit of {MAX_BOUND}")]
     Ids,
     #[error("an entry point would list more variables than an instruction can hold")]
@@ -59,6 +64,8 @@ pub struct Editor {
     made_once: FxHashMap<NonZeroU64, Id>,
     /// The copies, phis and selections whose types have changed.
     joined: BTreeSet<Inst>,
+    /// How many slots the module had at first.
+    first_slots: usize,
     pending: Pending,
 }
 
@@ -102,7 +109,17 @@ struct Pending {
 impl Editor {
     pub fn new(view: View) -> Editor {
         let (added, helpers, linked, made_once, joined, pending) = Default::default();
-        Editor { view, is_stepping: false, added, helpers, linked, made_once, joined, pending }
+        Editor {
+            first_slots: view.module.slot_count(),
+            view,
+            is_stepping: false,
+            added,
+            helpers,
+            linked,
+            made_once,
+            joined,
+            pending,
+        }
     }
 
     /// Makes the module whole after a batch of commits. Plans made before this can't be committed after it.
@@ -134,7 +151,16 @@ impl Editor {
             self.update_interfaces()?;
         }
         self.pending = Pending { new_globals, ..Pending::default() };
-        if self.view.module.next_id() > MAX_BOUND { Err(Refusal::Ids) } else { Ok(()) }
+        self.has_room_for(0)
+    }
+
+    /// Whether the module is within its limits, and would be with some more instructions.
+    pub fn has_room_for(&self, more: usize) -> Result<(), Refusal> {
+        match &self.view.module {
+            module if module.next_id() > MAX_BOUND => Err(Refusal::Ids),
+            module if module.slot_count() - self.first_slots + more > MAX_MADE => Err(Refusal::Growth),
+            _ => Ok(()),
+        }
     }
 
     /// Ends a run of single edits.

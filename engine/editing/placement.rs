@@ -62,6 +62,13 @@ pub fn anchor(module: &Module, plan: &Plan, root: Inst) -> Option<Inst> {
 
 /// The nearest place to one side of an instruction where code may stand, by the instruction that follows it.
 pub fn beside(module: &Module, position: Position, at: Inst) -> Option<Inst> {
+    let place = nearest(module, position, at)?;
+    // It stays in the first block when that is cut, so it can't mark a place.
+    let stays = module.op(place) == Op::ShaderDebugInfo_DebugFunctionDefinition;
+    if stays { module.after(place).next() } else { Some(place) }
+}
+
+fn nearest(module: &Module, position: Position, at: Inst) -> Option<Inst> {
     let op = module.op(at);
     match op {
         Op::Function => first_code(module, entry_block(module, module.result(at))?),

@@ -84,11 +84,9 @@ impl<'a> Machine<'a> {
 
             Len => Some(Value::Int(first.as_list()?.len() as i128)),
             Sum => first.as_list()?.iter().try_fold(Value::Int(0), |sum, item| self.binary(BinaryOp::Add, &sum, item)),
-            Least | Greatest => {
+            Min | Max if arguments.len() == 1 => {
                 let (start, rest) = first.as_list()?.split_first()?;
-                rest.iter().try_fold(start.clone(), |best, item| {
-                    self.arithmetic(if builtin == Least { Min } else { Max }, &[best, item.clone()])
-                })
+                rest.iter().try_fold(start.clone(), |best, item| self.arithmetic(builtin, &[best, item.clone()]))
             }
             All => Some(Value::Bool(first.as_list().unwrap_or(arguments).iter().all(|item| self.is_true(item)))),
             AnyOf => {

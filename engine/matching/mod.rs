@@ -11,6 +11,7 @@ mod machine;
 mod memory;
 mod numbering;
 mod operators;
+mod origins;
 mod patterns;
 pub mod plan;
 mod queries;

@@ -1,5 +1,6 @@
 //! Reading and writing binary modules.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
 use super::layout::Section;
@@ -13,6 +14,8 @@ pub const HEADER_WORDS: usize = 5;
 pub const MAX_BOUND: u32 = 0x3f_ffff;
 /// Positions of words are 32 bits wide, with room left for edits.
 pub const MAX_BYTES: usize = 1 << 30;
+/// How deep types may nest, and selections and loops. The specification asks for 255 and 1,023.
+const MAX_NESTING: usize = 4096;
 
 #[derive(Debug, Error, miette::Diagnostic)]
 pub enum BinaryError {
@@ -62,8 +65,15 @@ pub fn read(mut words: Vec<u32>) -> Result<Module, BinaryError> {
     if bound > MAX_BOUND {
         return Err(BinaryError::Bound(bound));
     }
-    let mut reader =
-        Reader { module: Module::empty(version, words), bound, function: 0, block: 0, forward: Vec::new() };
+    let mut reader = Reader {
+        module: Module::empty(version, words),
+        bound,
+        function: 0,
+        block: 0,
+        forward: Vec::new(),
+        depths: FxHashMap::default(),
+        merges: FxHashSet::default(),
+    };
     let mut start = HEADER_WORDS;
     while let Some(&first) = reader.module.arena().get(start) {
         reader
@@ -86,6 +96,10 @@ struct Reader {
     block: Id,
     /// Ids used before their definition, with the user.
     forward: Vec<(Id, Inst)>,
+    /// How deep each type nests.
+    depths: FxHashMap<Id, usize>,
+    /// The blocks at which the open constructs end.
+    merges: FxHashSet<Id>,
 }
 
 impl Reader {
@@ -111,14 +125,31 @@ impl Reader {
         self.operands(inst)?;
         match op {
             Op::Function => self.function = self.module.result(inst),
-            Op::Label => self.block = self.module.result(inst),
+            Op::Label => {
+                self.block = self.module.result(inst);
+                self.merges.remove(&self.block);
+            }
+            _ if op.is_merge() || op.is_type() => self.check_nesting(inst)?,
             Op::FunctionEnd => {
                 (self.function, self.block) = (0, 0);
+                self.merges.clear();
                 self.module.end_functions_here();
             }
             _ => {}
         }
         Ok(())
+    }
+
+    fn check_nesting(&mut self, inst: Inst) -> Result<(), String> {
+        let module = &self.module;
+        let depth = if module.op(inst).is_merge() {
+            self.merges.extend(Some(module.operand(inst, 0)).filter(|&end| module.definition(end).is_none()));
+            self.merges.len()
+        } else {
+            let depth = 1 + module.used_by(inst).filter_map(|part| self.depths.get(&part)).max().unwrap_or(&0);
+            *self.depths.entry(module.result(inst)).or_insert(depth)
+        };
+        if depth > MAX_NESTING { Err(format!("is nested deeper than the limit of {MAX_NESTING}")) } else { Ok(()) }
     }
 
     /// Checks that the instruction may stand here, and gives its parent.
@@ -180,10 +211,14 @@ impl Reader {
     }
 }
 
+pub fn to_words(module: &Module) -> Vec<u32> {
+    let mut words = Vec::with_capacity(HEADER_WORDS + module.word_count());
+    words.extend([MAGIC, module.version.word(), module.generator, module.bound(), module.schema]);
+    module.instructions().for_each(|inst| words.extend_from_slice(module.words(inst)));
+    words
+}
+
 /// Little-endian.
 pub fn to_bytes(module: &Module) -> Vec<u8> {
-    let mut words: Vec<[u8; 4]> = Vec::with_capacity(module.arena().len());
-    words.extend([MAGIC, module.version.word(), module.generator, module.bound(), module.schema].map(u32::to_le_bytes));
-    module.instructions().for_each(|inst| words.extend(module.words(inst).iter().map(|word| word.to_le_bytes())));
-    words.into_flattened()
+    to_words(module).into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened()
 }

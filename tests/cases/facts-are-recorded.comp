@@ -1,5 +1,5 @@
 #version 450
-// rules: use "builtin:fuzz/add_global_variable"
+// rules: use "builtin:fuzz/common"
 // rules: rule name_scratch: %v = OpVariable(..) if irrelevant_pointee(%v) => { OpName(%v, "scratch"); }
 // rules: rule add: OpTypeVoid => { irrelevant_pointee(OpVariable<OpTypePointer(Private, u32)>(Private)); }
 // rules: rule name_later: %v = OpVariable(..) if irrelevant_pointee(%v) => { OpName(%v, "scratch"); }

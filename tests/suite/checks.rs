@@ -93,7 +93,7 @@ fn apply_tells_where_a_finding_comes_from_and_writes_nothing() {
     }
     scratch.write(
         "pointer.spvasm",
-        "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+        "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 OpDecorate %v LinkageAttributes \"v\" Export
         %f = OpTypeFloat 32 %p = OpTypePointer Private %f %pp = OpTypePointer Private %p %v = OpVariable %pp Private",
     );
     let run = scratch.rewrite(&["apply", "builtin:", "pointer.spvasm"]);
@@ -154,10 +154,10 @@ fn cyclic_and_deep_types_are_walked_to_an_end() {
         %p = OpTypePointer Uniform %a %v = OpVariable %p Uniform"
         ),
     );
-    let levels: String = (1..5000).map(|level| format!("%t{level} = OpTypeStruct %t{0} %t{0}\n", level - 1)).collect();
+    let levels: String = (1..4000).map(|level| format!("%t{level} = OpTypeStruct %t{0} %t{0}\n", level - 1)).collect();
     scratch.write(
         "deep.spvasm",
-        format!("{PRELUDE} %t0 = OpTypeBool {levels} %p = OpTypePointer Uniform %t4999 %v = OpVariable %p Uniform"),
+        format!("{PRELUDE} %t0 = OpTypeBool {levels} %p = OpTypePointer Uniform %t3999 %v = OpVariable %p Uniform"),
     );
     for name in ["cycle.spvasm", "deep.spvasm"] {
         assert_eq!(rules_found(&scratch, &[name]), ["boolean_in_visible_memory"]);

@@ -92,7 +92,7 @@ fn unknown_instructions_pass_through_and_keep_their_operands() {
     let text = "OpCapability Shader OpMemoryModel Logical GLSL450
         %1 = OpTypeVoid %2 = OpTypeFunction %1 %3 = OpTypeInt 32 0 %4 = OpConstant %3 0 %5 = OpUndef %3
         %6 = OpFunction %1 None %2 %7 = OpLabel %8 = OpIAdd %3 %5 %4 OpUnknown(65000, 2) 8 OpReturn OpFunctionEnd";
-    let output = words(&apply(&["builtin:opt"], text.as_bytes()).unwrap());
+    let output = words(&apply(&["builtin:opt/arithmetic"], text.as_bytes()).unwrap());
     let (copy, unknown) = ([4 << 16 | 83, 3, 8, 5], [2 << 16 | 65000, 8]);
     assert!(output.windows(6).any(|window| window[..4] == copy && window[4..] == unknown), "{output:?}");
 }
@@ -117,7 +117,7 @@ fn reports_come_as_json_too() {
     assert_eq!(failed["error"]["message"], "can't read `gone.spv`: no such file or directory");
 
     let listed = rewrite(&["list", "builtin:polyfill/binary", "--format", "json"], b"").json();
-    assert_eq!((&listed["rules"][0]["name"], &listed["options"][1]["default"]), (&"guard_udiv".into(), &true.into()));
+    assert_eq!((&listed["rules"][0]["name"], &listed["options"][2]["default"]), (&"guard_udiv".into(), &true.into()));
     let errors = rewrite(&["list", "tests/errors/unknown_opcode.rules", "--format", "json"], b"").json();
     assert_eq!((&errors["errors"][1]["line"], &errors["errors"][1]["column"]), (&2.into(), &17.into()));
 }
@@ -154,6 +154,9 @@ fn what_cannot_be_done_is_explained_and_writes_nothing() {
     };
     scratch.write("empty.spv", "");
     scratch.write("source.spv", "#version 450\nvoid main() {}");
+    scratch.write("pixel.hlsl", "Output main(float4 at : SV_Position) { return at; }");
+    scratch.write("web.wgsl", "@compute @workgroup_size(1) fn main() {}");
+    scratch.write("built.dxil", b"DXBC\0\0\0\0");
     scratch.write("picture.spv", b"\x89PNG\r\n\x1a\n\0\0\0");
     scratch.write("odd.spv", &example()[..1001]);
     scratch.write("short.spv", &example()[..example().len() - 4]);
@@ -168,7 +171,10 @@ fn what_cannot_be_done_is_explained_and_writes_nothing() {
     for (arguments, message) in [
         ("builtin: absent.spv -o kept.spv", "can't read `absent.spv`: no such file"),
         ("builtin: empty.spv -o kept.spv", "it is empty"),
-        ("builtin: source.spv", "neither a SPIR-V binary nor"),
+        ("builtin: source.spv", "it is GLSL, not SPIR-V"),
+        ("builtin: pixel.hlsl", "dxc -spirv"),
+        ("builtin: web.wgsl", "it is WGSL"),
+        ("builtin: built.dxil", "it is DXIL"),
         ("builtin: picture.spv", "neither a SPIR-V binary nor"),
         ("builtin: odd.spv --in-place", "not a multiple of four"),
         ("builtin: short.spv", "no OpFunctionEnd"),

@@ -59,3 +59,30 @@ fn commands_print_what_is_shown() {
         Ok(())
     });
 }
+
+#[test]
+fn the_reference_of_bundled_rules_is_up_to_date() {
+    let listed = rewrite(&["list", "builtin:", "--format", "json"], b"").json();
+    let mut items = Vec::from_iter(["options", "rules"].iter().flat_map(|key| listed[key].as_array().unwrap()));
+    let field = |item: &serde_json::Value, key: &str| {
+        item[key].as_str().unwrap_or_default().replace('\n', " ").replace('|', "\\|")
+    };
+    items.retain(|item| !item["file"].is_null());
+    items.sort_by_key(|item| field(item, "file"));
+    let mut page =
+        String::from("# Bundled rules\n\nThis page is made from `rules/`. `rewrite list builtin:` prints the same.\n");
+    for file in items.chunk_by(|a, b| a["file"] == b["file"]) {
+        page += &format!("\n## `{}`\n\n| name | kind | meaning |\n|---|---|---|\n", field(file[0], "file"));
+        for item in file {
+            let needs = item["needs"].as_array().into_iter().flatten().map(|it| format!(", {}", it.as_str().unwrap()));
+            let kind = match item["kind"].as_str() {
+                Some(kind) => {
+                    format!("{kind} {}", field(item, "stage")).trim_end().to_string() + &String::from_iter(needs)
+                }
+                None => format!("option, `{}`", item["default"]),
+            };
+            page += &format!("| `{}` | {kind} | {} |\n", field(item, "name"), field(item, "doc"));
+        }
+    }
+    expect_test::expect_file!["../../docs/rules.md"].assert_eq(&page);
+}

@@ -110,7 +110,7 @@ fn each_kind_of_structural_work_can_be_switched_off() {
         ("inline_calls", "inline_function_calls"),
         ("merge_duplicates", "reuse_earlier"),
         ("tidy_branches", "join_blocks"),
-        ("branches_to_selects", "phi_to_select"),
+        ("branches_to_selects", "select_for_phi"),
         ("remove_dead", "drop_declaration"),
     ] {
         assert!(all.contains(rule) && !fired(&["--set", &format!("{option}=false")]).contains(rule), "{option}");

@@ -90,3 +90,24 @@ fn rules_past_a_limit_are_refused() {
         assert!(run.status == 2 && run.stderr.contains(message), "{message}: {:.500}", run.stderr);
     }
 }
+
+#[test]
+fn modules_past_a_limit_are_refused() {
+    let (scratch, head) = (Scratch::new(), "OpCapability Shader OpMemoryModel Logical GLSL450 %t0 = OpTypeBool");
+    let each = |line: &dyn Fn(usize) -> String| String::from_iter((1..5000).map(line));
+    let types = each(&|n| format!(" %t{n} = OpTypeStruct %t{}", n - 1));
+    let selections = format!(
+        " %void = OpTypeVoid %f = OpTypeFunction %void %c = OpUndef %t0 %main = OpFunction %void None %f %b0 = OpLabel {} OpReturn {} OpFunctionEnd",
+        each(&|n| format!(" OpSelectionMerge %m{n} None OpBranchConditional %c %b{n} %m{n} %b{n} = OpLabel")),
+        each(&|n| format!(" %m{n} = OpLabel OpReturn"))
+    );
+    for module in [types, selections] {
+        let run = rewrite(&["apply", "builtin:", "-"], (head.to_string() + &module).as_bytes());
+        assert!(run.status == 2 && run.stderr.contains("nested deeper than the limit of 4096"), "{:.300}", run.stderr);
+    }
+    let rules = String::from_iter(
+        (0..2).map(|n| format!("rule r{n}: OpReturn | OpNop => {{ for _ in 0..5000 {{ OpNop(); }} }}\n")),
+    );
+    let error = apply(&[&scratch.write("a.rules", rules)], &example()).unwrap_err();
+    assert!(error.contains("more instructions than the limit"), "{error}");
+}

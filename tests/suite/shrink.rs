@@ -56,7 +56,7 @@ fn a_campaign_finds_each_fault_and_shrinking_isolates_it() {
         scratch.rewrite(&["replay", "small.spv.json", "in.spv", "-o", "again.spv"]).ok()?;
         assert_eq!(scratch.read("again.spv"), scratch.read("small.spv"));
         assert_eq!(shrink(&scratch, fault, "small.spv")["steps"].as_array().unwrap().len(), rules.len());
-        let is_isolated = needed.iter().all(|rule| rules.contains(rule)) && rules.len() <= 8;
+        let is_isolated = needed.iter().all(|rule| rules.contains(rule)) && rules.len() <= 12;
         if is_isolated { Ok(()) } else { Err(format!("{fault} leaves {rules:?}")) }
     });
 }

@@ -23,6 +23,10 @@ pub struct Limits {
     pub growth: usize,
 }
 
+impl Limits {
+    pub const USUAL_GROWTH: usize = 100_000;
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Done,

@@ -126,6 +126,8 @@ impl<'a> Stepper<'a> {
             });
         match searched {
             Ok(()) | Err(Fault::OutOfFuel) => Ok(found),
+            // Its free variables are tried on values of every kind, also where only a literal will do.
+            Err(_) if rule.is_reversed => Ok(None),
             Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.number, fault, view, root)),
         }
     }

@@ -191,6 +191,9 @@ impl<'a> Checker<'a> {
         if roles == [Role::Instruction] && arguments.is_empty() {
             return (Expr::Builtin(builtin, vec![Expr::Builtin(Builtin::Matched, Vec::new())]), self.sort_for(result));
         }
+        if let (Builtin::Min | Builtin::Max, [list]) = (builtin, arguments) {
+            return (Expr::Builtin(builtin, vec![self.argument(builtin, list, Role::List).0]), Sort::Any);
+        }
         if !self.has_arity(builtin.name(), roles.len(), arguments.len(), span) {
             return invalid();
         }

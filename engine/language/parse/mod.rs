@@ -1,6 +1,7 @@
 //! Text to a syntax tree.
 
 mod errors;
+pub mod format;
 mod terms;
 
 use pest::Parser;

@@ -3,6 +3,8 @@
 //! Words are never moved. An edit appends new words and points an instruction's slot at them, so whatever no edit
 //! touched is written back as it came.
 
+mod edits;
+
 use std::cell::RefCell;
 use std::num::NonZeroU32;
 
@@ -10,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::grammar::Set;
 use super::layout::Section;
-use super::operands::{self, Spans};
+use super::operands::Spans;
 use super::uses::Uses;
 use super::{Numeric, Op, Version};
 
@@ -94,9 +96,6 @@ pub struct Supply {
 
 /// Tables that are indexed by id grow by this much at a time.
 pub(super) const TABLE_STEP: usize = 256;
-const ORDER_GAP: u64 = 1 << 32;
-/// Many instructions are inserted before one place, so each takes only a small part of the gap.
-const ORDER_STEP: u64 = 1 << 12;
 
 impl Module {
     /// A module with no instructions or sections yet. `binary::read` fills it from `words`.
@@ -363,226 +362,6 @@ impl Module {
     pub fn bound(&self) -> u32 {
         let highest = self.definitions.iter().rposition(|definition| definition.inst.is_some());
         self.declared_bound.max(highest.map_or(0, |id| id as u32 + 1))
-    }
-
-    /// Ends every section before `section` that has not ended yet.
-    pub(super) fn end_sections_before(&mut self, section: usize) {
-        while self.section_ends.len() < section {
-            let marker = self.link_new(0, 0, 0, 0);
-            self.section_ends.push(marker);
-            self.markers.push(marker);
-        }
-    }
-
-    /// Moves the end of the functions behind the last instruction so far.
-    pub(super) fn end_functions_here(&mut self) {
-        self.section_ends.truncate(Section::Functions as usize);
-        self.end_sections_before(Section::COUNT);
-    }
-
-    /// Adds a slot for words that are in the arena already, before the slot `next`.
-    pub(super) fn link_new(&mut self, start: usize, len: usize, parent: Id, next: u32) -> Inst {
-        let inst = Inst(NonZeroU32::new(self.slots.len() as u32).expect("slot zero closes the ring"));
-        let op = self.classify(&self.words[start..start + len]);
-        self.slots.push(Slot {
-            order: 0,
-            start: start as u32,
-            len: len as u16,
-            op,
-            previous: 0,
-            next: 0,
-            parent,
-            stamp: 0,
-        });
-        self.link(inst, next);
-        self.adopt(inst, parent);
-        self.word_count += len;
-        if len > 0 {
-            self.by_op[op as usize].push(inst);
-        }
-        inst
-    }
-
-    pub(super) fn classify(&self, words: &[u32]) -> Op {
-        let op = words.first().map_or(Op::Nop, |word| Op::from_opcode(word & 0xffff));
-        if let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[_, _, _, set, number, ..]) = (op, words) {
-            let set = self.imports.iter().find(|entry| entry.0 == set);
-            return set.and_then(|entry| entry.1.op(number)).unwrap_or(op);
-        }
-        op
-    }
-
-    fn link(&mut self, inst: Inst, next: u32) {
-        let previous = self.slots[next as usize].previous;
-        let low = self.slots[previous as usize].order;
-        let step = if next == 0 { ORDER_GAP } else { ((self.slots[next as usize].order - low) / 2).min(ORDER_STEP) };
-        self.slots[previous as usize].next = inst.0.get();
-        self.slots[next as usize].previous = inst.0.get();
-        let slot = self.slot_mut(inst);
-        (slot.previous, slot.next, slot.order) = (previous, next, low + step);
-        if step == 0 {
-            self.spread_order(previous);
-        }
-    }
-
-    /// Renumbers the shortest run after `from` that leaves good gaps.
-    fn spread_order(&mut self, from: u32) {
-        let low = self.slots[from as usize].order;
-        let (mut run, mut end) = (Vec::new(), self.slots[from as usize].next);
-        while end != 0 && self.slots[end as usize].order - low <= (run.len() as u64 + 1) * ORDER_STEP {
-            run.push(end);
-            end = self.slots[end as usize].next;
-        }
-        let step = if end == 0 { ORDER_GAP } else { (self.slots[end as usize].order - low) / (run.len() as u64 + 1) };
-        for (position, index) in (1..).zip(run) {
-            self.slots[index as usize].order = low + position * step;
-        }
-    }
-
-    fn unlink(&mut self, inst: Inst) {
-        let Slot { previous, next, .. } = *self.slot(inst);
-        self.slots[previous as usize].next = next;
-        self.slots[next as usize].previous = previous;
-    }
-
-    /// Records what an instruction defines.
-    pub(super) fn define(&mut self, inst: Inst) {
-        let id = self.result(inst);
-        if id == 0 {
-            return;
-        }
-        if self.definitions.len() <= id as usize {
-            self.definitions.resize(id as usize + TABLE_STEP, Definition::default());
-        }
-        // A type declared twice is invalid; the twin is left opaque so that the two are never confused.
-        let numeric = Numeric::declared_by(self, inst).filter(|&numeric| self.find_numeric(numeric).is_none());
-        self.definitions[id as usize] = Definition { inst: Some(inst), ty: self.result_type(inst), numeric, end: None };
-        self.numeric_types.extend(numeric.map(|numeric| (numeric, id)));
-        if self.op(inst) == Op::ExtInstImport {
-            self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| (id, set)));
-        }
-    }
-
-    fn forget(&mut self, inst: Inst) {
-        self.note_edit(inst);
-        self.drop_uses(inst);
-        self.word_count -= self.words(inst).len();
-        let id = self.result(inst);
-        if id != 0 {
-            if self.numeric(id).is_some() {
-                self.numeric_types.retain(|entry| entry.1 != id);
-            }
-            self.imports.retain(|entry| entry.0 != id);
-            self.definitions[id as usize] = Definition::default();
-        }
-    }
-
-    pub fn watch(&mut self) {
-        self.edited = Some(RefCell::default());
-    }
-
-    pub fn take_edited(&self) -> Vec<Inst> {
-        self.edited.as_ref().map_or(Vec::new(), RefCell::take)
-    }
-
-    fn note_edit(&mut self, inst: Inst) {
-        self.touch(inst);
-        self.edited.iter_mut().for_each(|edited| edited.get_mut().push(inst));
-    }
-
-    fn append(&mut self, words: &[u32]) -> usize {
-        self.words.extend_from_slice(words);
-        self.words.len() - words.len()
-    }
-
-    /// Inserts an instruction into the block or section of `next`.
-    pub fn insert_before(&mut self, next: Inst, words: &[u32]) -> Inst {
-        self.insert(next, self.slot(next).parent, words)
-    }
-
-    /// Inserts an instruction whose block or function is `parent`.
-    pub fn insert(&mut self, next: Inst, parent: Id, words: &[u32]) -> Inst {
-        let start = self.append(words);
-        let inst = self.link_new(start, words.len(), parent, next.0.get());
-        self.note_edit(inst);
-        self.define(inst);
-        self.add_uses(inst);
-        inst
-    }
-
-    pub fn rewrite(&mut self, inst: Inst, words: &[u32]) {
-        self.forget(inst);
-        let (start, op) = (self.append(words), self.classify(words));
-        if op != self.op(inst) {
-            self.by_op[op as usize].push(inst);
-        }
-        let slot = self.slot_mut(inst);
-        (slot.start, slot.len, slot.op) = (start as u32, words.len() as u16, op);
-        self.word_count += words.len();
-        self.define(inst);
-        self.add_uses(inst);
-    }
-
-    /// Moves an instruction within its block or section.
-    pub fn move_before(&mut self, inst: Inst, next: Inst) {
-        if inst != next {
-            self.note_edit(inst);
-            self.unlink(inst);
-            self.link(inst, next.0.get());
-        }
-    }
-
-    /// Makes an instruction count as one of the block in which it has come to stand.
-    pub fn adopt(&mut self, inst: Inst, label: Id) {
-        self.slot_mut(inst).parent = label;
-        if self.op(inst).is_terminator() {
-            self.definitions.get_mut(label as usize).into_iter().for_each(|block| block.end = Some(inst));
-        }
-    }
-
-    /// Moves an instruction to another block.
-    pub fn move_into(&mut self, inst: Inst, next: Inst, label: Id) {
-        self.move_before(inst, next);
-        self.adopt(inst, label);
-    }
-
-    /// Removes one instruction and nothing else.
-    pub fn remove(&mut self, inst: Inst) {
-        if self.is_present(inst) {
-            self.forget(inst);
-            self.unlink(inst);
-            self.slot_mut(inst).len = 0;
-        }
-    }
-
-    /// Puts a removed instruction back in another place, as the same one. Its opcode stays.
-    pub fn restore(&mut self, inst: Inst, next: Inst, parent: Id, words: &[u32]) {
-        let start = self.append(words) as u32;
-        let slot = self.slot_mut(inst);
-        (slot.start, slot.len) = (start, words.len() as u16);
-        self.word_count += words.len();
-        self.adopt(inst, parent);
-        self.link(inst, next.0.get());
-        self.note_edit(inst);
-        self.define(inst);
-        self.add_uses(inst);
-    }
-
-    /// Changes one word of an instruction, by its index within that.
-    pub fn set_word(&mut self, inst: Inst, index: usize, word: u32) {
-        let mut words = Words::from_slice(self.words(inst));
-        words[index] = word;
-        self.rewrite(inst, &words);
-    }
-
-    /// Changes one word that holds an id, for `uses`, which keeps the lists.
-    pub(super) fn overwrite(&mut self, inst: Inst, position: usize, id: Id) {
-        self.note_edit(inst);
-        self.words[position] = id;
-        let result = self.result(inst) as usize;
-        if result != 0 {
-            self.definitions[result].ty = self.result_type(inst);
-        }
     }
 }
 

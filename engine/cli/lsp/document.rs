@@ -1,0 +1,112 @@
+//! A rule file that an editor has open.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use lsp_types::{Diagnostic, DiagnosticSeverity, Position, TextEdit, Uri};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use rustc_hash::FxHashMap;
+
+use crate::language::{self, Heading, Purpose, Source};
+use crate::{files, text};
+
+pub type Open = FxHashMap<String, Document>;
+
+pub struct Document {
+    pub uri: Uri,
+    pub source: Source,
+    pub headings: Vec<Heading>,
+}
+
+fn path_of(uri: &Uri) -> PathBuf {
+    let path = percent_decode_str(uri.path().as_str()).decode_utf8_lossy();
+    // On Windows, `/C:/...`.
+    path.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into()
+}
+
+/// `None` for a bundled file.
+pub fn uri_of(path: &Path) -> Option<Uri> {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    let path = path.to_str().filter(|_| path.is_absolute())?.replace(std::path::MAIN_SEPARATOR, "/");
+    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)).parse().ok()
+}
+
+/// The protocol counts columns in UTF-16.
+pub fn range_in(text: &str, bytes: Range<usize>) -> lsp_types::Range {
+    let position = |offset: usize| {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        Position::new(before.matches('\n').count() as u32, line.encode_utf16().count() as u32)
+    };
+    lsp_types::Range::new(position(bytes.start), position(bytes.end))
+}
+
+/// What an editor has open counts instead of what is saved.
+pub fn resolve(from: &Source, path: &str, open: &Open) -> Result<Source, String> {
+    let saved = files::resolve(from, path)?;
+    Ok(open.values().find(|it| it.source.key == saved.key).map_or(saved, |it| it.source.clone()))
+}
+
+impl Document {
+    pub fn new(uri: Uri, text: &str) -> Document {
+        let (path, text) = (path_of(&uri), text.replacen('\u{feff}', " ", 1));
+        let source =
+            Source { key: path.canonicalize().unwrap_or(path.clone()), ..Source::new(&path.to_string_lossy(), &text) };
+        Document { uri, headings: language::headings(&text), source }
+    }
+
+    pub fn offset(&self, Position { line, character }: Position) -> usize {
+        let text = &*self.source.text;
+        let start: usize = text.split_inclusive('\n').take(line as usize).map(str::len).sum();
+        let mut units = 0;
+        let before = text[start..].chars().take_while(|&it| {
+            units += it.len_utf16();
+            it != '\n' && units <= character as usize
+        });
+        start + before.map(char::len_utf8).sum::<usize>()
+    }
+
+    pub fn used(&self, open: &Open) -> impl Iterator<Item = Source> {
+        self.headings.iter().filter(|it| it.is_use).filter_map(move |it| resolve(&self.source, &it.name, open).ok())
+    }
+
+    pub fn diagnostics(&self, open: &Open) -> Vec<Diagnostic> {
+        let outcome =
+            language::compile(vec![self.source.clone()], &|from, path| resolve(from, path, open), Purpose::Running);
+        match outcome {
+            Ok(program) => {
+                program.warnings.iter().map(|it| self.diagnostic(&it.clone().locate(&program.sources))).collect()
+            }
+            Err(errors) => {
+                miette::Diagnostic::related(&errors).into_iter().flatten().map(|it| self.diagnostic(it)).collect()
+            }
+        }
+    }
+
+    /// An error in another file is shown at the top of this one.
+    fn diagnostic(&self, problem: &dyn miette::Diagnostic) -> Diagnostic {
+        let label = problem.labels().and_then(|mut labels| labels.next());
+        let contents = label.as_ref().and_then(|it| problem.source_code()?.read_span(it.inner(), 0, 0).ok());
+        let elsewhere = contents.as_ref().and_then(|it| it.name()).filter(|&name| name != self.source.name);
+        let bytes =
+            label.as_ref().filter(|_| elsewhere.is_none()).map_or(0..0, |it| it.offset()..it.offset() + it.len());
+        let details =
+            [label.as_ref().and_then(|it| it.label()).map(String::from), problem.help().map(|it| it.to_string())];
+        let first = elsewhere.map_or(problem.to_string(), |name| format!("in {name}: {problem}"));
+        let is_warning = problem.severity() == Some(miette::Severity::Warning);
+        Diagnostic {
+            range: range_in(&self.source.text, bytes),
+            severity: Some(if is_warning { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::ERROR }),
+            source: Some("rewrite".into()),
+            message: details.into_iter().flatten().fold(first, |message, detail| format!("{message}\n{detail}")),
+            ..Diagnostic::default()
+        }
+    }
+
+    /// `None` while it has a syntax error.
+    pub fn formatting(&self) -> Option<Vec<TextEdit>> {
+        let old = &*self.source.text;
+        let new = text::with_line_ends_of(old, &language::format(old).ok()?);
+        Some(Vec::from_iter((new != old).then(|| TextEdit::new(range_in(old, 0..old.len()), new))))
+    }
+}

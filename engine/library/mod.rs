@@ -1,0 +1,129 @@
+//! The public interface.
+
+mod builder;
+mod modules;
+mod reports;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+pub use builder::Builder;
+use miette::Report;
+pub use modules::Spirv;
+pub use reports::{Error, Finding};
+
+use crate::drivers::fuzz::log::{Log, hash};
+use crate::drivers::fuzz::{Limits, fuzz};
+use crate::drivers::{STACK_BYTES, Selection, apply, check, load};
+use crate::language::{Program, Stage};
+use crate::matching::View;
+use crate::spirv::{Environment, binary};
+
+/// Compiled rules with their options. It is cheap to clone, and any number of threads may use it at once.
+#[derive(Clone)]
+pub struct RuleSet {
+    compiled: Arc<Compiled>,
+    environment: Option<Environment>,
+}
+
+struct Selections<'a> {
+    applying: Selection<'a>,
+    fuzzing: Selection<'a>,
+}
+
+self_cell::self_cell!(
+    struct Compiled {
+        owner: Program,
+        #[covariant]
+        dependent: Selections,
+    }
+);
+
+/// What [`RuleSet::apply`] gives.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Applied<M> {
+    /// The result.
+    pub module: M,
+    /// How often each rule fired, by its name.
+    pub fired: BTreeMap<String, u64>,
+    /// What `check` rules warn of.
+    pub warnings: Vec<Finding>,
+}
+
+/// What [`RuleSet::fuzz`] gives.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Variant<M> {
+    /// A module that computes the same as the input.
+    pub module: M,
+    /// The JSON that `rewrite replay` and `rewrite shrink` take.
+    pub log: String,
+}
+
+impl RuleSet {
+    /// Starts with no rules.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error.
+    pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
+        guarded(|| {
+            let selection = &self.compiled.borrow_dependent().applying;
+            let applied = apply::apply(selection, self.view(module)?, 0, false)?;
+            let warnings = Finding::all(&applied.findings, selection.program, &applied.view.module);
+            if applied.has_errors() {
+                return Err(reports::Rejection(warnings).into());
+            }
+            let mut fired = BTreeMap::new();
+            for (&rule, count) in &applied.tally.fired {
+                *fired.entry(selection.program.rules[rule].name.clone()).or_default() += count;
+            }
+            Ok(Applied { module: M::from_words(binary::to_words(&applied.view.module))?, fired, warnings })
+        })
+    }
+
+    /// What the `check` rules find in a module, in its order.
+    pub fn check<M: Spirv + ?Sized>(&self, module: &M) -> Result<Vec<Finding>, Error> {
+        guarded(|| {
+            let (selection, view) = (&self.compiled.borrow_dependent().applying, self.view(module)?);
+            let findings = check::run(selection, &view, &[Some(Stage::First), None])?;
+            Ok(Finding::all(&findings, selection.program, &view.module))
+        })
+    }
+
+    /// Makes a variant by up to `steps` of the `mutate` rules, as `rewrite fuzz` does.
+    pub fn fuzz<M: Spirv + ?Sized>(&self, module: &M, seed: u64, steps: usize) -> Result<Variant<M::Output>, Error> {
+        guarded(|| {
+            let (selection, view) = (&self.compiled.borrow_dependent().fuzzing, self.view(module)?);
+            let input = hash(&binary::to_bytes(&view.module));
+            let (variant, _) = fuzz(selection, view, seed, Limits { steps, growth: Limits::USUAL_GROWTH })?;
+            let result = &variant.view.module;
+            let log = Log::new(selection, &variant, seed, [input, hash(&binary::to_bytes(result))]).to_json();
+            Ok(Variant { module: M::from_words(binary::to_words(result))?, log: String::from_utf8_lossy(&log).into() })
+        })
+    }
+
+    fn view<M: Spirv + ?Sized>(&self, module: &M) -> miette::Result<View> {
+        let read =
+            binary::read(module.to_words()).map_err(Into::into).and_then(|it| load::suited(it, self.environment));
+        Ok(View::new(read.map_err(|error| Report::new(error).wrap_err("can't read the module"))?, self.environment))
+    }
+}
+
+impl fmt::Debug for RuleSet {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_set().entries(self.compiled.borrow_owner().rules.iter().map(|rule| &rule.name)).finish()
+    }
+}
+
+/// Runs a job on a stack of its own, so that the caller's may be of any size.
+fn guarded<T>(job: impl FnOnce() -> miette::Result<T>) -> Result<T, Error> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, job)));
+    outcome
+        .unwrap_or_else(|_| Err(miette::miette!("internal error; please report it with this input")))
+        .map_err(Error::new)
+}

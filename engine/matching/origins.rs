@@ -1,0 +1,173 @@
+//! What is known of a value of the module: which others it only passes on, and which constant or bits it has.
+
+use std::rc::Rc;
+
+use rspirv::spirv::ExecutionMode;
+use smallvec::SmallVec;
+
+use super::view::{Analysis, View};
+use crate::semantics::Operation;
+use crate::semantics::known_bits::{self, KnownBits};
+use crate::spirv::decorations::Marks;
+use crate::spirv::locals::Source;
+use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
+
+/// How many copies and variables a value is followed through.
+const MAX_HOPS: usize = 64;
+/// How far below a value its constant or its known bits are looked for.
+const MAX_DEPTH: usize = 4;
+
+impl View {
+    /// The analysis of the function in which `access` loads or stores a local variable.
+    pub fn locals_for(&self, access: Inst) -> Option<Rc<Analysis>> {
+        let pointer = self.module.definition(self.module.operand(access, 0))?;
+        let is_local = matches!(self.module.op(pointer), Op::Variable | Op::FunctionParameter);
+        Some(self.analysis(self.module.function(pointer).filter(|_| is_local)?))
+    }
+
+    /// The value that a copy or a load of a local variable merely passes on.
+    pub fn behind(&self, id: Id) -> Option<Id> {
+        let (module, inst) = (&self.module, self.module.definition(id)?);
+        let (value, holder) = match module.op(inst) {
+            Op::CopyObject => (module.operand(inst, 0), id),
+            Op::Load => match self.locals_for(inst)?.locals(self).source(id)? {
+                Source::Store(store) => (module.operand(store, 1), module.operand(inst, 0)),
+                Source::Value(value) => (value, module.operand(inst, 0)),
+            },
+            _ => return None,
+        };
+        // A relaxed twin must not be taken for the value at full precision.
+        let is_relaxed = |id| module.marks(id).contains(Marks::RELAXED);
+        let narrows =
+            (is_relaxed(id) || is_relaxed(holder)) && !is_relaxed(value) && !module.op_of(value).is_constant();
+        (!narrows && module.type_of(value) == module.type_of(id) && !module.is_handle(module.type_of(id)))
+            .then_some(value)
+    }
+
+    /// `id` and each value behind it.
+    pub fn trace(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| self.behind(id)).take(MAX_HOPS)
+    }
+
+    pub fn origin(&self, id: Id) -> Id {
+        self.trace(id).last().unwrap_or(id)
+    }
+
+    /// Whether two values are computed alike from the same.
+    pub fn are_twins(&self, a: Id, b: Id) -> bool {
+        self.are_twins_within(a, b, MAX_DEPTH)
+    }
+
+    fn are_twins_within(&self, a: Id, b: Id, depth: usize) -> bool {
+        let (module, a, b) = (&self.module, self.origin(a), self.origin(b));
+        let alike = |(x, y): (Inst, Inst)| {
+            let (op, (ours, literals), (theirs, others)) =
+                (module.op(x), self.split_operands(x), self.split_operands(y));
+            let agree = |swap: usize| {
+                (0..ours.len())
+                    .all(|at| self.are_twins_within(ours[at], theirs[if at < 2 { at ^ swap } else { at }], depth - 1))
+            };
+            (op, ours.len(), literals) == (module.op(y), theirs.len(), others)
+                && (op.is_pure() || op.is_constant())
+                && ours.len() <= 4
+                && (agree(0) || op.is_commutative() && agree(1))
+        };
+        a == b
+            || depth > 0
+                && module.type_of(a) == module.type_of(b)
+                && module.definition(a).zip(module.definition(b)).is_some_and(alike)
+    }
+
+    /// The operands of a pure instruction that are ids, and the literals after them.
+    pub fn split_operands(&self, inst: Inst) -> (&[Id], &[u32]) {
+        let operands = self.module.operands(inst);
+        operands.split_at(operands.len().min(self.module.op(inst).info().leading_ids as usize))
+    }
+
+    /// The instruction that computes a value from nothing but its operands, and the value's type.
+    fn pure_origin(&self, id: Id) -> Option<(Inst, Numeric)> {
+        let inst = self.module.definition(id).filter(|&inst| self.module.op(inst).is_pure())?;
+        Some((inst, self.module.numeric_of(id).filter(|_| !self.module.marks(id).contains(Marks::OTHER))?))
+    }
+
+    /// The same, be it computed by the shader or on specialisation.
+    fn computation(&self, id: Id) -> Option<(Op, Numeric, &[u32])> {
+        let (op, operands) = match self.module.definition_of(id)? {
+            (Op::SpecConstantOp, [opcode, operands @ ..]) => (Op::from_opcode(*opcode), operands),
+            (Op::SpecConstantComposite, parts) => (Op::CompositeConstruct, parts),
+            written => written,
+        };
+        let ty =
+            self.module.numeric_of(id).filter(|_| op.is_pure() && !self.module.marks(id).contains(Marks::OTHER))?;
+        Some((op, ty, operands))
+    }
+
+    /// The value of a scalar or vector, if it is the same on every run.
+    pub fn constant(&self, id: Id) -> Option<Constant> {
+        self.constant_within(id, MAX_DEPTH)
+    }
+
+    fn constant_within(&self, id: Id, depth: usize) -> Option<Constant> {
+        self.module.constant(id).or_else(|| {
+            let origin = self.origin(id);
+            let Some((op, ty, operands)) = self.computation(origin) else { return self.module.constant(origin) };
+            let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
+            let operands = ids.iter().map(|&id| self.constant_within(id, depth.checked_sub(1)?));
+            self.fold(&Operation { op, ty, operands: &operands.collect::<Option<SmallVec<[_; 3]>>>()?, literals })
+        })
+    }
+
+    pub fn fold(&self, operation: &Operation) -> Option<Constant> {
+        operation.fold(self.dialect()).filter(|_| !(self.rounds_otherwise() && operation.op.computes_with_floats()))
+    }
+
+    /// Whether floats may be rounded to other than the nearest.
+    pub fn rounds_otherwise(&self) -> bool {
+        self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some()
+    }
+
+    pub fn known_bits(&self, id: Id) -> KnownBits {
+        self.known_bits_within(id, MAX_DEPTH)
+    }
+
+    fn known_bits_within(&self, id: Id, depth: usize) -> KnownBits {
+        if let Some(constant) = self.constant_within(id, 1) {
+            return KnownBits::of(&constant);
+        }
+        let origin = self.origin(id);
+        let computed =
+            self.pure_origin(origin).filter(|(_, ty)| ty.class == Class::Int && depth > 0).and_then(|(inst, ty)| {
+                let operand = |&id: &Id| {
+                    Some(known_bits::Operand(self.module.numeric_of(id)?, self.known_bits_within(id, depth - 1)))
+                };
+                let operands: SmallVec<[_; 3]> =
+                    self.split_operands(inst).0.iter().map(operand).collect::<Option<_>>()?;
+                Some(known_bits::transfer(self.module.op(inst), ty, &operands, self.module.marks(origin)))
+            });
+        computed.unwrap_or_default()
+    }
+
+    /// Whether exactly one instruction consumes a value, be it through copies and local variables.
+    pub fn has_single_use(&self, id: Id) -> bool {
+        let module = &self.module;
+        let (mut pending, mut consumers): (SmallVec<[Id; 4]>, _) = (SmallVec::from_slice(&[self.origin(id)]), 0);
+        for _ in 0..MAX_HOPS {
+            let Some(value) = pending.pop() else { return consumers == 1 };
+            for (user, word) in module.uses(value) {
+                let analysis = (module.op(user) == Op::Store && word == 2).then(|| self.locals_for(user)).flatten();
+                match analysis.as_ref().and_then(|analysis| analysis.locals(self).readers(user)) {
+                    Some(readers) if readers.has_others || readers.remaining.get() as usize > MAX_HOPS => return false,
+                    Some(readers) => {
+                        pending.extend(readers.loads.iter().copied().filter(|&load| module.definition(load).is_some()))
+                    }
+                    None if module.op(user) == Op::CopyObject => pending.push(module.result(user)),
+                    None => consumers += 1,
+                }
+                if consumers > 1 || pending.len() > MAX_HOPS {
+                    return false;
+                }
+            }
+        }
+        false
+    }
+}
