@@ -191,6 +191,9 @@ pub struct Prove {
     /// Leave out wider numbers, for a quick run
     #[arg(long, value_name = "BITS", default_value_t = 64, value_parser = clap::value_parser!(u8).range(8..=64))]
     pub max_width: u8,
+    /// Leave out longer vectors, for a quick run
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(2..=4))]
+    pub max_lanes: u8,
     /// The z3 program
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     pub solver: PathBuf,

@@ -15,7 +15,7 @@ use crate::files::reason;
 use crate::language::Purpose;
 use crate::language::program::Rule;
 use crate::language::{Located, Problem, Program};
-use crate::proving::LANES;
+use crate::proving::Bounds;
 use crate::spirv::{Class, Numeric};
 
 const GETTING_Z3: &str = "install z3, as by `apt install z3`, `brew install z3` or `pip install z3-solver`, or name it \
@@ -29,12 +29,10 @@ pub fn run(arguments: &Prove, common: &Common, console: &Console) -> Result<Stat
         .map_err(|error| miette!(help = GETTING_Z3, "can't run `{}`: {}", solver.display(), reason(&error)))?;
     let limit =
         Duration::try_from_secs_f64(arguments.timeout).map_err(|_| miette!("the time limit must be positive"))?;
+    let bounds = Bounds { width: arguments.max_width, lanes: arguments.max_lanes };
     let judged = in_parallel(&chosen, common.jobs, &console.progress(chosen.len() as u64), |rule| {
         let mut z3 = Z3::new(solver, limit);
-
-        let verdict =
-            guarded(|| Ok(judge(&program, &options, rule, Some(&mut |script| z3.solve(script)), arguments.max_width)))?;
-
+        let verdict = guarded(|| Ok(judge(&program, &options, rule, Some(&mut |script| z3.solve(script)), bounds)))?;
         z3.trouble.map_or(Ok(verdict), |trouble| Err(miette!("the solver failed on `{}`: {trouble}", rule.name)))
     })?;
     let judged: Vec<(&Rule, Verdict)> =
@@ -89,7 +87,7 @@ fn details(verdict: &Verdict) -> String {
         listed(if verdict.status() == prove::Status::Proved { "at" } else { "proved at" }, widths(verdict, true)),
         listed("unknown at", widths(verdict, false)),
         verdict.lanes.is_none().then(|| "too many cases to try all".into()),
-        verdict.lanes.filter(|&lanes| lanes < LANES).map(|lanes| format!("up to {lanes} lanes")),
+        verdict.lanes.filter(|&lanes| lanes < Bounds::ALL.lanes).map(|lanes| format!("up to {lanes} lanes")),
         verdict.defines_all.then(|| "leaves nothing undefined".into()),
     ];
     remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")

@@ -11,6 +11,7 @@ use crate::drivers::prove::judge;
 use crate::drivers::test::{self, Outcome};
 use crate::language::program::{Expected, Rule, Test};
 use crate::language::{Located, Program, Purpose, RuleKind};
+use crate::proving::Bounds;
 use crate::text::counted;
 
 pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Status> {
@@ -25,7 +26,7 @@ pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Stat
 
     let sampled: Vec<&Rule> = chosen.iter().copied().filter(|rule| rule.kind == RuleKind::Simplify).collect();
     let verdicts = in_parallel(&sampled, common.jobs, &console.progress(sampled.len() as u64), |rule| {
-        guarded(|| Ok(judge(&program, &options, rule, None, 64)))
+        guarded(|| Ok(judge(&program, &options, rule, None, Bounds::ALL)))
     })?;
     let verdicts: Vec<_> = verdicts.into_iter().collect::<Result<_>>()?;
     let refutations = verdicts.iter().filter_map(|verdict| verdict.refutation.clone());

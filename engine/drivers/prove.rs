@@ -9,7 +9,7 @@ use crate::language::options::Options;
 use crate::language::program::{Rule, Variant};
 use crate::language::{Problem, Program, RuleKind};
 use crate::proving::smt::{self, Question, Script};
-use crate::proving::{Assignment, Case, Effort, Gap, Line, Query, explore};
+use crate::proving::{Assignment, Bounds, Case, Effort, Gap, Line, Query, explore};
 use crate::semantics::{Dialect, Freedoms};
 use crate::spirv::{Class, Lane, Numeric};
 
@@ -43,7 +43,7 @@ pub struct Verdict {
     /// The longest vectors that were all tried.
     pub lanes: Option<u8>,
     pub gap: Option<Gap>,
-    /// The wider types were left out.
+    /// The wider or longer types were left out.
     is_partial: bool,
     pub refutation: Option<Problem>,
     /// For a `rule` on an instruction that can be undefined: whether it leaves none that is.
@@ -65,7 +65,7 @@ impl Verdict {
 }
 
 /// With no solver, what sampling doesn't refute is unknown.
-pub fn judge(program: &Program, options: &Options, rule: &Rule, solver: Option<Solver>, max_width: u8) -> Verdict {
+pub fn judge(program: &Program, options: &Options, rule: &Rule, solver: Option<Solver>, bounds: Bounds) -> Verdict {
     let roots = rule.variants.iter().flat_map(|variant| variant.pattern.roots().unwrap_or_default());
     let defines_all = solver.is_some() && rule.kind == RuleKind::Rule && roots.into_iter().any(|op| !op.is_total());
     let paths = if solver.is_some() { PATHS_TO_PROVE } else { PATHS_TO_SAMPLE };
@@ -77,10 +77,10 @@ pub fn judge(program: &Program, options: &Options, rule: &Rule, solver: Option<S
         too_hard: Vec::new(),
     };
     let coverage =
-        explore(program, options, rule, Effort { paths, max_width }, &mut |variant, case| judge.case(variant, case));
+        explore(program, options, rule, Effort { paths, bounds }, &mut |variant, case| judge.case(variant, case));
     let Judge { mut verdict, .. } = judge;
     (verdict.lanes, verdict.gap) = (coverage.lanes, verdict.gap.or(coverage.gap));
-    verdict.is_partial = max_width < 64;
+    verdict.is_partial = bounds != Bounds::ALL;
     verdict.defines_all &= verdict.gap.is_none() && verdict.lanes.is_some() && verdict.refutation.is_none();
     verdict
 }

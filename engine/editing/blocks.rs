@@ -26,7 +26,8 @@ impl Editor {
             if rewired.contains(&function) {
                 self.mend_uses(function, &cfg);
             }
-            self.view.forget_analysis(function);
+            self.view.renew_analysis(function, cfg);
+            self.pending.reshaped.remove(&function);
         }
     }
 

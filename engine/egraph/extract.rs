@@ -7,6 +7,7 @@ use super::graph::Graph;
 use super::node::{Head, Key};
 use super::saturate::MAX_MADE;
 use crate::editing::{Dying, would_die};
+use crate::matching::View;
 use crate::matching::plan::{Operand, Plan, Step};
 use crate::spirv::{Id, Inst, Op};
 
@@ -30,10 +31,10 @@ enum Choice {
 #[derive(Clone, Copy, Default)]
 struct Needs {
     kept: u64,
-    made: u128,
+    made: u64,
 }
 
-const _: () = assert!(MAX_MADE <= u128::BITS as usize);
+const _: () = assert!(MAX_MADE <= u64::BITS as usize);
 
 #[derive(Clone, Copy)]
 struct Best {
@@ -42,9 +43,10 @@ struct Best {
     cost: u32,
 }
 
-struct Extractor<'g, 'a> {
-    graph: &'g Graph<'a>,
-    costs: &'g Costs,
+struct Extractor<'a> {
+    graph: &'a Graph,
+    view: &'a View,
+    costs: &'a Costs,
     dying: SmallVec<[Dying; 8]>,
     /// The nodes that rules have made, in the order of their bits.
     made: SmallVec<[Key; 8]>,
@@ -56,14 +58,15 @@ struct Extractor<'g, 'a> {
     credited: Vec<usize>,
 }
 
-impl Graph<'_> {
-    /// `None` unless something is cheaper than `inst`, whose node is `root`.
-    pub fn extract(&self, root: Key, inst: Inst, costs: &Costs) -> Option<Improvement> {
+impl Graph {
+    /// `None` unless something is cheaper than `inst`, which is the root. `ids` are those of the values.
+    pub fn extract(&self, view: &View, inst: Inst, ids: &[Id], costs: &Costs) -> Option<Improvement> {
         let is_made = |&key: &Key| self.note(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
         let mut extractor = Extractor {
             graph: self,
+            view,
             costs,
-            dying: would_die(self.view, inst),
+            dying: would_die(view, inst),
             made: self.keys().filter(is_made).collect(),
             best: vec![None; self.notes.len()],
             emitted: vec![None; self.notes.len()],
@@ -71,8 +74,8 @@ impl Graph<'_> {
             plan: Plan::default(),
             credited: Vec::new(),
         };
-        extractor.choose();
-        extractor.plan.result = Some(extractor.emit(root)?);
+        extractor.choose(ids);
+        extractor.plan.result = Some(extractor.emit(self.root)?);
         let as_written = Needs { kept: extractor.dying[0].keeps, made: 0 };
         let is_cheaper = extractor.cost(extractor.needed) < extractor.cost(as_written);
         is_cheaper.then(|| {
@@ -84,13 +87,13 @@ impl Graph<'_> {
     }
 }
 
-fn ones(mut bits: u128) -> impl Iterator<Item = usize> {
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || (bits != 0).then(|| bits.trailing_zeros() as usize).inspect(|_| bits &= bits - 1))
 }
 
-impl Extractor<'_, '_> {
+impl Extractor<'_> {
     fn cost(&self, needs: Needs) -> u32 {
-        let view = self.graph.view;
+        let view = self.view;
         let of_kept = |index: usize| {
             let inst = self.dying[index].inst;
             // Going through a local variable costs nothing once a driver has compiled it.
@@ -102,7 +105,7 @@ impl Extractor<'_, '_> {
             let node = self.graph.node(self.made[index]);
             if let Head::Op(op) = node.head { self.costs.of(op, node.children.len()) } else { 0 }
         };
-        ones(needs.kept.into()).map(of_kept).chain(ones(needs.made).map(of_made)).sum()
+        ones(needs.kept).map(of_kept).chain(ones(needs.made).map(of_made)).sum()
     }
 
     fn best(&self, key: Key) -> Option<Best> {
@@ -120,20 +123,20 @@ impl Extractor<'_, '_> {
     }
 
     fn needs_of_value(&self, id: Id) -> Needs {
-        let inst = self.graph.view.module.definition(id);
+        let inst = self.view.module.definition(id);
         Needs { kept: self.dying.iter().find(|it| Some(it.inst) == inst).map_or(0, |it| it.keeps), made: 0 }
     }
 
     /// On a tie the earlier wins: a declared constant, any constant, a value as written, new code.
-    fn choose(&mut self) {
-        let graph = self.graph;
-        for &(id, key) in graph.values.iter().filter(|value| graph.view.module.op_of(value.0).is_constant()) {
+    fn choose(&mut self, ids: &[Id]) {
+        let (graph, module) = (self.graph, &self.view.module);
+        for (&id, &key) in ids.iter().zip(&graph.values).filter(|value| module.op_of(*value.0).is_constant()) {
             self.consider(key, Choice::Value(id, key), Needs::default());
         }
         for key in graph.keys().filter(|&key| graph.node(key).head == Head::Constant) {
             self.consider(key, Choice::Node(key), Needs::default());
         }
-        for &(id, key) in &graph.values {
+        for (&id, &key) in ids.iter().zip(&graph.values) {
             self.consider(key, Choice::Value(id, key), self.needs_of_value(id));
         }
         let mut improved = true;

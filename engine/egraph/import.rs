@@ -1,8 +1,7 @@
-//! Filling a graph with an instruction and those that it is computed from.
+//! Reading what a graph starts with: an instruction and those that it is computed from.
 
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Note};
 use super::index::Shapes;
 use super::node::{Head, Key, Node};
 use crate::matching::View;
@@ -32,10 +31,19 @@ pub fn is_transparent(view: &View, inst: Inst) -> bool {
         && !module.is_handle(module.result_type(inst))
 }
 
-impl Graph<'_> {
-    /// Adds a transparent instruction, and what is at most `depth` steps below it. `None` if one has no type.
-    pub fn import(&mut self, root: Inst, depth: usize, shapes: &Shapes) -> Option<Key> {
-        let (view, module) = (self.view, &self.view.module);
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Seed {
+    /// Each comes after its children, and the root is last. With whether rules are tried on it.
+    pub nodes: Vec<(Node, bool)>,
+    /// The nodes that are values of the module.
+    pub values: SmallVec<[Key; 8]>,
+}
+
+impl Seed {
+    /// A transparent instruction and what is at most `depth` steps below it, with the ids of the values. `None` if one
+    /// has no type.
+    pub fn of(view: &View, root: Inst, depth: usize, shapes: &Shapes) -> Option<(Seed, SmallVec<[Id; 16]>)> {
+        let module = &view.module;
         // Breadth first, so that each value is opened if any path to it is short enough.
         let mut open: SmallVec<[(Inst, usize); 8]> = SmallVec::from_slice(&[(root, 0)]);
         let mut written: SmallVec<[(Id, Id); 16]> = SmallVec::new();
@@ -62,7 +70,9 @@ impl Graph<'_> {
         }
 
         open.sort_unstable_by_key(|&(inst, _)| (inst == root, module.order(inst)));
-        let mut keys: SmallVec<[(Id, Key); 16]> = SmallVec::new();
+        let mut nodes = Vec::with_capacity(written.len() + 1);
+        // The id of each node.
+        let mut held: SmallVec<[Id; 16]> = SmallVec::new();
         for (inst, _) in open {
             let (id, (operands, literals)) = (module.result(inst), view.split_operands(inst));
             let mut node = Node {
@@ -72,30 +82,19 @@ impl Graph<'_> {
             };
             for operand in operands {
                 let source = written.iter().find(|it| it.0 == *operand)?.1;
-                let key = keys.iter().find(|it| it.0 == source).map(|it| it.1).or_else(|| self.add_leaf(source))?;
-                keys.push((source, key));
-                node.children.push(key);
+                let known = held.iter().position(|&it| it == source);
+                node.children.push(known.unwrap_or(nodes.len()).into());
+                if known.is_none() {
+                    nodes.push((Node::of_leaf(view, source, nodes.len())?, false));
+                    held.push(source);
+                }
             }
             // The operands have been simplified already, so only what was turned down there is looked at again.
-            let key = self.add(node, Note::default());
-            self.notes[usize::from(key)].is_open |= inst == root || shapes.has_alternatives(id);
-            keys.push((id, key));
+            nodes.push((node, inst == root || shapes.has_alternatives(id)));
+            held.push(id);
         }
-        for (id, source) in written {
-            let (value, key) = (
-                if module.op_of(source).is_constant() { source } else { id },
-                keys.iter().find(|it| it.0 == source)?.1,
-            );
-            self.values.push((value, key));
-        }
-        keys.last().map(|root| root.1)
-    }
-
-    pub fn add_leaf(&mut self, id: Id) -> Option<Key> {
-        let node = match self.view.module.constant(id) {
-            Some(constant) => Node::of_constant(&constant),
-            None => Node::new(Head::Leaf(id), self.view.type_of(id)?),
-        };
-        Some(self.add(node, Note::default()))
+        let place = |&(_, source): &(Id, Id)| held.iter().position(|&it| it == source).map(Key::from);
+        let ids = written.iter().map(|&(id, source)| if module.op_of(source).is_constant() { source } else { id });
+        Some((Seed { nodes, values: written.iter().map(place).collect::<Option<_>>()? }, ids.collect()))
     }
 }

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cost::Costs;
-use super::graph::Graph;
 use super::import::{is_transparent, source};
-use super::node::Key;
+use super::node::{Head, Key};
 use super::saturate::FUEL;
+use super::site::Site;
 use crate::language::Value;
 use crate::language::program::{Expr, Pattern, Rule, Variant};
 use crate::matching::{Context, Form, Machine, State, View};
@@ -17,7 +17,7 @@ use crate::spirv::numbers::float_bits;
 use crate::spirv::{Class, Constant, Id, Inst, Op};
 
 /// A summary of the ways to write a value, a bit for each trait. As a demand: any of the traits will do.
-type Shape = u128;
+pub(super) type Shape = u128;
 
 const ANY: Shape = 1;
 const CONSTANT: Shape = 2;
@@ -227,21 +227,18 @@ impl Shapes {
     }
 }
 
-impl Graph<'_> {
+impl Site<'_> {
     pub(super) fn shape(&self, class: Key) -> Shape {
-        let nodes = self.stand_ins(class).into_iter().flat_map(|(class, _)| self.members(class));
+        let nodes = self.graph.stand_ins(class).into_iter().flat_map(|(class, _)| self.graph.members(class));
         let known = self.egraph[class].data.constant.as_ref().map_or(ANY, of_constant);
-        let of_node = |node| match self.node(node).head {
-            super::node::Head::Leaf(id) => of_op(self.view.module.op_of(id)),
-            _ => self.op(node).map_or(0, of_op),
-        };
-        nodes.map(of_node).fold(known, |all, shape| all | shape)
+        let op = |node| if let Head::Leaf(_, op) = self.graph.node(node).head { op } else { self.graph.op(node) };
+        nodes.filter_map(op).map(of_op).fold(known, |all, shape| all | shape)
     }
 
     pub(super) fn outline(&self, key: Key, op: Op) -> Outline {
-        let children = &self.node(key).children;
+        let children = &self.graph.node(key).children;
         let operands = std::array::from_fn(|position| children.get(position).map_or(ANY, |&child| self.shape(child)));
-        let may_repeat = matches!(children[..], [a, b, ..] if self.find(a) == self.find(b) || operands[0] & operands[1] & CONSTANT != 0);
+        let may_repeat = matches!(children[..], [a, b, ..] if self.graph.find(a) == self.graph.find(b) || operands[0] & operands[1] & CONSTANT != 0);
         Outline { op, is_constant: self.egraph[key].data.constant.is_some(), operands, may_repeat }
     }
 }

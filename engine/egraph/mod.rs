@@ -1,9 +1,10 @@
 //! Exploring `simplify` rules together, in an e-graph of one value and those that it is computed from.
 //!
-//! Each graph is small and short-lived, so the work is linear in the size of a function. The [`Index`] tells from
+//! Each graph is small, so the work is linear in the size of a function. The [`Index`] tells from
 //! shapes alone where no rule can match; there no graph is built.
 
 mod cost;
+mod explorer;
 mod extract;
 mod graph;
 mod growth;
@@ -11,8 +12,9 @@ mod import;
 mod index;
 mod node;
 mod saturate;
+mod site;
 mod worst;
 
 pub use cost::Costs;
-pub use index::{Index, Shapes};
-pub use saturate::{Exploration, explore};
+pub use explorer::{Exploration, Explorer};
+pub use index::Index;

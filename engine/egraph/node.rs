@@ -4,9 +4,9 @@ use egg::{Analysis, DidMerge, EGraph, Language};
 use smallvec::SmallVec;
 
 use crate::matching::View;
-use crate::semantics::Operation;
 use crate::semantics::known_bits::{self, KnownBits};
 use crate::semantics::typing::Type;
+use crate::semantics::{Folding, Operation};
 use crate::spirv::decorations::Marks;
 use crate::spirv::{Class, Constant, Id, Op};
 
@@ -25,8 +25,8 @@ pub struct Node {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Head {
-    /// A value that the graph doesn't look into.
-    Leaf(Id),
+    /// A value that the graph doesn't look into: which of them it is, and its opcode if it is constant or undefined.
+    Leaf(u32, Option<Op>),
     /// A scalar or vector constant.
     Constant,
     Op(Op),
@@ -40,6 +40,15 @@ impl Node {
     pub fn of_constant(constant: &Constant) -> Node {
         let literals = constant.lanes.iter().flat_map(|&lane| [lane as u32, (lane >> 32) as u32]).collect();
         Node { literals, ..Node::new(Head::Constant, Type::Numeric(constant.ty)) }
+    }
+
+    /// A value of the module, which is the `number`th that the graph doesn't look into. `None` if it has no type.
+    pub fn of_leaf(view: &View, id: Id, number: usize) -> Option<Node> {
+        let op = Some(view.module.op_of(id)).filter(|&op| op == Op::Undef || op.is_constant());
+        Some(match view.module.constant(id) {
+            Some(constant) => Node::of_constant(&constant),
+            None => Node::new(Head::Leaf(number as u32, op), view.type_of(id)?),
+        })
     }
 
     pub fn constant(&self) -> Option<Constant> {
@@ -76,20 +85,20 @@ pub struct Facts {
     pub bits: KnownBits,
 }
 
-pub struct Evaluator<'a>(pub &'a View);
+pub struct Evaluator(pub Folding);
 
-impl Analysis<Node> for Evaluator<'_> {
+impl Analysis<Node> for Evaluator {
     type Data = Facts;
 
     fn make(graph: &mut EGraph<Node, Self>, node: &Node, _: Key) -> Facts {
-        let (view, operands) = (graph.analysis.0, || node.children.iter().map(|&child| &graph[child].data));
+        let (folding, operands) = (graph.analysis.0, || node.children.iter().map(|&child| &graph[child].data));
         let (mut constant, mut bits) = (None, KnownBits::default());
         match (node.head, node.ty) {
             (Head::Constant, _) => constant = node.constant(),
             (Head::Op(op), Type::Numeric(ty)) => {
                 if operands().all(|facts| facts.constant.is_some()) {
                     let operands: SmallVec<[_; 3]> = operands().filter_map(|facts| facts.constant.clone()).collect();
-                    constant = view.fold(&Operation { op, ty, operands: &operands, literals: &node.literals });
+                    constant = folding.of(&Operation { op, ty, operands: &operands, literals: &node.literals });
                 }
                 if ty.class == Class::Int {
                     let known = |facts: &Facts| Some(known_bits::Operand(facts.ty.numeric()?, facts.bits));

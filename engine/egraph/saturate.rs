@@ -1,35 +1,30 @@
 //! Applying rules to a graph until they add nothing, or a budget ends.
 
-use std::sync::LazyLock;
-
 use smallvec::SmallVec;
 
-use super::extract::Improvement;
-use super::graph::{Graph, Note, Offer, key, number};
-use super::index::{Index, Shapes};
+use super::graph::{Graph, Offer, key, number};
+use super::index::Index;
 use super::node::{Head, Key, Node};
+use super::site::Site;
 use crate::language::program::Action;
 use crate::matching::plan::{Operand, Plan, Skip};
 use crate::matching::{Classes, Context, Fault, Machine, Origin, State};
 use crate::semantics::typing::Type;
-use crate::spirv::Inst;
+use crate::spirv::Id;
 use crate::spirv::decorations::Marks;
 
 /// How many steps a chain of rules may take from the code as written.
 const MAX_ROUNDS: usize = 8;
 /// How many nodes rules may add to one graph. Extraction keeps a bit for each.
-pub const MAX_MADE: usize = 128;
+pub const MAX_MADE: usize = 64;
 /// How many matches may be pending at once.
 const MAX_MATCHES: usize = 256;
 /// The work that one rule may do at one node.
 pub const FUEL: u64 = 20_000;
 
-/// egg times each rebuild for its log, and the first look at a real clock spends 10 ms or more calibrating it.
-static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
-
-#[derive(Default)]
-pub struct Exploration {
-    pub improvement: Option<Improvement>,
+/// What there is to say of a run of the rules, beside its graph.
+#[derive(Clone, Default)]
+pub struct Remarks {
     /// If a budget ended: the rule that matched most.
     pub spender: Option<usize>,
     ran_out: bool,
@@ -42,58 +37,43 @@ struct Match {
     plan: Plan,
 }
 
-/// Looks for a cheaper way to compute an instruction. An error has the index of the rule at fault.
-pub fn explore(
-    cx: Context,
-    state: &mut State,
-    index: &Index,
-    shapes: &mut Shapes,
-    inst: Inst,
-) -> Result<Exploration, (usize, String)> {
-    let Some(depth) = shapes.depth_to_explore(index, cx, state, inst) else { return Ok(Exploration::default()) };
-    let (mut graph, mut exploration) = (Graph::new(cx.view), Exploration::default());
-    let Some(root) = graph.import(inst, depth, shapes) else { return Ok(exploration) };
-    let limit = graph.notes.len() + MAX_MADE;
-    let mut pending: Vec<Key> = graph.keys().filter(|&key| graph.note(key).is_open).collect();
-    for _ in 0..MAX_ROUNDS {
-        let mut matches = Vec::new();
-        for node in pending.drain(..) {
-            graph.search(cx, state, index, node, &mut matches, &mut exploration)?;
-        }
-        let known = (graph.notes.len(), graph.offers.len());
-        for found in matches {
-            if graph.notes.len() + found.plan.steps.len() + found.plan.operands().count() > limit {
-                exploration.ran_out = true;
-            } else if let Err(skip) = graph.accept(&found.plan, found.offer) {
-                exploration.skipped.push(skip);
+impl Site<'_> {
+    /// An error has the index of the rule at fault.
+    pub fn saturate(&mut self, cx: Context, state: &mut State, index: &Index) -> Result<Remarks, (usize, String)> {
+        let (mut remarks, limit) = (Remarks::default(), self.graph.notes.len() + MAX_MADE);
+        let mut pending: Vec<Key> = self.graph.keys().filter(|&key| self.graph.note(key).is_open).collect();
+        for _ in 0..MAX_ROUNDS {
+            let mut matches = Vec::new();
+            for node in pending.drain(..) {
+                self.search(cx, state, index, node, &mut matches, &mut remarks)?;
+            }
+            let known = (self.graph.notes.len(), self.graph.offers.len());
+            for found in matches {
+                if self.graph.notes.len() + found.plan.steps.len() + found.plan.operands().count() > limit {
+                    remarks.ran_out = true;
+                } else {
+                    let (rule, before) = (found.offer.rule, self.graph.notes.len());
+                    let added = self.add_plan(&found.plan);
+                    self.accept(&found.plan, Offer { to: added.unwrap_or(found.offer.from), ..found.offer }, before);
+                    remarks.skipped.extend(added.is_none().then_some((rule, Skip::NewType)));
+                }
+            }
+            if self.graph.offers.len() == known.1 || self.graph.is_solved() {
+                break;
+            }
+            self.rebuild();
+            pending = self.graph.affected(known);
+            if pending.is_empty() {
+                break;
             }
         }
-        if graph.offers.len() == known.1 || graph.is_solved(root) {
-            break;
+        if remarks.ran_out || !pending.is_empty() {
+            let rules = || self.graph.offers.iter().map(|offer| offer.rule);
+            remarks.spender = remarks.spender.or(rules().max_by_key(|&rule| rules().filter(|&it| it == rule).count()));
         }
-        quanta::with_clock(&STOPPED_CLOCK, || graph.egraph.rebuild());
-        pending = graph.affected(known);
-        if pending.is_empty() {
-            break;
-        }
+        Ok(remarks)
     }
-    if exploration.ran_out || !pending.is_empty() {
-        let rules = || graph.offers.iter().map(|offer| offer.rule);
-        exploration.spender =
-            exploration.spender.or(rules().max_by_key(|&rule| rules().filter(|&it| it == rule).count()));
-    }
-    if !graph.offers.is_empty() {
-        exploration.improvement =
-            if index.takes_worst { graph.extract_worst(root) } else { graph.extract(root, inst, &index.costs) };
-        let has_alternatives = graph.offers.iter().any(|offer| graph.find(offer.from) == graph.find(root));
-        if exploration.improvement.is_none() && has_alternatives {
-            shapes.record_alternatives(cx.view.module.result(inst), graph.shape(root));
-        }
-    }
-    Ok(exploration)
-}
 
-impl Graph<'_> {
     fn search(
         &self,
         cx: Context,
@@ -101,15 +81,15 @@ impl Graph<'_> {
         index: &Index,
         node: Key,
         matches: &mut Vec<Match>,
-        exploration: &mut Exploration,
+        remarks: &mut Remarks,
     ) -> Result<(), (usize, String)> {
-        let Head::Op(op) = self.node(node).head else { return Ok(()) };
+        let Head::Op(op) = self.graph.node(node).head else { return Ok(()) };
         let (outline, form) = (self.outline(node, op), self.form(number(node), None));
         let mut machine = Machine::new(Context { classes: Some(self), ..cx }, state);
         for entry in index.entries(&outline) {
             let Action::Rewrite(right) = &entry.variant.action else { continue };
             let outcome = machine.search(entry.variant, entry.rule.needs, &form, FUEL, &mut |machine| {
-                match machine.plan(right, None, Some(self.node(node).ty)).and_then(Plan::needing_nothing) {
+                match machine.plan(right, None, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
                     Ok(plan) => {
                         let of_node =
                             |it: &_| if let Origin::Node(node, via) = *it { Some((key(node), via)) } else { None };
@@ -124,64 +104,22 @@ impl Graph<'_> {
                             plan,
                         });
                     }
-                    Err(skip) => exploration.skipped.push((entry.number, skip)),
+                    Err(skip) => remarks.skipped.push((entry.number, skip)),
                 }
-                exploration.ran_out |= matches.len() >= MAX_MATCHES;
+                remarks.ran_out |= matches.len() >= MAX_MATCHES;
                 matches.len() >= MAX_MATCHES
             });
             match outcome {
                 Ok(()) => {}
-                Err(Fault::OutOfFuel) => exploration.spender = Some(entry.number),
+                Err(Fault::OutOfFuel) => remarks.spender = Some(entry.number),
                 Err(Fault::Error(message)) => return Err((entry.number, message)),
             }
         }
         Ok(())
     }
 
-    /// Whether the matched code could replace the plan as well: it is defined wherever the plan is, and as precise.
-    fn is_reversible(&self, matched: &[(Key, Option<u32>)], plan: &Plan) -> bool {
-        let marks = self.node(matched[0].0).marks;
-        let is_total = |&(key, via): &(Key, Option<u32>)| {
-            let node = self.node(key);
-            via.is_none() && node.marks == marks && matches!(node.head, Head::Op(op) if op.is_total())
-        };
-        // An operand that the plan drops may be undefined. Where the plan makes nothing, the match is subsumed instead.
-        let is_kept = |&child: &Key| {
-            self.egraph[child].data.constant.is_some()
-                || matched.iter().any(|it| self.find(it.0) == self.find(child))
-                || plan.operands().any(|it| matches!(*it, Operand::Class(class) if self.same(class, number(child))))
-        };
-        !marks.intersects(Marks::RELAXED | Marks::NO_WRAP)
-            && matched.iter().all(is_total)
-            && (plan.steps.is_empty() || matched.iter().flat_map(|it| &self.node(it.0).children).all(is_kept))
-    }
-
-    /// Adds a plan's nodes, and ties its result to the matched class.
-    fn accept(&mut self, plan: &Plan, mut offer: Offer) -> Result<(), (usize, Skip)> {
-        let known = self.notes.len();
-        let added = self.add_plan(plan, Note { made_by: Some(self.offers.len()), is_open: true, ..Note::default() });
-        offer.to = added.unwrap_or(offer.from);
-        let (from, to) = (self.find(offer.from), self.find(offer.to));
-        let rule = offer.rule;
-        if self.notes.len() > known
-            || self.stand_ins(from).iter().all(|it| it.0 != to || offer.is_exact && it.1.is_some())
-        {
-            if offer.is_exact && plan.steps.is_empty() && from != to {
-                self.members(from)
-                    .collect::<SmallVec<[Key; 4]>>()
-                    .iter()
-                    .for_each(|&it| self.notes[usize::from(it)].is_subsumed = true);
-            }
-            if offer.is_exact {
-                self.egraph.union(from, to);
-            }
-            self.offers.push(offer);
-        }
-        added.map(drop).ok_or((rule, Skip::NewType))
-    }
-
     /// `None` if the plan needs a type that only the editor could declare.
-    fn add_plan(&mut self, plan: &Plan, note: Note) -> Option<Key> {
+    fn add_plan(&mut self, plan: &Plan) -> Option<Key> {
         let mut keys: SmallVec<[Key; 4]> = SmallVec::new();
         for (index, step) in plan.steps.iter().enumerate() {
             let ty = step.ty.filter(|ty| !matches!(ty, Type::Planned(_)))?;
@@ -190,30 +128,87 @@ impl Graph<'_> {
             for operand in &step.operands {
                 match *operand {
                     Operand::Literal(word) => node.literals.push(word),
-                    _ => node.children.push(self.add_operand(operand, &keys, note)?),
+                    _ => node.children.push(self.add_operand(operand, &keys)?),
                 }
             }
-            keys.push(self.add(node, note));
+            keys.push(self.add_made(node));
         }
-        self.add_operand(plan.result.as_ref()?, &keys, note)
+        self.add_operand(plan.result.as_ref()?, &keys)
     }
 
-    fn add_operand(&mut self, operand: &Operand, steps: &[Key], note: Note) -> Option<Key> {
+    fn add_operand(&mut self, operand: &Operand, steps: &[Key]) -> Option<Key> {
         match *operand {
             Operand::Class(class) => Some(key(class)),
             Operand::Step(step) => Some(steps[step as usize]),
-            Operand::Constant(ref constant) => Some(self.add(Node::of_constant(constant), note)),
-            Operand::Id(id) => self.add_leaf(id).inspect(|&leaf| self.values.push((id, leaf))),
+            Operand::Constant(ref constant) => Some(self.add_made(Node::of_constant(constant))),
+            Operand::Id(id) => self.add_value(id),
             _ => None,
         }
     }
 
-    /// Whether the root has proved to be a constant, or a value that has had its turn already.
-    fn is_solved(&self, root: Key) -> bool {
-        let is_final = |class: Key| {
-            self.members(class).any(|node| self.node(node).head == Head::Constant) || self.id(number(class)).is_some()
+    fn add_made(&mut self, node: Node) -> Key {
+        self.add(node, Some(self.graph.offers.len()))
+    }
+
+    fn add_value(&mut self, id: Id) -> Option<Key> {
+        self.is_particular.set(true);
+        if let Some(value) = self.ids.iter().position(|&it| it == id) {
+            return Some(self.graph.values[value]);
+        }
+        let leaf = self.add(Node::of_leaf(self.view, id, (u32::MAX - id) as usize)?, None);
+        self.graph.values.push(leaf);
+        self.ids.push(id);
+        Some(leaf)
+    }
+
+    /// Whether the matched code could replace the plan as well: it is defined wherever the plan is, and as precise.
+    fn is_reversible(&self, matched: &[(Key, Option<u32>)], plan: &Plan) -> bool {
+        let marks = self.graph.node(matched[0].0).marks;
+        let is_total = |&(key, via): &(Key, Option<u32>)| {
+            let node = self.graph.node(key);
+            via.is_none() && node.marks == marks && matches!(node.head, Head::Op(op) if op.is_total())
         };
-        self.stand_ins(root).iter().any(|it| is_final(it.0))
+        // An operand that the plan drops may be undefined. Where the plan makes nothing, the match is subsumed instead.
+        let is_kept = |&child: &Key| {
+            self.egraph[child].data.constant.is_some()
+                || matched.iter().any(|it| self.graph.find(it.0) == self.graph.find(child))
+                || plan.operands().any(
+                    |it| matches!(*it, Operand::Class(class) if self.graph.find(key(class)) == self.graph.find(child)),
+                )
+        };
+        !marks.intersects(Marks::RELAXED | Marks::NO_WRAP)
+            && matched.iter().all(is_total)
+            && (plan.steps.is_empty() || matched.iter().flat_map(|it| &self.graph.node(it.0).children).all(is_kept))
+    }
+
+    /// Ties the result of a plan to the matched class. There were `known` nodes before its own.
+    fn accept(&mut self, plan: &Plan, offer: Offer, known: usize) {
+        let (from, to) = (self.graph.find(offer.from), self.graph.find(offer.to));
+        if self.graph.notes.len() > known
+            || self.graph.stand_ins(from).iter().all(|it| it.0 != to || offer.is_exact && it.1.is_some())
+        {
+            if offer.is_exact && plan.steps.is_empty() && from != to {
+                self.graph
+                    .members(from)
+                    .collect::<SmallVec<[Key; 4]>>()
+                    .iter()
+                    .for_each(|&it| self.graph.notes[usize::from(it)].is_subsumed = true);
+            }
+            if offer.is_exact {
+                self.union(from, to);
+            }
+            self.graph.offers.push(offer);
+        }
+    }
+}
+
+impl Graph {
+    /// Whether the root has proved to be a constant, or a value that has had its turn already.
+    fn is_solved(&self) -> bool {
+        let is_final = |class: Key| {
+            self.members(class).any(|node| self.node(node).head == Head::Constant) || self.value_in(class).is_some()
+        };
+        self.stand_ins(self.root).iter().any(|it| is_final(it.0))
     }
 
     /// The open nodes at which a rule may match anew, given how many nodes and offers there were before.

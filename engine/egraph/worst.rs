@@ -6,13 +6,14 @@ use super::extract::Improvement;
 use super::graph::Graph;
 use super::node::{Head, Key};
 use crate::matching::plan::{Operand, Plan, Step};
+use crate::spirv::Id;
 
-impl Graph<'_> {
+impl Graph {
     /// Computes every node in the order of their making, each from the latest forms of its operands.
-    pub fn extract_worst(&self, root: Key) -> Option<Improvement> {
+    pub fn extract_worst(&self, ids: &[Id]) -> Option<Improvement> {
         let (mut plan, mut latest) = (Plan::default(), vec![None::<Operand>; self.notes.len()]);
         let class = |key: Key| usize::from(self.find(key));
-        self.values.iter().for_each(|&(id, key)| latest[class(key)] = Some(Operand::Id(id)));
+        ids.iter().zip(&self.values).for_each(|(&id, &key)| latest[class(key)] = Some(Operand::Id(id)));
         for key in self.keys() {
             let node = self.node(key);
             let operands: Option<SmallVec<_>> =
@@ -30,7 +31,7 @@ impl Graph<'_> {
                 latest[class(offer.from)] = latest[class(key)].clone();
             }
         }
-        plan.result = Some(latest[class(root)].take()?);
+        plan.result = Some(latest[class(self.root)].take()?);
         if let Some(Operand::Step(result)) = plan.result {
             plan.steps.truncate(result as usize + 1);
         }

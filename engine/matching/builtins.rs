@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
         let floats = operands.iter().chain([&result]).filter(|it| it.ty.class == Class::Float);
         let lanes = floats.flat_map(|it| (0..it.lanes.len()).map(|lane| is_ordinary(self.lane(it, lane))));
         let is_sure: Vec<_> = lanes.chain(outcomes.iter().map(|it| !it.undefined)).map(|it| it.lane).collect();
-        (!view.rounds_otherwise() && domain.decide_all(&is_sure)).then_some(Value::Constant(result))
+        (!view.folding().rounds_otherwise && domain.decide_all(&is_sure)).then_some(Value::Constant(result))
     }
 
     fn arithmetic(&self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {

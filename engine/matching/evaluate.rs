@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Machine, Origin};
+use crate::language::builtins::Builtin;
 use crate::language::program::{Condition, Expr};
 use crate::language::{BinaryOp, Value};
 use crate::spirv::{Constant, Inst};
@@ -29,6 +30,13 @@ impl Machine<'_> {
                     _ => self.evaluate(&operands[1]).and_then(|right| self.binary(*op, &left, &right)),
                 }
             }
+            Expr::Builtin(builtin, arguments) => match (builtin, &arguments[..]) {
+                (Builtin::Matched, _) => self.matched_value(),
+                (_, [only]) if !matches!(only, Expr::Spread(_)) => {
+                    self.evaluate(only).and_then(|value| self.builtin(*builtin, std::slice::from_ref(&value)))
+                }
+                _ => self.evaluate_compound(expr),
+            },
             Expr::Test(condition) => Some(Value::Bool(self.holds(condition))),
             Expr::If(condition, branches) => {
                 let holds = match &**condition {
@@ -74,9 +82,7 @@ impl Machine<'_> {
             Expr::List(items) => Some(Value::List(self.values(items)?.into_iter().collect())),
             Expr::Collect(condition, item) => {
                 let mut items = Vec::new();
-                let failed = self.solve(condition, &mut |machine| {
-                    machine.values(std::slice::from_ref(item)).map(|values| items.extend(values)).is_none()
-                });
+                let failed = self.solve(condition, &mut |machine| machine.add_values(item, &mut items).is_none());
                 (!failed).then(|| Value::List(items.into()))
             }
             Expr::Mask(kind, bits, parameters) => {
@@ -119,14 +125,19 @@ impl Machine<'_> {
     fn values(&mut self, exprs: &[Expr]) -> Option<Values> {
         let mut values = Values::new();
         for expr in exprs {
-            if let Expr::Spread(list) = expr {
-                values.extend(self.evaluate(list)?.as_list()?.iter().cloned());
-                self.spend(values.len() as u64).then_some(())?;
-            } else {
-                values.push(self.evaluate(expr)?);
+            match expr {
+                Expr::Spread(_) => self.add_values(expr, &mut values)?,
+                _ => values.push(self.evaluate(expr)?),
             }
         }
         Some(values)
+    }
+
+    fn add_values(&mut self, expr: &Expr, values: &mut impl Extend<Value>) -> Option<()> {
+        let Expr::Spread(list) = expr else { return self.evaluate(expr).map(|value| values.extend([value])) };
+        let list = self.evaluate(list)?;
+        values.extend(list.as_list()?.iter().cloned());
+        self.spend(list.as_list()?.len() as u64).then_some(())
     }
 
     pub(super) fn fact_word(&self, value: &Value) -> Option<u32> {

@@ -140,10 +140,19 @@ impl Machine<'_> {
             Value::Inst(inst) => suits(view.module.op(inst)).then_some(Origin::Inst(inst)).into_iter().collect(),
             Value::Type(ty) => suits(ty.op()).then_some(Origin::Type(ty)).into_iter().collect(),
             Value::Id(id) => {
-                let trace = view.trace(id).take(if self.cx.sees_through { usize::MAX } else { 1 });
-                let definitions =
-                    trace.inspect(|&id| passed |= view.module.marks(id)).filter_map(|id| view.module.definition(id));
-                definitions.filter(|&inst| suits(view.module.op(inst))).map(Origin::Inst).collect()
+                let mut origins = Origins::new();
+                let mut visit = |id: Id| {
+                    passed |= view.module.marks(id);
+                    if let Some(inst) = view.module.definition(id).filter(|&inst| suits(view.module.op(inst))) {
+                        origins.push(Origin::Inst(inst));
+                    }
+                };
+                if self.cx.sees_through {
+                    view.trace(id).for_each(visit)
+                } else {
+                    visit(id)
+                }
+                origins
             }
             _ => Origins::new(),
         };

@@ -6,8 +6,8 @@ use rspirv::spirv::ExecutionMode;
 use smallvec::SmallVec;
 
 use super::view::{Analysis, View};
-use crate::semantics::Operation;
 use crate::semantics::known_bits::{self, KnownBits};
+use crate::semantics::{Folding, Operation};
 use crate::spirv::decorations::Marks;
 use crate::spirv::locals::Source;
 use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
@@ -113,17 +113,14 @@ impl View {
             let Some((op, ty, operands)) = self.computation(origin) else { return self.module.constant(origin) };
             let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
             let operands = ids.iter().map(|&id| self.constant_within(id, depth.checked_sub(1)?));
-            self.fold(&Operation { op, ty, operands: &operands.collect::<Option<SmallVec<[_; 3]>>>()?, literals })
+            let operands: SmallVec<[_; 3]> = operands.collect::<Option<_>>()?;
+            self.folding().of(&Operation { op, ty, operands: &operands, literals })
         })
     }
 
-    pub fn fold(&self, operation: &Operation) -> Option<Constant> {
-        operation.fold(self.dialect()).filter(|_| !(self.rounds_otherwise() && operation.op.computes_with_floats()))
-    }
-
-    /// Whether floats may be rounded to other than the nearest.
-    pub fn rounds_otherwise(&self) -> bool {
-        self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some()
+    pub fn folding(&self) -> Folding {
+        let rounds_otherwise = self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some();
+        Folding { dialect: self.dialect(), rounds_otherwise }
     }
 
     pub fn known_bits(&self, id: Id) -> KnownBits {

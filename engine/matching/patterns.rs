@@ -85,11 +85,10 @@ impl<'a> Machine<'a> {
                     None => constant,
                 })),
                 // A constant matrix, array or struct has no lanes to compute with, but can be passed on.
-                None => self
-                    .id_of(value)
-                    .filter(|&id| self.cx.view.module.op_of(id).is_constant())
-                    .filter(|_| self.numeric_of(value).is_none())
-                    .map(|_| value.clone()),
+                None if self.numeric_of(value).is_some() => None,
+                None => {
+                    self.id_of(value).filter(|&id| self.cx.view.module.op_of(id).is_constant()).map(|_| value.clone())
+                }
             },
             Value::Inst(_) => {
                 Some(self.by_result(value)).filter(Value::is_id).and_then(|id| self.known(&id, reads_signed))

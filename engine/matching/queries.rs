@@ -30,12 +30,18 @@ impl Machine<'_> {
         if let Origin::Inst(root) = self.state.root? { Some(root) } else { None }
     }
 
+    pub(super) fn matched_value(&mut self) -> Option<Value> {
+        self.state.has_read_module = true;
+        self.state.is_particular.set(true);
+        Some(self.by_result(&Value::Inst(self.root()?)))
+    }
+
     pub(super) fn query(&mut self, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
         self.state.has_read_module = true;
         self.state.is_particular.set(true);
         let (view, module) = (self.cx.view, &self.cx.view.module);
         let inst = match (builtin, arguments) {
-            (Matched, _) => return Some(self.by_result(&Value::Inst(self.root()?))),
+            (Matched, _) => return self.matched_value(),
             (IsNeeded, [feature]) => return self.is_needed(feature).map(Value::Bool),
             (Donors, _) => {
                 let donors = self.cx.program.sources.iter().filter(|source| source.origin == language::Origin::Donor);
@@ -47,7 +53,7 @@ impl Machine<'_> {
         let id = module.result(inst);
         let function = module.function(inst).or((module.op(inst) == Op::Function).then_some(id));
         let found: Vec<Inst> = match builtin {
-            Operands => return Some(Value::List(Form::of(view, inst).operands.into_iter().collect())),
+            Operands => return Some(Value::List(Form::of(view, inst).operands[..].into())),
             Next => return module.after(inst).find(is_code).map(|next| self.by_result(&Value::Inst(next))),
             IsPure | IsTotal => {
                 let is_plain = module.block(inst).is_some()

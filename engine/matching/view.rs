@@ -44,6 +44,10 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    fn new(function: Id, cfg: Cfg) -> Rc<Analysis> {
+        Rc::new(Analysis { cfg, function, locals: OnceCell::new(), constructs: OnceCell::new() })
+    }
+
     pub fn locals(&self, view: &View) -> &Locals {
         self.locals.get_or_init(|| Locals::of(&view.module, &view.features, self.function, &self.cfg))
     }
@@ -73,10 +77,7 @@ impl View {
     }
 
     pub fn analysis(&self, function: Id) -> Rc<Analysis> {
-        let analyse = || {
-            let cfg = Cfg::of(&self.module, function);
-            Rc::new(Analysis { locals: OnceCell::new(), cfg, function, constructs: OnceCell::new() })
-        };
+        let analyse = || Analysis::new(function, Cfg::of(&self.module, function));
         self.analyses.borrow_mut().entry(function).or_insert_with(analyse).clone()
     }
 
@@ -119,6 +120,11 @@ impl View {
     /// To be called when its blocks have.
     pub fn forget_analysis(&mut self, function: Id) {
         self.analyses.get_mut().remove(&function);
+    }
+
+    /// The same, where its new graph is at hand.
+    pub fn renew_analysis(&mut self, function: Id, cfg: Cfg) {
+        self.analyses.get_mut().insert(function, Analysis::new(function, cfg));
     }
 
     pub fn forget_analyses(&mut self) {

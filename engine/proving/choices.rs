@@ -30,6 +30,10 @@ impl Choices {
         self.path.last_mut().map(|(taken, _)| *taken += 1).is_some()
     }
 
+    pub fn depth(&self) -> usize {
+        self.path.len()
+    }
+
     /// How many paths there would be if all were like this one. Over random paths, its mean is the true number.
     pub fn breadth(&self) -> f64 {
         self.path.iter().map(|&(_, count)| count as f64).product()

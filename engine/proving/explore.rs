@@ -16,8 +16,8 @@ use crate::spirv::Op;
 
 /// How many random paths the number of all is estimated from.
 const PROBES: u64 = 200;
-/// The most lanes that are tried.
-pub const LANES: u8 = 4;
+/// A path with more has found a recursive `def` that goes on down the expression.
+const MAX_CHOICES: usize = 256;
 const FUEL: u64 = 100_000;
 
 /// How much of a rule the cases stand for.
@@ -33,14 +33,25 @@ pub struct Coverage {
 pub struct Effort {
     /// Vectors are made shorter until a variant has about this many.
     pub paths: usize,
-    pub max_width: u8,
+    pub bounds: Bounds,
+}
+
+/// The widest numbers and the longest vectors that are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Bounds {
+    pub width: u8,
+    pub lanes: u8,
+}
+
+impl Bounds {
+    pub const ALL: Bounds = Bounds { width: 64, lanes: 4 };
 }
 
 pub type Visit<'v> = &'v mut dyn FnMut(&Variant, &Case) -> ControlFlow<()>;
 
 /// Calls `visit` with each case of a rule, until it breaks. Options that switch the rule on or off are on.
 pub fn explore(program: &Program, options: &Options, rule: &Rule, effort: Effort, visit: Visit) -> Coverage {
-    let mut coverage = Coverage { lanes: Some(LANES), gap: None };
+    let mut coverage = Coverage { lanes: Some(effort.bounds.lanes), gap: None };
     for dialect in [Dialect::Shader, Dialect::Kernel] {
         let view = universe::view(dialect);
         for variant in &rule.variants {
@@ -82,7 +93,7 @@ impl Explorer<'_> {
         }
         let shortest = self.exhaust(2, &roots, 4 * paths)?;
         let mut reached = shortest.map(|_| 2);
-        for lanes in (3..=LANES).rev() {
+        for lanes in (3..=self.effort.bounds.lanes).rev() {
             let budget = shortest
                 .filter(|&count| count * usize::from(lanes) <= paths && reached == Some(2))
                 .map_or(0, |_| paths);
@@ -94,15 +105,22 @@ impl Explorer<'_> {
 
     /// Follows some random paths, and then all if they are within the budget. Gives their number if so.
     fn exhaust(&mut self, lanes: u8, roots: &[Option<Op>], budget: usize) -> ControlFlow<(), Option<usize>> {
-        let (universe, mut estimate) = (Universe::new(self.view, lanes, self.effort.max_width), 0.0);
+        let (universe, mut estimate) = (Universe::new(self.view, lanes, self.effort.bounds.width), 0.0);
         for seed in 0..PROBES {
             estimate += self.follow(&universe, roots, Choices::at_random(seed))?.breadth() / PROBES as f64;
+        }
+        // No number of paths would prove it.
+        if matches!(self.coverage.gap, Some(Gap::ReadsModule)) {
+            return ControlFlow::Break(());
         }
         let mut choices = Choices::default();
         for count in (1..=budget).take_while(|_| estimate <= budget as f64) {
             choices = self.follow(&universe, roots, choices)?;
             if !choices.advance() {
                 return ControlFlow::Continue(Some(count));
+            }
+            if choices.depth() > MAX_CHOICES {
+                break;
             }
         }
         ControlFlow::Continue(None)

@@ -16,5 +16,5 @@ mod specimen;
 mod universe;
 
 pub use case::{Case, Gap, Line};
-pub use explore::{Effort, LANES, explore};
+pub use explore::{Bounds, Effort, explore};
 pub use query::{Assignment, Query};

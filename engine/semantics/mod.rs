@@ -92,3 +92,17 @@ impl Operation<'_> {
         portable.then_some(result)
     }
 }
+
+/// What a module says of how its constants are folded.
+#[derive(Clone, Copy)]
+pub struct Folding {
+    pub dialect: Dialect,
+    /// Floats may be rounded to other than the nearest.
+    pub rounds_otherwise: bool,
+}
+
+impl Folding {
+    pub fn of(self, operation: &Operation) -> Option<Constant> {
+        operation.fold(self.dialect).filter(|_| !(self.rounds_otherwise && operation.op.computes_with_floats()))
+    }
+}

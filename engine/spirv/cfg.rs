@@ -1,6 +1,6 @@
 //! A function's control-flow graph and dominator tree.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Id, Inst, Module, Op};
@@ -31,7 +31,7 @@ pub fn targets(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
 
 impl Cfg {
     pub fn of(module: &Module, function: Id) -> Cfg {
-        let mut successors: FxHashMap<Id, SmallVec<[Id; 2]>> = FxHashMap::default();
+        let mut successors: FxHashMap<Id, SmallVec<[Id; 2]>> = FxHashMap::with_capacity_and_hasher(24, FxBuildHasher);
         let (mut entry, mut label) = (None, 0);
         for inst in module.body(function) {
             match module.op(inst) {
@@ -39,6 +39,10 @@ impl Cfg {
                     label = module.result(inst);
                     entry.get_or_insert(label);
                     successors.insert(label, SmallVec::new());
+                }
+                Op::Branch => successors.entry(label).or_default().push(module.operand(inst, 0)),
+                Op::BranchConditional => {
+                    successors.entry(label).or_default().extend([1, 2].map(|index| module.operand(inst, index)));
                 }
                 op if op.is_branch() || op == Op::Unknown => {
                     successors.entry(label).or_default().extend(targets(module, inst));
@@ -91,7 +95,8 @@ impl Cfg {
 }
 
 fn reverse_postorder(entry: Option<Id>, successors: &FxHashMap<Id, SmallVec<[Id; 2]>>) -> Vec<Id> {
-    let mut seen: rustc_hash::FxHashSet<Id> = entry.into_iter().collect();
+    let mut seen = FxHashSet::with_capacity_and_hasher(successors.len(), FxBuildHasher);
+    seen.extend(entry);
     // Successors are taken from the last, so that the first comes first in the result.
     let mut stack: Vec<_> = entry.into_iter().map(|label| (label, successors[&label].iter().rev())).collect();
     let mut order = Vec::with_capacity(successors.len());

@@ -76,6 +76,8 @@ fn either_byte_order_and_any_usual_encoding_is_read() {
     let utf16 = |text: &str| marked(text).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     assert_eq!(apply(&[&scratch.write("my marked.rules", marked(rules))], marked(&text).as_bytes()).unwrap(), plain);
     assert_eq!(apply(&[&scratch.write("wide.rules", utf16(rules))], &utf16(&text)).unwrap(), plain);
+    let returns = |text: &str| text.replace('\n', "\r");
+    assert_eq!(apply(&[&scratch.write("old.rules", returns(rules))], returns(&text).as_bytes()).unwrap(), plain);
 }
 
 #[test]

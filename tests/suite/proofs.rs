@@ -60,20 +60,23 @@ fn polyfills_are_proved() {
     }
 }
 
-/// All widths would take a quarter of an hour, so each rule is proved at the narrowest that it admits.
+/// All types would take most of an hour, so each rule is proved at the smallest that it admits.
 #[test]
 fn simplifications_are_proved() {
     let mut names = Vec::<String>::new();
-    for (width, timeout) in [("8", "5"), ("16", "20"), ("64", "3")] {
+    for (width, lanes) in [("8", "2"), ("16", "2"), ("16", "4"), ("64", "2")] {
         let only = names.iter().flat_map(|name| ["--only", name]);
-        let (status, rules) =
-            prove(&Vec::from_iter(["rules/opt", "--max-width", width, "--timeout", timeout].into_iter().chain(only)));
+        let flags = ["rules/opt", "--max-width", width, "--max-lanes", lanes, "--timeout", "20"];
+        let (status, rules) = prove(&Vec::from_iter(flags.into_iter().chain(only)));
         assert_eq!(status, 0);
         let unproved =
             rules.iter().filter(|it| it["kind"] == "simplify" && it["proved_at"].as_array().unwrap().is_empty());
         names = unproved.map(|rule| rule["name"].as_str().unwrap().into()).collect();
+        if names.is_empty() {
+            return;
+        }
     }
-    assert!(names.is_empty(), "{names:?}");
+    panic!("not proved: {names:?}");
 }
 
 #[test]
@@ -111,10 +114,12 @@ fn what_is_not_proved_is_not_called_so() {
     let hard = "simplify hard: OpIAdd(OpIMul(OpUDiv(%a: u64, %b), %b), OpUMod(%a, %b)) => %a";
     let waves = "simplify waves: GLSL.Cos(OpFNegate(%x: f32)) => GLSL.Cos(%x)";
     let never = "simplify never: OpUDiv(%x, $c) if $c > 9 && $c < 3 => %x";
+    let bottom = "def bottom(%x, $n) = if $n > 0 && %x is OpIAdd(%y, 0) { bottom(%y, $n - 1) } else { %x }";
     for (rules, says, strictly) in [
         (hard, "unknown       hard  unknown at 64", 1),
         (waves, "unknown       waves  unknown at f32", 1),
         (never, "the precondition of `never` can never hold", 1),
+        (&format!("{bottom} rule deep: OpNot(%x) => OpNot(bottom(%x, 999))"), "too many cases to try all", 1),
         ("rule load: OpLoad(%p) => OpLoad(%p, Volatile)", "out of scope", 0),
         ("rule far: OpNot(%x) if exists OpKill => %x", "it looks at other parts of the module", 0),
     ] {
