@@ -56,7 +56,7 @@ pub fn load(name: &str, bytes: &[u8], environment: Option<Environment>) -> Resul
         None => return Err(LoadError::Empty),
         Some(first)
             if text.contains('\0')
-                || !(first.starts_with(['%', '!']) || first.starts_with("Op")) && !text.contains("OpMemoryModel") =>
+                || !(first.starts_with(['%', '!']) || first.starts_with("Op") || text.contains("OpMemoryModel")) =>
         {
             return Err(
                 foreign(bytes, &text).map_or(LoadError::NotSpirv, |(what, advice)| LoadError::Foreign { what, advice })

@@ -180,7 +180,8 @@ impl Site<'_> {
         suits_merge
             && new.iter().all(|to| old.contains(to))
             && !old.iter().filter(|to| !new.contains(to)).any(goes_back)
-            && !(step.op == Op::Branch && merge.is_some_and(|merge| self.must_stay(merge, new[0], &old)))
+            && !(step.op == Op::Branch
+                && merge.is_some_and(|merge| new.first().is_none_or(|&to| self.must_stay(merge, to, &old))))
     }
 
     /// Whether an `if` with one arm would have to be put back as it is.

@@ -344,10 +344,7 @@ impl Editor {
     }
 }
 
-/// What stands for `id` now.
-pub(super) fn follow(successors: &FxHashMap<Id, Id>, mut id: Id) -> Id {
-    while let Some(&next) = successors.get(&id) {
-        id = next;
-    }
-    id
+/// What stands for `id` now. In an invalid module, values may stand for one another in a ring.
+pub(super) fn follow(successors: &FxHashMap<Id, Id>, id: Id) -> Id {
+    std::iter::successors(Some(id), |id| successors.get(id).copied()).take(successors.len() + 1).last().unwrap_or(id)
 }

@@ -38,7 +38,7 @@ impl Editor {
         let module = &self.view.module;
         let (callee, caller, ty) = (module.operand(call, 0), module.function(call), module.result_type(call));
         // Functions that call one another in a ring may have become one.
-        if caller == Some(callee) || !returns.iter().all(|&end| module.is_present(end)) {
+        if caller == Some(callee) || !returns.iter().chain([&call]).all(|&it| module.is_present(it)) {
             return;
         }
         let (arguments, (code, notes)) = (&module.operands(call)[1..], blocks(module, callee));

@@ -7,12 +7,13 @@ use crate::spirv::{Inst, Module, Op};
 /// An instruction with all that belongs to it.
 fn whole(module: &Module, inst: Inst) -> Vec<Inst> {
     let id = module.result(inst);
-    let belongs = |&it: &Inst| match module.op(inst) {
-        Op::Function => module.function(it) == Some(id),
-        Op::Label => module.block(it) == Some(id),
-        _ => false,
-    };
-    [inst].into_iter().chain(module.after(inst).take_while(belongs)).collect()
+    let mut parts = vec![inst];
+    match module.op(inst) {
+        Op::Function => parts.extend(module.body_and_end(id)),
+        Op::Label => parts.extend(module.block_body(id)),
+        _ => {}
+    }
+    parts
 }
 
 /// What would move before `inst`, if the module stays valid. Whether it means the same is for the rule to say.

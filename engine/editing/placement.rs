@@ -93,10 +93,14 @@ fn nearest(module: &Module, position: Position, at: Inst) -> Option<Inst> {
 
 /// The instruction before which a new parameter goes. After a function, it is the last.
 pub fn among_parameters(module: &Module, position: Position, at: Inst) -> Option<Inst> {
+    // Lines may stand between them.
+    let next = |ops: &[Op]| module.after(at).find(|&inst| ops.contains(&module.op(inst)));
     match (module.op(at), position) {
         (Op::FunctionParameter, Position::Before) => Some(at),
-        (Op::FunctionParameter, Position::After) | (Op::Function, Position::Before) => module.after(at).next(),
-        (Op::Function, _) => module.after(at).find(|&inst| matches!(module.op(inst), Op::Label | Op::FunctionEnd)),
+        (Op::FunctionParameter, Position::After) | (Op::Function, Position::Before) => {
+            next(&[Op::FunctionParameter, Op::Label, Op::FunctionEnd])
+        }
+        (Op::Function, _) => next(&[Op::Label, Op::FunctionEnd]),
         _ => None,
     }
 }

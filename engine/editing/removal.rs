@@ -62,7 +62,7 @@ impl Editor {
         match op {
             Op::FunctionParameter => self.pending.resigned.extend(module.function(inst)),
             Op::SelectionMerge => self.pending.reshaped.extend(module.function(inst)),
-            Op::Function => parts.extend(module.after(inst).take_while(|&it| module.function(it) == Some(id))),
+            Op::Function => parts.extend(module.body_and_end(id)),
             Op::EntryPoint => {
                 let users = || module.uses(module.operand(inst, 1)).map(|it| it.0);
                 let is_last = users().all(|user| user == inst || module.op(user) != Op::EntryPoint);

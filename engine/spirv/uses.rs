@@ -206,7 +206,7 @@ impl Module {
             pending.extend(self.notes(own));
             pending.extend(self.uses(own).map(|it| it.0).filter(|&user| self.op(user) == Op::TypeForwardPointer));
             if op == Op::Function {
-                pending.extend(self.after(inst).take_while(|&it| self.function(it) == Some(own)));
+                pending.extend(self.body_and_end(own));
             }
         }
         let mut found: Vec<Inst> = found.into_iter().collect();

@@ -56,6 +56,22 @@ fn damaged_modules_do_not_crash() {
 }
 
 #[test]
+fn invalid_code_that_can_be_read_comes_to_an_end() {
+    let head = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+        %void = OpTypeVoid %f = OpTypeFunction %void %bool = OpTypeBool %true = OpConstantTrue %bool
+        %pointer = OpTypePointer Function %bool %main = OpFunction %void None %f %start = OpLabel";
+    for code in [
+        "OpSelectionMerge %end None OpBranchConditional %true %bool %end %end = OpLabel OpReturn",
+        "%v = OpVariable %pointer Function OpStore %v %x %x = OpLoad %bool %v %y = OpLoad %bool %v OpReturn",
+        "%a = OpFunctionCall %void %one OpReturn OpFunctionEnd
+        %two = OpFunction %void None %f %second = OpLabel OpReturn OpFunctionEnd
+        %one = OpFunction %void None %f %first = OpLabel OpReturn %b = OpFunctionCall %void %two",
+    ] {
+        apply(&["builtin:opt"], format!("{head} {code} OpFunctionEnd").as_bytes()).unwrap();
+    }
+}
+
+#[test]
 fn damaged_rules_do_not_crash() {
     let scratch = Scratch::new();
     modules().iter().enumerate().for_each(|(number, module)| _ = scratch.write(&format!("in/{number}.spv"), module));

@@ -268,6 +268,13 @@ impl Module {
         following.take_while(|&inst| self.op(inst) != Op::FunctionEnd)
     }
 
+    /// The same with the `OpFunctionEnd`.
+    pub fn body_and_end(&self, function: Id) -> impl Iterator<Item = Inst> {
+        let (following, mut has_ended) =
+            (self.definition(function).into_iter().flat_map(|inst| self.after(inst)), false);
+        following.take_while(move |&inst| !std::mem::replace(&mut has_ended, self.op(inst) == Op::FunctionEnd))
+    }
+
     pub fn parameters(&self, function: Id) -> impl Iterator<Item = Inst> {
         let head = self.body(function).take_while(|&inst| self.op(inst) != Op::Label);
         head.filter(|&inst| self.op(inst) == Op::FunctionParameter)
