@@ -1,6 +1,7 @@
 //! `rewrite apply`.
 
 use std::collections::BTreeSet;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use miette::{Report, Result, miette};
@@ -31,7 +32,8 @@ const MOST_BLAMED: usize = 20;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
     let sources = sources(arguments, common)?;
-    let program = rules::compile_sources(sources.clone(), Purpose::Running)?;
+    // To free it would take a tenth of a short run.
+    let program = ManuallyDrop::new(rules::compile_sources(sources.clone(), Purpose::Running)?);
     rules::warn(&program, console);
     program.check_names(&arguments.require).map_err(Report::msg)?;
     let traced = (arguments.explain && !common.only.is_empty())

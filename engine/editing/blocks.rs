@@ -1,5 +1,6 @@
 //! Keeping a function's blocks and phis in order after its edges have changed.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
@@ -15,11 +16,11 @@ impl Editor {
         let (narrowed, rewired) =
             (std::mem::take(&mut self.pending.narrowed), std::mem::take(&mut self.pending.rewired));
         for &function in BTreeSet::from_iter(narrowed.keys().chain(&rewired)) {
+            let mut cfg = Cfg::of(&self.view.module, function);
             if let Some(branches) = narrowed.get(&function) {
-                self.dissolve_selections(function, branches);
-                self.prune(function);
+                self.dissolve_selections(function, branches, &mut cfg);
+                self.prune(function, &cfg);
             }
-            let cfg = Cfg::of(&self.view.module, function);
             self.mend_phis(function);
             self.order_blocks(function, &cfg);
             // With fewer ways, a value reaches all that it did.
@@ -32,17 +33,17 @@ impl Editor {
     }
 
     /// A selection with one way left is none, unless code within it leaves early. Each comes with its former opcode.
-    fn dissolve_selections(&mut self, function: Id, branches: &[(Inst, Op)]) {
+    fn dissolve_selections(&mut self, function: Id, branches: &[(Inst, Op)], cfg: &mut Cfg) {
         let module = &self.view.module;
-        let cfg = Cfg::of(module, function);
-        let constructs = Constructs::of(module, function, &cfg);
+        let constructs = LazyCell::new(|| Constructs::of(module, function, cfg));
         let judge = |&(branch, former): &(Inst, Op)| {
             let merge = module
                 .merge_before(branch)
                 .filter(|&it| module.op(it) == Op::SelectionMerge && module.op(branch) == Op::Branch)?;
-            Some((branch, former, merge, constructs.has_early_exits(module, &cfg, merge, module.operand(branch, 0))))
+            Some((branch, former, merge, constructs.has_early_exits(module, cfg, merge, module.operand(branch, 0))))
         };
-        for (branch, former, merge, must_stay) in branches.iter().filter_map(judge).collect::<Vec<_>>() {
+        let judged = Vec::from_iter(branches.iter().filter_map(judge));
+        for &(branch, former, merge, must_stay) in &judged {
             let (target, end) = (self.view.module.operand(branch, 0), self.view.module.operand(merge, 0));
             let operands = match former {
                 _ if !must_stay => {
@@ -54,13 +55,15 @@ impl Editor {
             };
             self.view.module.rewrite(branch, &encode(former, 0, 0, &operands));
         }
+        if judged.iter().any(|it| it.3) {
+            *cfg = Cfg::of(&self.view.module, function);
+        }
     }
 
     /// Removes the blocks that can't be reached. Those that a live construct names stay, with nothing in them.
-    fn prune(&mut self, function: Id) {
-        let module = &self.view.module;
-        let cfg = Cfg::of(module, function);
-        let (constructs, mut stubs) = (Constructs::of(module, function, &cfg), FxHashMap::<Id, Words>::default());
+    fn prune(&mut self, function: Id, cfg: &Cfg) {
+        let (module, mut stubs) = (&self.view.module, FxHashMap::<Id, Words>::default());
+        let constructs = LazyCell::new(|| Constructs::of(module, function, cfg));
         for merge in module.body(function).filter(|&inst| module.op(inst).is_merge()) {
             let Some((header, block)) = module.block(merge).and_then(|label| Some((label, cfg.block(label)?))) else {
                 continue;
@@ -81,10 +84,10 @@ impl Editor {
                 stubs.entry(module.operand(merge, 0)).or_insert(encode(Op::Unreachable, 0, 0, &[]));
             }
         }
-        let label_of = |inst: Inst| module.block(inst).or((module.op(inst) == Op::Label).then(|| module.result(inst)));
-        let dead = module
-            .body(function)
-            .filter_map(|inst| Some((inst, label_of(inst).filter(|&it| cfg.block(it).is_none())?)));
+        let labels = module.body(function).filter(|&it| module.op(it) == Op::Label).map(|it| (it, module.result(it)));
+        let dead = labels.filter(|it| cfg.block(it.1).is_none());
+        let dead = dead
+            .flat_map(|(start, label)| [start].into_iter().chain(module.block_body(label)).map(move |it| (it, label)));
         for (inst, label) in dead.collect::<Vec<_>>() {
             match (stubs.get(&label), self.view.module.op(inst)) {
                 (Some(_), Op::Label) => {}

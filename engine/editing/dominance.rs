@@ -21,6 +21,12 @@ fn is_repeatable_handle(module: &Module, inst: Inst) -> bool {
             || module.op(inst) == Op::Load && is_fixed())
 }
 
+/// Takes every word for an id, which is quicker than to ask the grammar.
+fn uses_another_block(module: &Module, inst: Inst) -> bool {
+    let is_elsewhere = |home: Id| module.op(inst) == Op::Phi || Some(home) != module.block(inst);
+    module.operands(inst).iter().filter_map(|&id| module.block(module.definition(id)?)).any(is_elsewhere)
+}
+
 struct Mending<'a> {
     cfg: &'a Cfg,
     pending: Vec<Inst>,
@@ -33,7 +39,8 @@ struct Mending<'a> {
 impl Editor {
     /// Handles and pointers are made again where they are used. Other values go through new phis.
     pub(super) fn mend_uses(&mut self, function: Id, cfg: &Cfg) {
-        let pending = self.view.module.body(function).collect();
+        let module = &self.view.module;
+        let pending = module.body(function).filter(|&inst| uses_another_block(module, inst)).collect();
         let mut mending =
             Mending { cfg, pending, joins: FxHashMap::default(), frontiers: None, phis: FxHashMap::default() };
         while let Some(user) = mending.pending.pop() {
@@ -41,15 +48,11 @@ impl Editor {
                 let (module, index) = (&self.view.module, usize::from(mention.index));
                 let is_phi = module.op(user) == Op::Phi;
                 let place = if is_phi { module.words(user).get(index + 1).copied() } else { module.block(user) };
-                let definition = module.definition(mention.id);
-                let blocks = [definition.and_then(|it| module.block(it)), place].map(|label| cfg.block(label?));
-                let (Some(definition), [above, Some(below)]) =
-                    (definition.filter(|&it| module.block(it).is_some()), blocks)
-                else {
-                    continue;
-                };
+                let Some(definition) = module.definition(mention.id) else { continue };
+                let Some(home) = module.block(definition).filter(|&home| Some(home) != place) else { continue };
+                let Some(below) = place.and_then(|label| cfg.block(label)) else { continue };
                 // A block that could not be reached may have used values of another such.
-                let Some(above) = above else {
+                let Some(above) = cfg.block(home) else {
                     let filler = self.filler(module.result_type(definition));
                     self.view.module.set_word(user, index, filler);
                     continue;
@@ -59,7 +62,7 @@ impl Editor {
                     && module.op(definition).is_pure()
                     && module.pointer(module.result_type(definition)).is_some();
                 let new = match () {
-                    _ if above == below || !is_handle && cfg.dominates(above, below) => continue,
+                    _ if !is_handle && cfg.dominates(above, below) => continue,
                     _ if is_handle || is_pointer => self.repeat(definition, user, &mut mending),
                     _ => self.reaching(mention.id, above, below, &mut mending),
                 };

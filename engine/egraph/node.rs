@@ -1,5 +1,7 @@
 //! The nodes of the e-graph, and what is known of each class.
 
+use std::hash::{Hash, Hasher};
+
 use egg::{Analysis, DidMerge, EGraph, Language};
 use smallvec::SmallVec;
 
@@ -13,7 +15,7 @@ use crate::spirv::{Class, Constant, Id, Op};
 /// A node, or the class that holds it.
 pub type Key = egg::Id;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     pub head: Head,
     pub ty: Type,
@@ -55,6 +57,21 @@ impl Node {
         let (Head::Constant, Type::Numeric(ty)) = (self.head, self.ty) else { return None };
         let lanes = self.literals.as_chunks().0.iter().map(|&[low, high]| u64::from(high) << 32 | u64::from(low));
         Some(Constant { ty, lanes: lanes.collect() })
+    }
+}
+
+// egg copies and hashes each node several times, and the derived ways go item by item.
+impl Clone for Node {
+    fn clone(&self) -> Node {
+        Node { children: SmallVec::from_slice(&self.children), literals: SmallVec::from_slice(&self.literals), ..*self }
+    }
+}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.head, self.ty).hash(hasher);
+        self.children.iter().for_each(|child| child.hash(hasher));
+        self.literals.iter().for_each(|&word| hasher.write_u32(word));
     }
 }
 

@@ -22,6 +22,9 @@ impl Machine<'_> {
             Expr::Slot(slot) => Some(self.slot(*slot).clone()),
             Expr::Option(index) => Some(self.cx.options.values[*index].clone()),
             Expr::Unary(op, inner) => self.evaluate(inner).and_then(|value| self.unary(*op, &value)),
+            Expr::Binary(BinaryOp::In, operands) if let Expr::Binary(BinaryOp::Range, ends) = &operands[1] => {
+                self.is_in_range(&operands[0], ends).map(Value::Bool)
+            }
             Expr::Binary(op, operands) => {
                 let left = self.evaluate(&operands[0])?;
                 match (op, &left) {
@@ -57,6 +60,17 @@ impl Machine<'_> {
             }
             _ => self.evaluate_compound(expr),
         }
+    }
+
+    /// A number is compared with the ends, so that a long range costs nothing.
+    #[inline(never)]
+    fn is_in_range(&mut self, item: &Expr, [from, to]: &[Expr; 2]) -> Option<bool> {
+        let (item, from, to) = (self.evaluate(item)?, self.evaluate(from)?, self.evaluate(to)?);
+        if let Value::Int(number) = item {
+            return Some((self.integer(&from)?..self.integer(&to)?).contains(&number));
+        }
+        let range = self.binary(BinaryOp::Range, &from, &to)?;
+        Some(range.as_list()?.iter().any(|it| self.same(&item, it)))
     }
 
     /// Apart from `evaluate`, to keep the frames of the common cases small.

@@ -26,15 +26,20 @@ impl View {
     }
 
     /// The value that a copy or a load of a local variable merely passes on.
+    #[inline]
     pub fn behind(&self, id: Id) -> Option<Id> {
-        let (module, inst) = (&self.module, self.module.definition(id)?);
+        let inst = self.module.definition(id)?;
+        matches!(self.module.op(inst), Op::CopyObject | Op::Load).then(|| self.passed_on(id, inst))?
+    }
+
+    fn passed_on(&self, id: Id, inst: Inst) -> Option<Id> {
+        let module = &self.module;
         let (value, holder) = match module.op(inst) {
             Op::CopyObject => (module.operand(inst, 0), id),
-            Op::Load => match self.locals_for(inst)?.locals(self).source(id)? {
+            _ => match self.locals_for(inst)?.locals(self).source(id)? {
                 Source::Store(store) => (module.operand(store, 1), module.operand(inst, 0)),
                 Source::Value(value) => (value, module.operand(inst, 0)),
             },
-            _ => return None,
         };
         // A relaxed twin must not be taken for the value at full precision.
         let is_relaxed = |id| module.marks(id).contains(Marks::RELAXED);
@@ -112,8 +117,10 @@ impl View {
             let origin = self.origin(id);
             let Some((op, ty, operands)) = self.computation(origin) else { return self.module.constant(origin) };
             let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
-            let operands = ids.iter().map(|&id| self.constant_within(id, depth.checked_sub(1)?));
-            let operands: SmallVec<[_; 3]> = operands.collect::<Option<_>>()?;
+            let mut operands = SmallVec::<[_; 3]>::new();
+            for &id in ids {
+                operands.push(self.constant_within(id, depth.checked_sub(1)?)?);
+            }
             self.folding().of(&Operation { op, ty, operands: &operands, literals })
         })
     }

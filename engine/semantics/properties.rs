@@ -1,5 +1,7 @@
 //! What may be assumed of an instruction. Each property is a list of what is allowed, so the unknown has none.
 
+use std::sync::LazyLock;
+
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +23,12 @@ bitflags! {
 impl Op {
     /// Whether its result depends on its operands alone, and it does nothing else.
     pub fn is_pure(self) -> bool {
-        pure_signature(self).is_some()
+        static PURE: LazyLock<Vec<bool>> = LazyLock::new(|| {
+            let mut table = vec![false; Op::COUNT];
+            Op::all().for_each(|op| table[op as usize] = pure_signature(op).is_some());
+            table
+        });
+        PURE[self as usize]
     }
 
     pub fn pure() -> impl Iterator<Item = Op> {

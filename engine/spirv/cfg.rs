@@ -1,6 +1,6 @@
 //! A function's control-flow graph and dominator tree.
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Id, Inst, Module, Op};
@@ -31,35 +31,19 @@ pub fn targets(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
 
 impl Cfg {
     pub fn of(module: &Module, function: Id) -> Cfg {
-        let mut successors: FxHashMap<Id, SmallVec<[Id; 2]>> = FxHashMap::with_capacity_and_hasher(24, FxBuildHasher);
-        let (mut entry, mut label) = (None, 0);
-        for inst in module.body(function) {
-            match module.op(inst) {
-                Op::Label => {
-                    label = module.result(inst);
-                    entry.get_or_insert(label);
-                    successors.insert(label, SmallVec::new());
-                }
-                Op::Branch => successors.entry(label).or_default().push(module.operand(inst, 0)),
-                Op::BranchConditional => {
-                    successors.entry(label).or_default().extend([1, 2].map(|index| module.operand(inst, index)));
-                }
-                op if op.is_branch() || op == Op::Unknown => {
-                    successors.entry(label).or_default().extend(targets(module, inst));
-                }
-                _ => {}
-            }
-        }
-        let labels = reverse_postorder(entry, &successors);
-        let numbers: FxHashMap<Id, Block> = labels.iter().copied().zip(0..).collect();
-        let mut predecessors: Edges = vec![SmallVec::new(); labels.len()];
+        let written = written_blocks(module, function);
+        let mut numbers: FxHashMap<Id, Block> = written.iter().map(|it| it.0).zip(0..).collect();
+        let place = |label: &Id| numbers.get(label).copied();
+        let successors: Edges = written.iter().map(|it| it.1.iter().filter_map(place).collect()).collect();
+        let (order, mut renumbered) = (reverse_postorder(&successors), vec![None; written.len()]);
+        order.iter().enumerate().for_each(|(block, &place)| renumbered[place] = Some(block));
+        numbers.retain(|_, number| renumbered[*number].map(|block| *number = block).is_some());
+        let mut predecessors: Edges = vec![SmallVec::new(); order.len()];
         // Latest first, which keeps the dominator search linear when many blocks leave for one.
-        for (block, label) in labels.iter().enumerate().rev() {
-            successors[label]
-                .iter()
-                .filter_map(|target| numbers.get(target))
-                .for_each(|&to| predecessors[to].push(block));
+        for (block, &place) in order.iter().enumerate().rev() {
+            successors[place].iter().filter_map(|&to| renumbered[to]).for_each(|to| predecessors[to].push(block));
         }
+        let labels = order.iter().map(|&place| written[place].0).collect();
         let parents = immediate_dominators(&predecessors);
         let (preorder, dominated) = number_tree(&parents);
         Cfg { labels, numbers, predecessors, parents, preorder, dominated }
@@ -94,17 +78,31 @@ impl Cfg {
     }
 }
 
-fn reverse_postorder(entry: Option<Id>, successors: &FxHashMap<Id, SmallVec<[Id; 2]>>) -> Vec<Id> {
-    let mut seen = FxHashSet::with_capacity_and_hasher(successors.len(), FxBuildHasher);
-    seen.extend(entry);
+/// Each label with its targets, in the order of the code.
+fn written_blocks(module: &Module, function: Id) -> Vec<(Id, SmallVec<[Id; 2]>)> {
+    let mut blocks: Vec<(Id, SmallVec<[Id; 2]>)> = Vec::with_capacity(32);
+    for inst in module.body(function) {
+        match (module.op(inst), blocks.last_mut()) {
+            (Op::Label, _) => blocks.push((module.result(inst), SmallVec::new())),
+            (Op::Branch, Some((_, to))) => to.push(module.operand(inst, 0)),
+            (Op::BranchConditional, Some((_, to))) => (1..3).for_each(|index| to.push(module.operand(inst, index))),
+            (op, Some((_, to))) if op.is_branch() || op == Op::Unknown => to.extend(targets(module, inst)),
+            _ => {}
+        }
+    }
+    blocks
+}
+
+fn reverse_postorder(successors: &Edges) -> Vec<usize> {
+    let mut seen = Vec::from_iter((0..successors.len()).map(|place| place == 0));
     // Successors are taken from the last, so that the first comes first in the result.
-    let mut stack: Vec<_> = entry.into_iter().map(|label| (label, successors[&label].iter().rev())).collect();
-    let mut order = Vec::with_capacity(successors.len());
-    while let Some((label, rest)) = stack.last_mut() {
-        match rest.find(|&&next| successors.contains_key(&next) && seen.insert(next)) {
-            Some(&next) => stack.push((next, successors[&next].iter().rev())),
+    let (mut stack, mut order) = (Vec::with_capacity(seen.len()), Vec::with_capacity(seen.len()));
+    stack.extend(successors.first().map(|targets| (0, targets.iter().rev())));
+    while let Some((place, rest)) = stack.last_mut() {
+        match rest.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
+            Some(&next) => stack.push((next, successors[next].iter().rev())),
             None => {
-                order.push(*label);
+                order.push(*place);
                 stack.pop();
             }
         }

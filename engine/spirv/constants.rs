@@ -79,20 +79,16 @@ impl fmt::Display for Constant {
 impl Module {
     /// The value of a scalar or vector constant, however it is declared. Never that of a specialisation constant.
     pub fn constant(&self, id: Id) -> Option<Constant> {
-        let (op, operands) = self.definition_of(id)?;
-        let lanes: Lanes = match op {
-            Op::ConstantComposite => operands.iter().map(|&part| self.scalar_constant(part)).collect::<Option<_>>()?,
-            Op::ConstantCompositeReplicateEXT => {
-                return self
-                    .numeric_of(id)
-                    .zip(self.scalar_constant(operands[0]))
-                    .map(|(ty, bits)| Constant::splat(ty, bits & ty.mask()));
-            }
-            Op::ConstantNull => return Some(Constant::splat(self.numeric_of(id)?, 0)),
-            _ => smallvec![self.scalar_constant(id)?],
+        let (op, operands) = self.definition_of(id).filter(|it| it.0.is_constant())?;
+        let ty = self.numeric_of(id)?;
+        let lane = |id: Id| Some(self.scalar_constant(id)? & ty.mask());
+        let lanes = match op {
+            Op::ConstantComposite => operands.iter().map(|&part| lane(part)).collect::<Option<_>>()?,
+            Op::ConstantCompositeReplicateEXT => return Some(Constant::splat(ty, lane(operands[0])?)),
+            Op::ConstantNull => return Some(Constant::splat(ty, 0)),
+            _ => Lanes::from_buf_and_len([lane(id)?; 4], 1),
         };
-        let ty = self.numeric_of(id).filter(|ty| usize::from(ty.lanes) == lanes.len())?;
-        Some(Constant { ty, lanes: lanes.iter().map(|lane| lane & ty.mask()).collect() })
+        (usize::from(ty.lanes) == lanes.len()).then_some(Constant { ty, lanes })
     }
 
     pub fn scalar_constant(&self, id: Id) -> Option<u64> {

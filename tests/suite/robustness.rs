@@ -108,6 +108,14 @@ fn rules_past_a_limit_are_refused() {
 }
 
 #[test]
+fn a_number_is_looked_for_in_a_long_range_at_no_cost() {
+    for (range, status) in [("32..4000000000", 0), ("33..4000000000", 1), ("-4000000000..32", 1)] {
+        let run = rewrite(&["find", &format!("OpTypeInt($width, _) if $width in {range}"), "-"], &example());
+        assert_eq!(run.status, status, "{range}: {}", run.stderr);
+    }
+}
+
+#[test]
 fn modules_past_a_limit_are_refused() {
     let (scratch, head) = (Scratch::new(), "OpCapability Shader OpMemoryModel Logical GLSL450 %t0 = OpTypeBool");
     let each = |line: &dyn Fn(usize) -> String| String::from_iter((1..5000).map(line));

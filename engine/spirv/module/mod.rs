@@ -244,34 +244,44 @@ impl Module {
         self.imports.iter().find(|entry| std::ptr::eq(entry.1, set)).map(|entry| entry.0)
     }
 
-    fn walk(&self, from: u32, step: fn(&Slot) -> u32) -> impl Iterator<Item = Inst> {
-        let linked = move |index: u32| NonZeroU32::new(step(&self.slots[index as usize])).map(Inst);
-        std::iter::successors(linked(from), move |inst| linked(inst.0.get())).filter(|&inst| self.is_present(inst))
+    /// The instructions from the slot `at` on; none from slot zero.
+    fn walk(&self, mut at: u32, step: impl Fn(&Slot) -> u32) -> impl Iterator<Item = Inst> {
+        std::iter::from_fn(move || {
+            loop {
+                let (inst, slot) = (Inst(NonZeroU32::new(at)?), &self.slots[at as usize]);
+                at = step(slot);
+                if slot.len > 0 {
+                    return Some(inst);
+                }
+            }
+        })
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Inst> {
-        self.walk(0, |slot| slot.next)
+        self.walk(self.slots[0].next, |slot| slot.next)
     }
 
     pub fn after(&self, inst: Inst) -> impl Iterator<Item = Inst> {
-        self.walk(inst.0.get(), |slot| slot.next)
+        self.walk(self.slot(inst).next, |slot| slot.next)
+    }
+
+    fn after_definition(&self, id: Id) -> impl Iterator<Item = Inst> {
+        self.walk(self.definition(id).map_or(0, |inst| self.slot(inst).next), |slot| slot.next)
     }
 
     /// The instructions before `inst`, from the nearest.
     pub fn before(&self, inst: Inst) -> impl Iterator<Item = Inst> {
-        self.walk(inst.0.get(), |slot| slot.previous)
+        self.walk(self.slot(inst).previous, |slot| slot.previous)
     }
 
     /// What stands between `OpFunction` and `OpFunctionEnd`.
     pub fn body(&self, function: Id) -> impl Iterator<Item = Inst> {
-        let following = self.definition(function).into_iter().flat_map(|inst| self.after(inst));
-        following.take_while(|&inst| self.op(inst) != Op::FunctionEnd)
+        self.after_definition(function).take_while(|&inst| self.op(inst) != Op::FunctionEnd)
     }
 
     /// The same with the `OpFunctionEnd`.
     pub fn body_and_end(&self, function: Id) -> impl Iterator<Item = Inst> {
-        let (following, mut has_ended) =
-            (self.definition(function).into_iter().flat_map(|inst| self.after(inst)), false);
+        let (following, mut has_ended) = (self.after_definition(function), false);
         following.take_while(move |&inst| !std::mem::replace(&mut has_ended, self.op(inst) == Op::FunctionEnd))
     }
 
@@ -282,8 +292,7 @@ impl Module {
 
     /// The instructions of a block after its label.
     pub fn block_body(&self, label: Id) -> impl Iterator<Item = Inst> {
-        let following = self.definition(label).into_iter().flat_map(|inst| self.after(inst));
-        following.take_while(move |&inst| self.slot(inst).parent == label)
+        self.after_definition(label).take_while(move |&inst| self.slot(inst).parent == label)
     }
 
     /// The instructions with one opcode, in the order of their making. One that was rewritten may come twice.
