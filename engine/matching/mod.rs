@@ -20,5 +20,5 @@ mod view;
 
 pub use choices::Choice;
 pub use forms::{Classes, Form, Origin, Origins};
-pub use machine::{Context, Fault, Machine, State};
+pub use machine::{Context, Fault, Machine, Matched, State};
 pub use view::View;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rspirv::spirv::ExecutionMode;
+use rspirv::spirv::{ExecutionMode, StorageClass};
 use smallvec::SmallVec;
 
 use super::view::{Analysis, View};
@@ -149,6 +149,29 @@ impl View {
                 Some(known_bits::transfer(self.module.op(inst), ty, &operands, self.module.marks(origin)))
             });
         computed.unwrap_or_default()
+    }
+
+    /// Whether an instruction may give a defined value of an undefined one, as `false && x` does.
+    pub fn may_hide_undefined(&self, inst: Inst) -> bool {
+        let (op, operands) = (self.module.op(inst), self.split_operands(inst).0);
+        let may_be =
+            |bits: i128, id: Id| self.constant(id).is_none_or(|it| it.lanes.contains(&(bits as u64 & it.ty.mask())));
+        (op == Op::Select || op.deciding_bits().is_some_and(|bits| operands.iter().all(|&id| may_be(bits, id))))
+            && !operands.iter().all(|&id| self.is_given(id, MAX_DEPTH))
+    }
+
+    /// Whether a value comes of constants, inputs and buffers, by instructions that are always defined.
+    fn is_given(&self, id: Id, depth: usize) -> bool {
+        use StorageClass::*;
+        let (module, Some(inst)) = (&self.module, self.module.definition(self.origin(id))) else { return false };
+        let class = || StorageClass::from_u32(module.pointer(module.type_of(module.operand(inst, 0)))?.0);
+        match module.op(inst) {
+            Op::Load => matches!(class(), Some(Input | Uniform | PushConstant | StorageBuffer)),
+            op if op.is_total() || op == Op::ConstantComposite => {
+                depth > 0 && self.split_operands(inst).0.iter().all(|&id| self.is_given(id, depth - 1))
+            }
+            op => op.is_constant(),
+        }
     }
 
     /// Whether exactly one instruction consumes a value, be it through copies and local variables.

@@ -213,11 +213,7 @@ impl<'a> Evaluator<'a> {
 
     fn lane_undefined(&self, op: Op, ty: Numeric, operands: &[Datum], lane: usize) -> Term<'a> {
         let own = || operands.iter().map(|it| &it.cells[lane.min(it.cells.len() - 1)]);
-        let deciding = match op {
-            BitwiseAnd | LogicalAnd | IMul | UMulExtended | SMulExtended => 0,
-            BitwiseOr | LogicalOr => -1,
-            _ => return self.any_undefined(own()),
-        };
+        let Some(deciding) = op.deciding_bits() else { return self.any_undefined(own()) };
         let decides = |cell: &Cell| !self.term(1, cell.undefined) & self.term(ty.width, cell.value).is(deciding);
         own().fold(self.any_undefined(own()), |undefined, cell| undefined & !decides(cell))
     }

@@ -74,6 +74,15 @@ impl Op {
             || (LogicalEqual..=FUnordGreaterThanEqual).contains(&self)
     }
 
+    /// The bits of an operand that settle the result, even if the other operand is undefined.
+    pub fn deciding_bits(self) -> Option<i128> {
+        match self {
+            BitwiseAnd | LogicalAnd | IMul | UMulExtended | SMulExtended => Some(0),
+            BitwiseOr | LogicalOr => Some(-1),
+            _ => None,
+        }
+    }
+
     /// Whether it does arithmetic on floats, as opposed to moving their bits.
     pub fn computes_with_floats(self) -> bool {
         let Some(signature) = signature(self) else { return false };

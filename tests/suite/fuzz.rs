@@ -162,6 +162,24 @@ fn only_rules_that_hold_both_ways_run_backwards() {
 }
 
 #[test]
+fn code_that_hides_an_undefined_value_does_not_run_backwards() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "my.rules",
+        "simplify or: OpBitwiseXor(OpBitwiseAnd(%x, %y), OpBitwiseXor(%x, %y)) => OpBitwiseOr(%x, %y)",
+    );
+    for (first, steps) in [("", 0), ("= data[2]", 1)] {
+        let source = format!(
+            "#version 450\nlayout(binding = 0) buffer B {{ int data[]; }};
+             void main() {{ int some {first}; data[0] = some | data[1]; }}"
+        );
+        scratch.write("in.spv", glslang(&source, "comp", "vulkan1.0", &[]));
+        let run = scratch.rewrite(&["fuzz", "in.spv", "-o", "v.spv", "-r", "my.rules", "--format", "json"]);
+        assert_eq!(run.json()["steps"], steps);
+    }
+}
+
+#[test]
 fn runs_end_at_their_limits_and_differ_by_their_seeds() {
     let scratch = Scratch::new();
     ["a/x.spv", "b/x.spv", "b/y.spv"].into_iter().for_each(|name| _ = scratch.write(name, example()));

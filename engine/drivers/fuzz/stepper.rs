@@ -11,7 +11,7 @@ use crate::drivers::{Failure, Selection, Tally};
 use crate::editing::{Editor, admit};
 use crate::language::program::Action;
 use crate::matching::plan::{Directive, Plan};
-use crate::matching::{Choice, Context, Fault, Form, Machine, State, View};
+use crate::matching::{Choice, Context, Fault, Form, Machine, Matched, Origin, State, View};
 use crate::spirv::Inst;
 use crate::spirv::module::Supply;
 
@@ -113,13 +113,11 @@ impl<'a> Stepper<'a> {
         self.state.forced = forced;
         let mut machine =
             Machine::new(Context { sees_through: false, ..self.selection.context(view) }, &mut self.state);
-        // Backwards, the new code must be defined wherever the old was.
-        let is_defined = |plan: &Plan| plan.steps.iter().all(|step| step.op.is_total() || step.op.is_shared());
         let searched =
             machine.search(&rule.variants[variant], rule.needs, &Form::of(view, root), fuel, &mut |machine| {
                 let plan = machine.plan(right, Some(root), view.type_of(view.module.result(root)));
                 let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
-                let plan = plan.filter(|plan| !rule.is_reversed || !plan.steps.is_empty() && is_defined(plan));
+                let plan = plan.filter(|plan| !rule.is_reversed || is_as_defined(view, plan, machine.matched()));
                 found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
                 plans -= 1;
                 found.is_some() || plans == 0
@@ -163,4 +161,11 @@ impl<'a> Stepper<'a> {
         self.tally.journal.iter_mut().for_each(|journal| journal.attribute(&self.editor.view.module));
         Ok(Variant { view: self.editor.view, steps: self.steps, sources: self.sources, tally: self.tally })
     }
+}
+
+/// Whether new code is defined wherever the matched code is. A proof of a rule shows that only for its own direction.
+fn is_as_defined(view: &View, plan: &Plan, matched: &[Matched]) -> bool {
+    !plan.steps.is_empty()
+        && plan.steps.iter().all(|step| step.op.is_total() || step.op.is_shared())
+        && !matched.iter().any(|it| matches!(it.origin, Origin::Inst(inst) if view.may_hide_undefined(inst)))
 }
