@@ -2,6 +2,7 @@
 
 use rspirv::spirv::StorageClass;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Editor;
 use super::commit::Job;
@@ -19,7 +20,7 @@ struct Loose {
     op: Op,
     words: Words,
     /// The words that are ids, with its result.
-    ids: Vec<usize>,
+    ids: SmallVec<[u16; 8]>,
 }
 
 /// Blocks apart from their function. The first is the way in.
@@ -35,10 +36,10 @@ pub(super) struct Cutting {
 
 impl Loose {
     fn of(module: &Module, inst: Inst) -> Loose {
-        let (op, mentions) = (module.op(inst), module.mentions(inst));
-        let ids =
-            mentions.iter().map(|it| it.index.into()).chain(op.has_result().then_some(1 + usize::from(op.has_type())));
-        Loose { inst, op, words: module.words(inst).into(), ids: ids.collect() }
+        let (op, mut ids) = (module.op(inst), SmallVec::new());
+        module.each_mention(inst, |it| ids.push(it.index));
+        ids.extend(op.has_result().then_some(1 + u16::from(op.has_type())));
+        Loose { inst, op, words: Words::from_slice(module.words(inst)), ids }
     }
 
     fn result(&self) -> Option<Id> {
@@ -46,8 +47,10 @@ impl Loose {
     }
 
     fn renamed(&self, renaming: &Renaming) -> Words {
-        let mut words = self.words.clone();
-        self.ids.iter().for_each(|&index| words[index] = renaming.get(&words[index]).copied().unwrap_or(words[index]));
+        let mut words = Words::from_slice(&self.words);
+        for index in self.ids.iter().map(|&index| usize::from(index)) {
+            words[index] = renaming.get(&words[index]).copied().unwrap_or(words[index]);
+        }
         words
     }
 }

@@ -41,7 +41,7 @@ impl Editor {
         if caller == Some(callee) || !returns.iter().chain([&call]).all(|&it| module.is_present(it)) {
             return;
         }
-        let (arguments, (code, notes)) = (&module.operands(call)[1..], blocks(module, callee));
+        let (arguments, (mut code, notes)) = (&module.operands(call)[1..], blocks(module, callee));
         let mut renaming: Renaming =
             module.parameters(callee).map(|it| module.result(it)).zip(arguments.iter().copied()).collect();
         let passes_handle = module.is_handle(ty) || arguments.iter().any(|&id| module.is_handle(module.type_of(id)));
@@ -56,7 +56,10 @@ impl Editor {
             self.pending.removals.extend(module.definition(callee));
             self.pending.rewired.extend(caller.filter(|_| self.pending.rewired.contains(&callee)));
             notes.into_iter().for_each(|inst| self.discard(inst));
-            code.into_iter().for_each(|inst| self.view.module.remove(inst));
+            // These are made anew. The others only move.
+            let module = &mut self.view.module;
+            code.retain(|&it| matches!(module.op(it), Op::Label | Op::Variable) || module.op(it).is_terminator());
+            code.into_iter().for_each(|inst| module.remove(inst));
         }
         let way_in = self.put_at(&mut Job::new(&Default::default(), Some(call), None), &mut cutting, &mut renaming);
         self.pending.rewired.extend(caller.filter(|_| passes_handle || self.pending.rewired.contains(&callee)));

@@ -84,7 +84,7 @@ impl Numbering {
             view,
             cfg,
             found: Numbering { function, ..Numbering::default() },
-            computed: HashTable::new(),
+            computed: HashTable::with_capacity(8 * cfg.labels.len()),
             places: FxHashMap::default(),
             known: Vec::new(),
         };

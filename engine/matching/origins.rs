@@ -112,6 +112,12 @@ impl View {
         self.constant_within(id, MAX_DEPTH)
     }
 
+    /// A quick look, which spares a deep one at a value that it is compared with.
+    pub fn may_be_constant(&self, id: Id) -> bool {
+        let op = self.module.op_of(self.origin(id));
+        op.is_pure() || op.is_constant() || op.is_spec_constant()
+    }
+
     fn constant_within(&self, id: Id, depth: usize) -> Option<Constant> {
         self.module.constant(id).or_else(|| {
             let origin = self.origin(id);
@@ -157,16 +163,21 @@ impl View {
         let may_be =
             |bits: i128, id: Id| self.constant(id).is_none_or(|it| it.lanes.contains(&(bits as u64 & it.ty.mask())));
         (op == Op::Select || op.deciding_bits().is_some_and(|bits| operands.iter().all(|&id| may_be(bits, id))))
-            && !operands.iter().all(|&id| self.is_given(id, MAX_DEPTH))
+            && !operands.iter().all(|&id| self.is_given(id, MAX_DEPTH + 2))
     }
 
     /// Whether a value comes of constants, inputs and buffers, by instructions that are always defined.
     fn is_given(&self, id: Id, depth: usize) -> bool {
         use StorageClass::*;
         let (module, Some(inst)) = (&self.module, self.module.definition(self.origin(id))) else { return false };
-        let class = || StorageClass::from_u32(module.pointer(module.type_of(module.operand(inst, 0)))?.0);
+        let class = || StorageClass::from_u32(module.operand(inst, 0));
         match module.op(inst) {
-            Op::Load => matches!(class(), Some(Input | Uniform | PushConstant | StorageBuffer)),
+            Op::Load => depth > 0 && self.is_given(module.operand(inst, 0), depth - 1),
+            // A computed index may be out of bounds.
+            Op::AccessChain | Op::InBoundsAccessChain if let [base, indices @ ..] = module.operands(inst) => {
+                depth > 0 && indices.iter().all(|&it| module.op_of(it).is_constant()) && self.is_given(*base, depth - 1)
+            }
+            Op::Variable => matches!(class(), Some(Input | Uniform | PushConstant | StorageBuffer)),
             op if op.is_total() || op == Op::ConstantComposite => {
                 depth > 0 && self.split_operands(inst).0.iter().all(|&id| self.is_given(id, depth - 1))
             }

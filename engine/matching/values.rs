@@ -141,6 +141,7 @@ impl<'a> Machine<'a> {
             (Class(x), Class(y)) if self.classes().same(*x, *y) => true,
             (Id(x), Id(y)) if self.cx.sees_through && view.origin(*x) == view.origin(*y) => true,
             (Id(x), Id(y)) if self.cx.joins_twins && view.are_twins(*x, *y) => true,
+            (Id(_), &Id(y)) if !view.may_be_constant(y) => false,
             (Type(x), other) | (other, Type(x)) => {
                 self.as_type(other) == Some(crate::semantics::typing::Type::Numeric(*x))
             }

@@ -161,16 +161,12 @@ impl View {
         match (module.block(definition), module.block(at)) {
             (Some(above), Some(below)) if above == below => module.order(definition) < module.order(at),
             (Some(_), _) if module.is_handle(module.type_of(id)) => false,
-            (Some(above), Some(below))
-                if std::iter::successors(Some(below), |&it| module.near_dominator(it))
-                    .take(NEAR)
-                    .any(|it| it == above) =>
-            {
-                true
-            }
             (Some(above), Some(below)) => {
-                let cfg = &self.analysis(function).cfg;
-                cfg.block(above).zip(cfg.block(below)).is_some_and(|(above, below)| cfg.dominates(above, below))
+                let shows =
+                    |cfg: &Cfg| cfg.block(above).zip(cfg.block(below)).is_some_and(|(a, b)| cfg.dominates(a, b));
+                let nearest = std::iter::successors(Some(below), |&it| module.near_dominator(it));
+                let is_known = self.analyses.borrow().get(&function).is_some_and(|it| shows(&it.cfg));
+                is_known || nearest.take(NEAR).any(|it| it == above) || shows(&self.analysis(function).cfg)
             }
             (block, _) => block.is_none(),
         }

@@ -44,7 +44,7 @@ pub fn read_bytes(bytes: &[u8]) -> Result<Module, BinaryError> {
         return Err(BinaryError::Truncated("its length is not a multiple of four bytes"));
     }
     // Edits append their words.
-    let mut words = Vec::with_capacity(whole.len() / 4 * 5);
+    let mut words = Vec::with_capacity(whole.len() * 2);
     words.extend(whole.iter().map(|&word| u32::from_le_bytes(word)));
     read(words)
 }

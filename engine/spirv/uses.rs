@@ -43,7 +43,7 @@ pub struct Uses {
 
 impl Uses {
     pub fn with_capacity(words: usize) -> Uses {
-        Uses { lists: Vec::with_capacity(words / 4), links: Vec::with_capacity(words / 4 * 3) }
+        Uses { lists: Vec::with_capacity(words / 3), links: Vec::with_capacity(words / 2 * 3) }
     }
 
     fn of(&self, id: Id) -> Lists {
@@ -98,7 +98,7 @@ impl Module {
     }
 
     #[inline]
-    fn each_mention(&self, inst: Inst, mut visit: impl FnMut(Mention)) {
+    pub fn each_mention(&self, inst: Inst, mut visit: impl FnMut(Mention)) {
         let (op, words) = (self.op(inst), self.words(inst));
         let Some(operands) = words.get(op.head()..) else { return };
         let head = op.head();

@@ -168,7 +168,7 @@ fn code_that_hides_an_undefined_value_does_not_run_backwards() {
         "my.rules",
         "simplify or: OpBitwiseXor(OpBitwiseAnd(%x, %y), OpBitwiseXor(%x, %y)) => OpBitwiseOr(%x, %y)",
     );
-    for (first, steps) in [("", 0), ("= data[2]", 1)] {
+    for (first, steps) in [("", 0), ("= data[data[2]]", 0), ("= data[2]", 1)] {
         let source = format!(
             "#version 450\nlayout(binding = 0) buffer B {{ int data[]; }};
              void main() {{ int some {first}; data[0] = some | data[1]; }}"

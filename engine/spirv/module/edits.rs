@@ -203,8 +203,12 @@ impl Module {
         }
     }
 
-    /// Puts a removed instruction back in another place, as the same one. Its opcode stays.
+    /// Puts an instruction, which may have been removed, in another place as the same one. Its opcode stays.
     pub fn restore(&mut self, inst: Inst, next: Inst, parent: Id, words: &[u32]) {
+        if self.words(inst) == words {
+            return self.move_into(inst, next, parent);
+        }
+        self.remove(inst);
         let start = self.append(words) as u32;
         let slot = self.slot_mut(inst);
         (slot.start, slot.len) = (start, words.len() as u16);

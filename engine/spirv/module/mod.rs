@@ -101,7 +101,7 @@ impl Module {
     /// A module with no instructions or sections yet. `binary::read` fills it from `words`.
     pub(super) fn empty(version: Version, words: Vec<u32>) -> Module {
         let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: 0, stamp: 0 };
-        let mut slots = Vec::with_capacity(words.len() / 3);
+        let mut slots = Vec::with_capacity(words.len() / 2);
         slots.push(ring);
         Module {
             version,
@@ -111,7 +111,7 @@ impl Module {
             next_id: words[3],
             supply: None,
             slots,
-            definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 8 * 9),
+            definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 2 * 3),
             section_ends: Vec::new(),
             markers: Vec::new(),
             by_op: vec![Vec::new(); Op::COUNT],
