@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{Common, Format};
 
-/// A place further along its line than this is given as a number, without the line.
+/// A place among longer lines than this, or with a longer label, is given as a number, without its text.
 const WIDEST_SHOWN: usize = 4000;
 
 pub struct Console {
@@ -92,7 +92,7 @@ struct Place {
     file: String,
     line: usize,
     column: usize,
-    /// The last column that any label touches.
+    /// The length of the longest line that would be shown, or the last column that a label touches.
     reach: usize,
 }
 
@@ -100,7 +100,11 @@ fn place(diagnostic: &dyn Diagnostic) -> Option<Place> {
     let (source, labels) = (diagnostic.source_code()?, diagnostic.labels()?.collect::<Vec<_>>());
     let read = |label: &miette::LabeledSpan| source.read_span(label.inner(), 0, 0).ok();
     let first = read(labels.first()?)?;
-    let reach = labels.iter().filter_map(|label| Some(read(label)?.column() + label.len())).max()?;
+    let reach_of = |label: &miette::LabeledSpan| {
+        let lines = source.read_span(label.inner(), 1, 1).ok()?.data().split(|&byte| byte == b'\n');
+        lines.map(<[u8]>::len).chain([read(label)?.column() + label.len()]).max()
+    };
+    let reach = labels.iter().filter_map(reach_of).max()?;
     Some(Place { file: first.name()?.into(), line: first.line() + 1, column: first.column() + 1, reach })
 }
 

@@ -104,6 +104,7 @@ fn rules_past_a_limit_are_refused() {
         scratch.write("limit.rules", rules);
         let run = scratch.rewrite(&["apply", "limit.rules", "in.spv"]);
         assert!(run.status == 2 && run.stderr.contains(message), "{message}: {:.500}", run.stderr);
+        assert!(run.stderr.len() < 10_000, "{message}");
     }
 }
 
