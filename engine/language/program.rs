@@ -122,6 +122,9 @@ pub enum Condition {
         pattern: Pattern,
         items: Items,
         shuffled: bool,
+        /// In a comprehension: the conditions up to its next `for`. An item then counts once, in however many ways
+        /// it meets the pattern and these.
+        filter: Option<Vec<Condition>>,
     },
     All(Vec<Condition>),
     Either(Vec<Condition>),

@@ -31,7 +31,7 @@ impl<'a> Machine<'a> {
             Condition::All(all) => self.all(all, then),
             Condition::Either(any) => any.iter().any(|condition| self.solve(condition, then)),
             Condition::Not(inner) => !self.holds(inner) && then(self) || self.state.fault.is_some(),
-            Condition::Each { pattern, items: Items::List(list), shuffled } => {
+            Condition::Each { pattern, items: Items::List(list), shuffled, filter } => {
                 let list = self.evaluate(list);
                 let Some(items) = list.as_ref().and_then(Value::as_list) else {
                     return false;
@@ -39,9 +39,12 @@ impl<'a> Machine<'a> {
                 if *shuffled {
                     return self.choose(items.to_vec(), |machine, item| machine.match_value(pattern, item, then));
                 }
-                items.iter().any(|item| !self.spend(1) || self.match_value(pattern, item, then))
+                items.iter().any(|item| {
+                    !self.spend(1)
+                        || self.filtered(filter, |machine, then| machine.match_value(pattern, item, then), then)
+                })
             }
-            Condition::Each { pattern, items: Items::Module, shuffled } => {
+            Condition::Each { pattern, items: Items::Module, shuffled, filter } => {
                 self.state.has_read_module = true;
                 let candidates = self.candidates(pattern);
                 if *shuffled {
@@ -49,9 +52,23 @@ impl<'a> Machine<'a> {
                     return self.choose(items, |machine, item| machine.match_value(pattern, item, then));
                 }
                 !self.spend(candidates.len() as u64)
-                    || candidates.into_iter().any(|inst| self.match_form(pattern, &Form::of(self.cx.view, inst), then))
+                    || candidates.into_iter().any(|inst| {
+                        let form = Form::of(self.cx.view, inst);
+                        self.filtered(filter, |machine, then| machine.match_form(pattern, &form, then), then)
+                    })
             }
         }
+    }
+
+    /// Goes on from each way in which an item matches, or with a filter from the first that passes it.
+    fn filtered(
+        &mut self,
+        filter: &Option<Vec<Condition>>,
+        matches: impl FnOnce(&mut Self, Then<'_, 'a>) -> bool,
+        then: Then<'_, 'a>,
+    ) -> bool {
+        let Some(filter) = filter else { return matches(self, then) };
+        matches(self, &mut |machine| machine.all(filter, &mut |_| true)) && (self.state.fault.is_some() || then(self))
     }
 
     /// Whether a condition holds in some way. Its variables keep the values of the first.

@@ -148,3 +148,21 @@ fn options_come_from_files_and_then_from_the_command_line() {
     assert_has(&run.stderr, &["bad.options:2", "did you mean `moves`?"]);
     assert_eq!(run.status, 2);
 }
+
+#[test]
+fn an_item_that_matches_in_several_ways_is_listed_once() {
+    let module = glslang(
+        "#version 450\nlayout(binding = 0) buffer B { int a, b; }; void main() { a += b; }",
+        "comp",
+        "vulkan1.0",
+        &[],
+    );
+    for list in [
+        "[%x for OpIAdd(%x, _) in [%sum]]",
+        "[%x for %it in [%sum] if %it is OpIAdd(%x, _)]",
+        "[%x for OpIAdd(%x, _) in module]",
+    ] {
+        let run = rewrite(&["find", &format!("%sum = OpIAdd if len({list}) == 1"), "-"], &module);
+        assert_eq!(run.status, 0, "{list}: {}", run.stderr);
+    }
+}

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
@@ -308,7 +309,7 @@ impl Writer {
     fn statements(&mut self, count: u32, nesting: u32) {
         for _ in 0..self.rng.u32(1..=count) {
             let ty = self.any_type();
-            match self.rng.u32(..12) {
+            match self.rng.u32(..14) {
                 0 | 1 => _ = self.variable(ty),
                 2..5 if !self.pointers.is_empty() => self.assignment(),
                 5 => {
@@ -318,12 +319,71 @@ impl Writer {
                 6 if nesting > 0 => self.branch(ty, nesting - 1),
                 7 if nesting > 0 => self.repetition(ty, nesting - 1),
                 8 if !self.functions.is_empty() => self.call(),
+                9 | 10 => self.swizzles(),
                 _ => {
                     let value = self.value(ty, 3);
                     self.output(ty, value);
                 }
             }
         }
+    }
+
+    /// A row of moves among the lanes of a few values, which it uses again and again. So values have several forms.
+    fn swizzles(&mut self) {
+        let scalar = Ty { class: self.pick(&['f', 'f', 'i']), ..U32 };
+        let starts = [1, self.rng.u32(2..=4), 4].map(|lanes| scalar.with_lanes(lanes));
+        let mut pool = Vec::from(starts.map(|ty| (ty, self.opaque(ty))));
+        for _ in 0..self.rng.u32(2..8) {
+            let ((from, a), (other, b)) = (self.recent(&pool, 2..=4), self.recent(&pool, 2..=4));
+            let ty = scalar.with_lanes(self.rng.u32(2..=4));
+            let made = match self.rng.u32(..8) {
+                0..3 => {
+                    let below = from.lanes + if a == b { 0 } else { other.lanes };
+                    let lanes = String::from_iter((0..ty.lanes).map(|_| format!(" {}", self.rng.u32(..below))));
+                    (ty, self.emit("OpVectorShuffle", ty, format!("{a} {b}{lanes}")))
+                }
+                3 | 4 => {
+                    let (part, lane) = (self.part(&mut pool, 1).1, self.rng.u32(..from.lanes));
+                    (from, self.emit("OpCompositeInsert", from, format!("{part} {a} {lane}")))
+                }
+                _ => {
+                    let (mut parts, mut room) = (String::new(), ty.lanes);
+                    while room > 0 {
+                        let (part, id) = self.part(&mut pool, room.min(ty.lanes - 1));
+                        (parts, room) = (format!("{parts} {id}"), room - part.lanes);
+                    }
+                    (ty, self.emit("OpCompositeConstruct", ty, parts))
+                }
+            };
+            pool.push(made);
+        }
+        [pool[pool.len() - 1].clone(), self.pick(&pool)].into_iter().for_each(|(ty, id)| self.output(ty, id));
+    }
+
+    /// A value that no rule sees into.
+    fn opaque(&mut self, ty: Ty) -> String {
+        let operands = format!("{} {}", self.input(ty), self.input(ty));
+        self.emit(if ty.is_int() { "OpISub" } else { "OpFSub" }, ty, operands)
+    }
+
+    fn recent(&mut self, pool: &[(Ty, String)], lanes: RangeInclusive<u32>) -> (Ty, String) {
+        self.pick(&Vec::from_iter(pool.iter().rev().filter(|it| lanes.contains(&it.0.lanes)).take(2).cloned()))
+    }
+
+    /// Mostly a lane of a recent vector, now and then with an operation on it.
+    fn part(&mut self, pool: &mut Vec<(Ty, String)>, most_lanes: u32) -> (Ty, String) {
+        if self.one_in(3) {
+            return self.pick(&Vec::from_iter(pool.iter().filter(|it| it.0.lanes <= most_lanes).cloned()));
+        }
+        let (from, vector) = self.recent(pool, 2..=4);
+        let (ty, lane) = (from.with_lanes(1), self.rng.u32(..from.lanes));
+        let mut id = self.emit("OpCompositeExtract", ty, format!("{vector} {lane}"));
+        if ty.class == 'f' && self.one_in(4) {
+            let (op, other) = if self.rng.bool() { ("OpFMul", self.constant(ty)) } else { ("OpFNegate", "".into()) };
+            id = self.emit(op, ty, format!("{id} {other}"));
+        }
+        pool.push((ty, id.clone()));
+        (ty, id)
     }
 
     /// To a variable, or to one of its lanes.

@@ -47,6 +47,28 @@ impl<'a> Checker<'a> {
         all
     }
 
+    /// The clauses of a comprehension, each `if` within the `for` before it.
+    pub(super) fn generators(&mut self, clauses: &'a [Clause]) -> Condition {
+        let (builds, mut all) = (self.body.builds, Vec::new());
+        for clause in clauses {
+            match (clause, all.last_mut()) {
+                (Clause::For(pattern, items), _) => {
+                    let mut each = self.each(pattern, Some(items), false);
+                    if let Condition::Each { filter, .. } = &mut each {
+                        *filter = Some(Vec::new());
+                    }
+                    all.push(each);
+                    self.body.builds = builds;
+                }
+                (Clause::If(_), Some(Condition::Each { filter: Some(filter), .. })) => {
+                    filter.extend(self.clauses(std::slice::from_ref(clause)))
+                }
+                _ => all.extend(self.clauses(std::slice::from_ref(clause))),
+            }
+        }
+        Condition::All(all)
+    }
+
     pub(super) fn condition(&mut self, term: &'a Term) -> Condition {
         let builds = std::mem::take(&mut self.body.builds);
         let mut all = Vec::new();
@@ -86,12 +108,12 @@ impl<'a> Checker<'a> {
             let (kind, want) = (self.body.kind.take(), Sort::Id(self.given()).into());
             let pattern = self.pattern(pattern, &want);
             self.body.kind = kind;
-            return Condition::Each { pattern, items: Items::Module, shuffled };
+            return Condition::Each { pattern, items: Items::Module, shuffled, filter: None };
         };
         let (items, sort) = self.expression(list, None);
         self.body.builds = false;
         self.expect(&sort, &Sort::List(Box::new(Sort::Any)).into(), list.span);
         let want = self.loosen(&sort.item()).into();
-        Condition::Each { pattern: self.pattern(pattern, &want), items: Items::List(items), shuffled }
+        Condition::Each { pattern: self.pattern(pattern, &want), items: Items::List(items), shuffled, filter: None }
     }
 }

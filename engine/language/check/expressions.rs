@@ -6,7 +6,7 @@ use super::sorts::{Sort, Want};
 use super::{Binding, Checker};
 use crate::language::builtins::Builtin;
 use crate::language::options::OptionType;
-use crate::language::program::{Condition, Expr};
+use crate::language::program::Expr;
 use crate::language::syntax::{Form, Name, Term};
 use crate::language::{BinaryOp, Problem, Span, UnaryOp, Value};
 use crate::spirv::grammar::Word;
@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
                 self.named_example(name, inner)
             }
             Form::Comprehension(item, clauses) => self.enclosed(|checker| {
-                let condition = Condition::All(checker.clauses(clauses));
+                let condition = checker.generators(clauses);
                 let (item, sort) = checker.item(item, kind);
                 checker.settle(&sort);
                 (Expr::Collect(Box::new(condition), Box::new(item)), Sort::List(Box::new(checker.loosen(&sort))))
