@@ -484,8 +484,10 @@ impl Writer {
     fn declarations(&mut self) -> String {
         let mut text = "; Version: 1.5
             OpCapability Shader OpCapability Int8 OpCapability Int16 OpCapability Int64
+            OpCapability SignedZeroInfNanPreserve
             %glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450
             OpEntryPoint GLCompute %main \"main\" %data OpExecutionMode %main LocalSize 1 1 1
+            OpExecutionMode %main SignedZeroInfNanPreserve 32
             OpDecorate %words ArrayStride 4 OpMemberDecorate %block 0 Offset 0 OpDecorate %block Block
             OpDecorate %data DescriptorSet 0 OpDecorate %data Binding 0
             %void = OpTypeVoid %procedure = OpTypeFunction %void\n"
