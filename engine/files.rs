@@ -22,18 +22,20 @@ pub fn reason(error: &io::Error) -> String {
     error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }
 
-/// The files below a directory that have one of these extensions, sorted by path.
+/// All below a directory but its folders, sorted by path. Links are not followed.
+pub fn walk(directory: &Path) -> Result<Vec<PathBuf>, String> {
+    let entries = walkdir::WalkDir::new(directory).min_depth(1).sort_by_file_name().into_iter();
+    let files = entries.filter(|entry| !entry.as_ref().is_ok_and(|it| it.file_type().is_dir()));
+    files.map(|entry| entry.map(|it| it.into_path()).map_err(|error| error.to_string())).collect()
+}
+
+pub fn is_file_with(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it))) && !path.is_dir()
+}
+
+/// The files below a directory that have one of these extensions.
 pub fn search(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, String> {
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(directory).sort_by_file_name() {
-        let path = entry.map_err(|error| error.to_string())?.into_path();
-        if path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
-            && !path.is_dir()
-        {
-            found.push(path);
-        }
-    }
-    Ok(found)
+    Ok(walk(directory)?.into_iter().filter(|path| is_file_with(path, extensions)).collect())
 }
 
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {

@@ -16,6 +16,32 @@ pub fn decode(bytes: &[u8]) -> String {
     if text.contains('\n') { text } else { text.replace('\r', "\n") }
 }
 
+/// Without the colours that `spirv-dis` adds on a terminal. Those begin before any string does; an escape character
+/// that comes later is part of a string.
+pub fn without_colours(text: String) -> String {
+    if text.split('"').next().is_none_or(|start| !start.contains("\x1b[")) {
+        return text;
+    }
+    fn uncoloured(piece: &str) -> &str {
+        piece.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';').strip_prefix('m').unwrap_or(piece)
+    }
+    let mut pieces = text.split("\x1b[");
+    pieces.next().into_iter().chain(pieces.map(uncoloured)).collect()
+}
+
+/// With each control character but tabs and line ends spelled as JSON does, so that no terminal obeys it.
+pub fn escape_controls(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for (offset, it) in text.char_indices() {
+        if it.is_control() && !matches!(it, '\n' | '\t') && !text[offset..].starts_with("\r\n") {
+            escaped += &format!("\\u{:04x}", u32::from(it));
+        } else {
+            escaped.push(it);
+        }
+    }
+    escaped
+}
+
 pub fn from_utf8(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {

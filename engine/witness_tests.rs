@@ -7,6 +7,7 @@ use crate::semantics::samples::edges;
 use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Dialect};
 use crate::spirv::numbers::{float_bits, float_value};
+use crate::spirv::opcodes::Traits;
 use crate::spirv::{Class, Numeric, Op, binary};
 
 /// Instructions, then their operand types, `>`, their result type and any literals. `I`, `U` and `F` stand for each
@@ -182,7 +183,7 @@ fn is_firm(op: Op, ty: Numeric, bits: u64) -> bool {
         return true;
     }
     let (size, infinity) = (float_value(ty.width, bits).abs(), float_bits(ty.width, f64::INFINITY));
-    let is_exact = op.is_correctly_rounded() || !op.computes_with_floats();
+    let is_exact = op.has(Traits::EXACT) || !op.computes_with_floats();
     size == 0.0 || if is_exact { bits & infinity != 0 } else { (0.01..=3.0).contains(&size) }
 }
 
@@ -243,7 +244,7 @@ fn witness(device: &mut Device, op: Op, operands: &[&str], result: &str, literal
                 let may_take_either_zero = matches!(op, Op::GlslFClamp | Op::GlslNClamp);
                 a.is_nan() && b.is_nan()
                     || a == b && may_take_either_zero
-                    || !op.is_correctly_rounded() && (a - b).abs() <= 2e-3 * a.abs().max(1.0)
+                    || !op.has(Traits::EXACT) && (a - b).abs() <= 2e-3 * a.abs().max(1.0)
             };
             if ours.undefined == 0 && is_firm(op, scalar, ours.value) {
                 compared += 1;

@@ -1,6 +1,6 @@
 //! Writes the grammar as the Rust tables that `engine/spirv/grammar.rs` includes.
 
-use crate::collect::{Entry, Grammar, SETS};
+use crate::tables::{Entry, Grammar, Operand, Row};
 
 /// The operand kinds that have no enumerants.
 const PLAIN_KINDS: [&str; 12] = [
@@ -19,7 +19,7 @@ const PLAIN_KINDS: [&str; 12] = [
 ];
 
 pub fn tables(grammar: &Grammar) -> String {
-    [instructions(&grammar.instructions), sets(&grammar.instructions), kinds(grammar)].join("\n")
+    [instructions(grammar), sets(grammar), kinds(grammar)].join("\n")
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
@@ -33,16 +33,32 @@ fn variant(instruction: &Entry) -> String {
     }
 }
 
-fn requirements(entry: &Entry) -> String {
-    let Entry { capabilities, extensions, since, until, .. } = entry;
+fn requirements(grammar: &Grammar, entry: &Entry) -> String {
+    let Entry { extensions, since, until, .. } = entry;
+    let all = &grammar.kinds.iter().find(|kind| kind.name == "Capability").expect("there are capabilities").enumerants;
+    let capabilities = list(&entry.capabilities, |name| {
+        all.iter().find(|it| spellings(it).any(|own| own == name)).expect("a known capability").number.to_string()
+    });
     format!(
-        "Requirements {{ capabilities: &{capabilities:?}, extensions: &{extensions:?}, since: {since}, until: {until} }}"
+        "Requirements {{ capabilities: &[{capabilities}], extensions: &{extensions:?}, since: {since}, until: {until} }}"
     )
 }
 
+/// The operands after the result type and the result.
+fn written(entry: &Entry) -> impl Iterator<Item = &Operand> + Clone {
+    entry.operands.iter().filter(|it| !it.kind.starts_with("IdResult"))
+}
+
 fn operands(entry: &Entry) -> String {
-    let written = entry.operands.iter().filter(|(kind, _)| !kind.starts_with("IdResult"));
-    list(written, |(kind, count)| format!("Operand {{ kind: Kind::{kind}, count: Count::{count} }}"))
+    list(written(entry), |Operand { kind, count }| format!("Operand {{ kind: Kind::{kind}, count: Count::{count} }}"))
+}
+
+fn row(row: &Option<Row>) -> String {
+    let Some(Row { effect, section, traits }) = row else { return "Row::UNKNOWN".into() };
+    let effect = effect[..1].to_uppercase() + &effect[1..];
+    let section = section.as_ref().map_or("None".into(), |name| format!("Some(Section::{name})"));
+    let traits: String = traits.iter().map(|name| format!(".union(Traits::{})", name.to_uppercase())).collect();
+    format!("Row {{ effect: Effect::{effect}, section: {section}, traits: Traits::empty(){traits} }}")
 }
 
 fn spellings(entry: &Entry) -> impl Iterator<Item = &String> {
@@ -60,29 +76,27 @@ fn by_number(instructions: &[Entry], set: Option<usize>) -> String {
     list(table, |variant| format!("Op::{variant}"))
 }
 
-fn instructions(all: &[Entry]) -> String {
+fn instructions(grammar: &Grammar) -> String {
+    let all = &grammar.instructions;
     let rows = list(all, |it| {
-        let has = |kind: &str| it.operands.iter().any(|operand| operand.0 == kind);
-        let written = it.operands.iter().filter(|(kind, _)| !kind.starts_with("IdResult"));
-        let is_id = |(kind, _): &&(String, String)| kind.starts_with("Id") || kind == "PairIdRefIdRef";
-        let ids = written.clone().take_while(is_id);
-        let ends_in_numbers = written.skip_while(is_id).map(|it| it.0.as_str()).eq(["LiteralInteger"]);
-        let family = ["Type", "Constant", "SpecConstant"].into_iter().find(|family| it.name[2..].starts_with(family));
-        let (has_type, has_result) = (it.set.is_some() || has("IdResultType"), it.set.is_some() || has("IdResult"));
+        let has = |kind: &str| it.set.is_some() || it.operands.iter().any(|operand| operand.kind == kind);
+        let is_id = |operand: &&Operand| operand.kind.starts_with("Id") || operand.kind == "PairIdRefIdRef";
+        let ends_in_numbers = written(it).skip_while(is_id).map(|it| it.kind.as_str()).eq(["LiteralInteger"]);
+        let (has_type, has_result) = (has("IdResultType"), has("IdResult"));
         let head = 1 + u8::from(has_type) + u8::from(has_result) + 2 * u8::from(it.set.is_some());
-        let leading_ids: usize = ids.map(|(_, count)| if count == "ZeroOrMore" { 1 << 16 } else { 1 }).sum();
-        let required = it.operands.iter().filter(|(kind, count)| !kind.starts_with("IdResult") && count == "One");
+        let ids = written(it).take_while(is_id);
+        let leading_ids: usize = ids.map(|it| if it.count == "ZeroOrMore" { 1 << 16 } else { 1 }).sum();
         format!(
             "Instruction {{ name: {:?}, number: {}, set: {:?}, has_type: {has_type}, has_result: {has_result}, \
-             head: {head}, family: Family::{}, operands: &[{}], leading_ids: {leading_ids}, \
+             head: {head}, row: {}, operands: &[{}], leading_ids: {leading_ids}, \
              ends_in_numbers: {ends_in_numbers}, required: {}, requirements: {} }}",
             it.name,
             it.number,
             it.set,
-            family.unwrap_or("Other"),
+            row(&it.row),
             operands(it),
-            required.count(),
-            requirements(it),
+            written(it).filter(|it| it.count == "One").count(),
+            requirements(grammar, it),
         )
     });
     let mut names: Vec<_> = all.iter().flat_map(|it| spellings(it).map(move |name| (name, variant(it)))).collect();
@@ -103,10 +117,11 @@ fn instructions(all: &[Entry]) -> String {
     )
 }
 
-fn sets(instructions: &[Entry]) -> String {
-    let rows = list(SETS.iter().enumerate(), |(index, (import, prefix))| {
-        let table = by_number(instructions, Some(index));
-        format!("Set {{ import: {import:?}, prefix: {prefix:?}, by_number: &[{table}] }}")
+fn sets(grammar: &Grammar) -> String {
+    let rows = list(grammar.sets.iter().enumerate(), |(index, set)| {
+        let (import, stem) = (set.import.replace('*', ""), set.import.split_once('*').map(|(stem, _)| stem));
+        let (prefix, table) = (&set.prefix, by_number(&grammar.instructions, Some(index)));
+        format!("Set {{ import: {import:?}, stem: {stem:?}, prefix: {prefix:?}, by_number: &[{table}] }}")
     });
     format!("static SETS: &[Set] = &[{rows}];")
 }
@@ -115,10 +130,8 @@ fn kinds(grammar: &Grammar) -> String {
     let enumerated = grammar.kinds.iter().map(|kind| kind.name.as_str());
     let plain = list(PLAIN_KINDS, |_| "KindInfo { is_mask: false, enumerants: &[] }".into());
     let rows = list(&grammar.kinds, |kind| {
-        let mut sorted: Vec<_> = kind.enumerants.iter().collect();
-        sorted.sort_by_key(|entry| entry.number);
-        let enumerants = list(sorted, |it| {
-            let (name, value, parameters, needs) = (&it.name, it.number, operands(it), requirements(it));
+        let enumerants = list(&kind.enumerants, |it| {
+            let (name, value, parameters, needs) = (&it.name, it.number, operands(it), requirements(grammar, it));
             format!(
                 "Enumerant {{ name: {name:?}, value: {value}, parameters: &[{parameters}], requirements: {needs} }}"
             )

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use miette::{Report, Result, miette};
 use serde_json::json;
 
 use super::arguments::{Apply, Common};
 use super::changes::Changes;
-use super::console::{self, Console};
+use super::console::{self, Console, Stream};
 use super::findings::Cause;
-use super::outputs::Outputs;
-use super::summary::{Outcome, Size, Summary};
+use super::outputs::{self, Old, Outputs};
+use super::summary::{self, Outcome, Size, Summary};
 use super::validator::Validator;
 use super::{Status, depfile, findings, guarded, in_parallel, inputs, rules};
 use crate::drivers::apply::{Applied, apply};
@@ -42,7 +42,9 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let mut selection = rules::select(&program, common)?;
     selection.simplifying.iter_mut().for_each(|index| index.takes_worst = arguments.worst_forms);
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
-    let files = inputs::find(&arguments.inputs, arguments.output.as_deref())?;
+    let files = outputs.each_once(inputs::find(&arguments.inputs, arguments.output.as_deref(), console)?);
+    // A name that a depfile can't hold is refused before anything is written.
+    let dependencies = dependencies(&files, &outputs, &program, arguments, common)?;
     let validator =
         arguments.validate.then_some(Validator { environment: common.target_env, flags: &arguments.validator_flag });
     let job = Job { selection: &selection, outputs: &outputs, validator, traced: traced.as_ref(), arguments, common };
@@ -58,32 +60,50 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     })?;
 
     if let Some(path) = &arguments.depfile {
-        let written = files.iter().zip(&outcomes).filter(|it| it.1.output.is_some());
-        let made = Vec::from_iter(written.map(|(file, _)| (outputs.path_for(file), file.as_path())));
-        // An idle file counts too, and so does a directory, which changes when it gains a file.
-        let named = Vec::from_iter([&arguments.rules].into_iter().chain(&arguments.more_rules));
-        let found = files::sources(named.iter().copied(), false)?;
-        let rules = found.iter().chain(&program.sources).map(|source| &source.key);
-        let shared = BTreeSet::from_iter(
-            rules.chain(named.into_iter().filter(|it| it.is_dir())).chain(&common.options).map(|it| it.as_path()),
-        );
-        depfile::write(path, &made, &Vec::from_iter(shared))?;
+        let written = dependencies.iter().zip(&outcomes).filter(|it| it.1.output.is_some());
+        outputs::write(path, written.map(|it| it.0.as_str()).collect::<String>().as_bytes(), Old::Expendable)?;
     }
 
-    let tell =
-        |text: &str| if outputs.is_standard() && job.writes() { console.aside(text) } else { console.answer(text) };
+    let stream = if outputs.is_standard() && job.writes() { Stream::Aside } else { Stream::Answer };
     for outcome in &outcomes {
-        Some(&outcome.told).filter(|told| !told.is_empty() && !console.is_json).inspect(|told| tell(told));
+        Some(&outcome.told)
+            .filter(|told| !told.is_empty() && !console.is_json)
+            .inspect(|told| console.show_changes(stream, told));
         let findings = outcome.misses.iter().chain(&outcome.findings.diagnostics).filter(|_| !console.is_json);
-        findings.chain(&outcome.error).for_each(|report| console.report(report.as_ref()));
+        outcome
+            .omissions
+            .iter()
+            .chain(findings)
+            .chain(&outcome.error)
+            .for_each(|report| console.report(report.as_ref()));
     }
     let summary = Summary { program: &program, outcomes: &outcomes };
     if console.is_json {
-        tell(&format!("{:#}", json!({ "modules": summary.to_json() })));
+        console.tell(stream, &format!("{:#}", json!({ "modules": summary.to_json() })));
     } else if let Some(text) = summary.to_text() {
         console.remark(&text);
     }
     Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done))
+}
+
+/// The line of the depfile for each input, if one is wanted.
+fn dependencies(
+    inputs: &[PathBuf],
+    outputs: &Outputs,
+    program: &Program,
+    arguments: &Apply,
+    common: &Common,
+) -> Result<Vec<String>> {
+    if arguments.depfile.is_none() {
+        return Ok(Vec::new());
+    }
+    // An idle file counts too, and so does a directory, which changes when it gains a file.
+    let named = Vec::from_iter([&arguments.rules].into_iter().chain(&arguments.more_rules));
+    let found = files::sources(named.iter().copied(), false)?;
+    let rules = found.iter().chain(&program.sources).map(|source| &source.key);
+    let shared = BTreeSet::from_iter(rules.chain(named.into_iter().filter(|it| it.is_dir())).chain(&common.options));
+    let shared = Vec::from_iter(shared.into_iter().cloned());
+    inputs.iter().map(|input| depfile::line(&outputs.path_for(input), input, &shared)).collect()
 }
 
 /// Reading rules takes longer than rewriting a typical shader, so those that are sure to do nothing are left out.
@@ -143,14 +163,23 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     if let Some(journal) = &applied.tally.journal {
         tell_of(job, journal, &original()?, &applied, outcome);
     }
+    let (program, is_strict) = (selection.program, job.arguments.strict);
+    let omissions = applied.tally.omissions.iter();
+    outcome.omissions =
+        omissions.clone().map(|it| it.problem(program, name, is_strict).locate(&program.sources).into()).collect();
+    outcome.details.push(("warnings", omissions.clone().map(|it| summary::omission_json(it, program)).collect()));
     outcome.error = match &job.validator {
         _ if let Some(rule) = job.arguments.require.iter().find(|rule| !applied.has_fired(selection.program, rule)) => {
             let help = format!("`--only {rule} --explain` tells why");
             Some(miette!(help = help, "nothing is written for `{name}`, since `{rule}` did not fire"))
         }
         _ if applied.has_errors() => Some(miette!("nothing is written for `{name}`, since a check failed")),
-        Some(validator) if let Some(complaint) = validator.complaint(module)? => {
-            let cause = invalidity(job, validator, &original()?, &applied, complaint)?;
+        _ if let Some(omission) = omissions.clone().find(|it| it.is_error(program, is_strict)) => {
+            let rule = &program.rules[omission.rule].name;
+            Some(miette!("nothing is written for `{name}`, since `{rule}` did not do all that it says"))
+        }
+        Some(validator) if let Some((validator, complaint)) = validator.judge(module, || input.stored.load())? => {
+            let cause = invalidity(job, &validator, &original()?, &applied, complaint)?;
             Some(cause.wrap_err(format!("nothing is written for `{name}`, since the result is invalid")))
         }
         _ => None,
@@ -161,7 +190,7 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
         let path = outputs.path_for(file);
         // Text keeps its comments, and a binary its date, if there is nothing to change.
         if !(matches!(outputs, Outputs::InPlace) && applied.tally.fired.is_empty()) {
-            outputs.write(&path, module, input.stored.is_text())?;
+            outputs.write(file, &input.stored, module)?;
         }
         outcome.output =
             Some(if outputs.is_standard() { "standard output".into() } else { path.display().to_string() });
@@ -185,7 +214,7 @@ fn tell_of(job: &Job, journal: &Journal, input: &View, applied: &Applied, outcom
         outcome.details.push(("budgets", spent.map(|(rule, count)| json!({ "rule": rule, "count": count })).collect()));
     }
     if job.arguments.diff {
-        outcome.told += &changes.diff(&outcome.input, console::has_colour(std::io::stdout()));
+        outcome.told += &changes.diff(&outcome.input);
         outcome.details.push(("changes", changes.diff_to_json()));
     }
     if let Some(traced) = job.traced {

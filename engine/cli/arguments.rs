@@ -23,7 +23,8 @@ pub struct Arguments {
 
 const NOTES: &str = "\
 RULES is a file, a directory of .rules files, or a bundled set such as builtin:opt or builtin:polyfill/binary.
-INPUT is a binary module, assembly text, a directory of .spv and .spvasm files, or - for standard input.
+INPUT is a binary module, assembly text, a list of hexadecimal words, a directory of .spv, .spirv and .spvasm files,
+or - for standard input.
 
 Exit status: 0 done; 1 the answer is no; 2 the job could not be done.";
 
@@ -106,7 +107,7 @@ pub struct Common {
     /// The number of threads [default: one for each core]
     #[arg(short, long, global = true, value_name = "N")]
     pub jobs: Option<usize>,
-    /// Print only errors and findings
+    /// Print only errors, findings, and what the rules left undone
     #[arg(short, long, global = true)]
     pub quiet: bool,
 }
@@ -137,6 +138,9 @@ pub struct Apply {
     /// Replace each input
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
+    /// Fail, and write nothing, for a module in which a rule leaves a match alone or never settles
+    #[arg(long)]
+    pub strict: bool,
     /// Run spirv-val on each result. If it is invalid, find the rule at fault and write nothing
     #[arg(long)]
     pub validate: bool,

@@ -48,7 +48,7 @@ impl Entry {
     fn write(&self, program: &Program) -> Option<()> {
         let contents = postcard::to_stdvec(program).ok()?;
         fs::create_dir_all(self.path.parent()?).ok()?;
-        outputs::write(&self.path, &[&self.seal(&contents), &contents[..]].concat()).ok()
+        outputs::write(&self.path, &[&self.seal(&contents), &contents[..]].concat(), outputs::Old::Expendable).ok()
     }
 }
 

@@ -52,21 +52,18 @@ impl<'a> Changes<'a> {
     }
 
     /// Empty if nothing has changed.
-    pub fn diff(&self, name: &str, has_colour: bool) -> String {
+    pub fn diff(&self, name: &str) -> String {
         let (lines, mut text, mut is_in_hunk) = (self.aligned(), String::new(), false);
         for (index, &(sign, inst)) in lines.iter().enumerate() {
             let near = &lines[index.saturating_sub(CONTEXT)..lines.len().min(index + CONTEXT + 1)];
             let (listing, was_in_hunk) = (&self.listings[usize::from(sign == '+')], is_in_hunk);
             is_in_hunk = near.iter().any(|line| line.0 != ' ');
-            let paint =
-                |code: u8, text: String| if has_colour { format!("\x1b[{code}m{text}\x1b[0m\n") } else { text + "\n" };
             if is_in_hunk && !was_in_hunk {
-                text += &paint(36, format!("@@ {name}:{} @@", listing.number(inst).unwrap_or(0)));
+                text += &format!("@@ {name}:{} @@\n", listing.number(inst).unwrap_or(0));
             }
-            let labelled = || format!("{sign} {:<60}  ; {}", listing.line(inst), self.author(inst).join(", "));
+            let labelled = || format!("{sign} {:<60}  ; {}\n", listing.line(inst), self.author(inst).join(", "));
             match sign {
-                '-' => text += &paint(31, labelled()),
-                '+' => text += &paint(32, labelled()),
+                '-' | '+' => text += &labelled(),
                 _ if is_in_hunk => text += &format!("  {}\n", listing.line(inst)),
                 _ => {}
             }

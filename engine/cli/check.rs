@@ -20,7 +20,7 @@ pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Stat
     if selection.checks.is_empty() {
         bail!("the rules have no `check`");
     }
-    let files = inputs::find_all(&arguments.inputs)?;
+    let files = inputs::find_all(&arguments.inputs, console)?;
     let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
         guarded(|| examine(file, &selection, common))
     })?;

@@ -34,7 +34,7 @@ pub fn run(arguments: &Compare, common: &Common, console: &Console) -> Result<St
     let Compare { runs, max_steps, tolerance, .. } = *arguments;
     let fast_math = common.set.iter().any(|(name, value)| name == FAST_MATH && value == "true");
     let settings = Settings { seed: common.seed, runs: runs.get(), step_limit: max_steps, tolerance, fast_math };
-    let pairs = pairs(&arguments.first, &arguments.second)?;
+    let pairs = pairs(&arguments.first, &arguments.second, console)?;
     let device = arguments.vulkan.then(Device::open).transpose().map_err(miette::Report::msg)?.map(Mutex::new);
     let outcomes = in_parallel(&pairs, common.jobs, &console.progress(pairs.len() as u64), |pair| {
         guarded(|| judge(pair, &settings, device.as_ref(), common))
@@ -69,12 +69,12 @@ pub fn run(arguments: &Compare, common: &Common, console: &Console) -> Result<St
 }
 
 /// Two files, or each module of one directory with that at the same path in another.
-fn pairs(first: &Path, second: &Path) -> Result<Vec<[PathBuf; 2]>> {
+fn pairs(first: &Path, second: &Path, console: &Console) -> Result<Vec<[PathBuf; 2]>> {
     match (first.is_dir(), second.is_dir()) {
         (false, false) => Ok(vec![[first.into(), second.into()]]),
         (true, true) => {
             let twin = |file: PathBuf| [file.clone(), second.join(file.strip_prefix(first).unwrap_or(&file))];
-            Ok(inputs::find(&[first.into()], Some(second))?.into_iter().map(twin).collect())
+            Ok(inputs::find(&[first.into()], Some(second), console)?.into_iter().map(twin).collect())
         }
         _ => bail!("a directory can only be compared with a directory"),
     }

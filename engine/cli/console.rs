@@ -1,12 +1,15 @@
-//! Printing. A reader that has gone away is no error.
+//! Printing. A reader that has gone away is no error, but a full disk is.
 
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressFinish};
-use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
+use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, Result, miette};
 use serde_json::{Value, json};
 
 use super::arguments::{Common, Format};
+use crate::files::reason;
+use crate::text::escape_controls;
 
 /// A place among longer lines than this, or with a longer label, is given as a number, without its text.
 const WIDEST_SHOWN: usize = 4000;
@@ -14,29 +17,69 @@ const WIDEST_SHOWN: usize = 4000;
 pub struct Console {
     pub is_json: bool,
     is_quiet: bool,
-    renderer: GraphicalReportHandler,
+    /// The first thing that could not be printed.
+    failure: OnceLock<io::Error>,
 }
 
-pub fn has_colour(stream: impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Answer,
+    Aside,
+}
+
+impl Stream {
+    fn has_colour(self) -> bool {
+        let is_terminal = match self {
+            Stream::Answer => io::stdout().is_terminal(),
+            Stream::Aside => io::stderr().is_terminal(),
+        };
+        is_terminal && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+    }
 }
 
 impl Console {
     pub fn new(common: &Common) -> Console {
-        let theme =
-            if has_colour(std::io::stderr()) { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let renderer = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_links(false);
-        Console { is_json: common.format == Format::Json, is_quiet: common.quiet, renderer }
+        Console { is_json: common.format == Format::Json, is_quiet: common.quiet, failure: OnceLock::new() }
+    }
+
+    /// `text` must be safe for a terminal.
+    fn print(&self, stream: Stream, text: &str) {
+        let printed = match stream {
+            Stream::Answer => writeln!(io::stdout().lock(), "{}", text.trim_end()),
+            Stream::Aside => writeln!(io::stderr().lock(), "{}", text.trim_end()),
+        };
+        if let Some(error) = printed.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            self.failure.get_or_init(|| error);
+        }
+    }
+
+    /// Fails if anything could not be printed.
+    pub fn finish(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |error| Err(miette!("can't write the report: {}", reason(error))))
+    }
+
+    pub fn tell(&self, stream: Stream, text: &str) {
+        self.print(stream, &escape_controls(text));
     }
 
     /// The answer that was asked for.
     pub fn answer(&self, text: &str) {
-        let _ = writeln!(std::io::stdout().lock(), "{}", text.trim_end());
+        self.tell(Stream::Answer, text);
     }
 
     /// Something beside the answer.
     pub fn aside(&self, text: &str) {
-        let _ = writeln!(std::io::stderr().lock(), "{}", text.trim_end());
+        self.tell(Stream::Aside, text);
+    }
+
+    /// A text whose lines may be those of a diff.
+    pub fn show_changes(&self, stream: Stream, text: &str) {
+        let colours = if stream.has_colour() { &[("@@ ", 36), ("- ", 31), ("+ ", 32)][..] } else { &[] };
+        let paint = |line: &str| match colours.iter().find(|it| line.starts_with(it.0)) {
+            Some((_, code)) => format!("\x1b[{code}m{line}\x1b[0m\n"),
+            None => format!("{line}\n"),
+        };
+        self.print(stream, &escape_controls(text).lines().map(paint).collect::<String>());
     }
 
     /// An aside that `-q` and JSON do without.
@@ -55,24 +98,19 @@ impl Console {
         }
     }
 
-    pub fn render(&self, diagnostic: &dyn Diagnostic) -> String {
-        let related = || diagnostic.related().into_iter().flatten();
-        let mut text = String::new();
-        if related().next().is_some() {
-            text.extend(related().map(|each| self.render(each) + "\n"));
-            return text + &format!("  {diagnostic}\n");
-        }
-        match place(diagnostic) {
-            Some(place) if place.reach > WIDEST_SHOWN => {
-                text = format!("{}:{}:{}: {}\n", place.file, place.line, place.column, message(diagnostic));
-            }
-            _ => _ = self.renderer.render_report(&mut text, diagnostic),
-        }
-        text
+    /// In colour only if the user's text has no control characters, which could not be told from those of the colours.
+    pub fn report(&self, diagnostic: &dyn Diagnostic) {
+        let plain = render(diagnostic, &GraphicalTheme::unicode_nocolor());
+        let safe = escape_controls(&plain);
+        let has_colour = Stream::Aside.has_colour() && safe == plain;
+        self.print(Stream::Aside, &if has_colour { render(diagnostic, &GraphicalTheme::unicode()) } else { safe });
     }
 
-    pub fn report(&self, diagnostic: &dyn Diagnostic) {
-        self.aside(&self.render(diagnostic));
+    /// A report that `-q` and JSON do without.
+    pub fn remark_on(&self, diagnostic: &dyn Diagnostic) {
+        if !self.is_quiet && !self.is_json {
+            self.report(diagnostic);
+        }
     }
 
     /// An error that ends the run.
@@ -86,6 +124,23 @@ impl Console {
             ));
         }
     }
+}
+
+fn render(diagnostic: &dyn Diagnostic, theme: &GraphicalTheme) -> String {
+    let related = || diagnostic.related().into_iter().flatten();
+    let mut text = String::new();
+    if related().next().is_some() {
+        text.extend(related().map(|each| render(each, theme) + "\n"));
+        return text + &format!("  {diagnostic}\n");
+    }
+    let renderer = GraphicalReportHandler::new_themed(theme.clone()).with_wrap_lines(false).with_links(false);
+    match place(diagnostic) {
+        Some(place) if place.reach > WIDEST_SHOWN => {
+            text = format!("{}:{}:{}: {}\n", place.file, place.line, place.column, message(diagnostic));
+        }
+        _ => _ = renderer.render_report(&mut text, diagnostic),
+    }
+    text
 }
 
 struct Place {

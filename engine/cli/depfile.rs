@@ -2,30 +2,36 @@
 
 use std::path::{Path, PathBuf};
 
-use miette::{Result, bail, miette};
+use miette::{Result, bail};
 
-use super::outputs;
-use crate::files::{is_standard, reason};
+use crate::files::is_standard;
 
-/// As Make, Ninja and CMake read it.
-fn escaped(path: &Path) -> Result<String> {
-    let path = path.to_string_lossy();
-    if path.contains(['\n', '\r']) {
-        bail!("a depfile can't hold the path {path:?}");
+/// What both Make and Ninja take in a name, as it is or escaped. Each other sign means something to one of them.
+const SIGNS: &str = if cfg!(windows) { "+,-./@_!{}~()%$ #:\\" } else { "+,-./@_!{}~()%$ #:" };
+
+fn escaped(path: &Path, is_target: bool) -> Result<String> {
+    let name = path.to_string_lossy();
+    let is_foreign = |it: char| {
+        it == char::REPLACEMENT_CHARACTER || it.is_ascii() && !it.is_ascii_alphanumeric() && !SIGNS.contains(it)
+    };
+    // To Make these are a pattern, a home folder and a member of an archive. Ninja drops a last colon.
+    let misread = name.chars().find(|&it| is_foreign(it) || is_target && it == '%');
+    let at_ends = name.chars().next().filter(|&it| it == '~').or(name.chars().last().filter(|it| "): ".contains(*it)));
+    if let Some(sign) = misread.or(at_ends) {
+        bail!("a depfile can't hold the path {name:?}: Make or Ninja would misread its {sign:?}");
     }
-    Ok(path.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#"))
+    let name = name.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#");
+    Ok(if cfg!(windows) { name } else { name.replace(':', "\\:") })
 }
 
-/// `made` has each output with its input. All of them depend on `shared`, as far as those are on the disk.
-pub fn write(path: &Path, made: &[(PathBuf, &Path)], shared: &[&Path]) -> Result<()> {
-    let mut text = String::new();
-    for (output, input) in made.iter().filter(|it| !is_standard(&it.0)) {
-        text += &format!("{}:", escaped(output)?);
-        for needed in [input].into_iter().chain(shared).filter(|it| it.exists()) {
-            text += &format!(" {}", escaped(&std::path::absolute(needed).unwrap_or(needed.into()))?);
-        }
-        text += "\n";
+/// The line for one output, which depends on its input and on `shared`, as far as those are on the disk.
+pub fn line(output: &Path, input: &Path, shared: &[PathBuf]) -> Result<String> {
+    if is_standard(output) {
+        return Ok(String::new());
     }
-    outputs::write(path, text.as_bytes())
-        .map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))
+    let mut text = format!("{}:", escaped(output, true)?);
+    for needed in [input].into_iter().chain(shared.iter().map(PathBuf::as_path)).filter(|it| it.exists()) {
+        text += &format!(" {}", escaped(&std::path::absolute(needed).unwrap_or(needed.into()), false)?);
+    }
+    Ok(text + "\n")
 }

@@ -23,7 +23,7 @@ struct Found {
 
 pub fn run(arguments: &Find, common: &Common, console: &Console) -> Result<Status> {
     let program = rules::compile_pattern(&arguments.pattern, &arguments.rules)?;
-    let (selection, files) = (rules::select(&program, common)?, inputs::find_all(&arguments.inputs)?);
+    let (selection, files) = (rules::select(&program, common)?, inputs::find_all(&arguments.inputs, console)?);
     let is_counting = arguments.count || common.quiet && !console.is_json;
     let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
         guarded(|| search(file, &selection, common, is_counting))

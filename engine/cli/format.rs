@@ -49,8 +49,7 @@ fn format(path: &Path, only_checks: bool) -> Result<bool> {
     if !only_checks && (has_changed || files::is_standard(path)) {
         let mut bytes = Vec::new();
         text::with_line_ends_of(&source.text, &formatted).chars().for_each(|it| text::encode(it, &mut bytes));
-        outputs::write(path, &bytes)
-            .map_err(|error| miette!("can't write `{}`: {}", path.display(), files::reason(&error)))?;
+        outputs::write(path, &bytes, outputs::Old::Precious)?;
     }
     Ok(has_changed)
 }

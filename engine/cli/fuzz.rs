@@ -90,10 +90,10 @@ pub fn run(arguments: &Fuzz, common: &Common, console: &Console) -> Result<Statu
 
 fn lent(paths: &[PathBuf], console: &Console) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
-    for path in if paths.is_empty() { Vec::new() } else { inputs::find_all(paths)? } {
+    for path in if paths.is_empty() { Vec::new() } else { inputs::find_all(paths, console)? } {
         match inputs::read_module(&path, None) {
             Ok(input) => sources.extend(donors::functions(&inputs::display(&path), &input.module)),
-            Err(error) => console.remark(&console.render(error.wrap_err("a donor is left out").as_ref())),
+            Err(error) => console.remark_on(error.wrap_err("a donor is left out").as_ref()),
         }
     }
     if sources.is_empty() && !paths.is_empty() {
@@ -104,7 +104,7 @@ fn lent(paths: &[PathBuf], console: &Console) -> Result<Vec<Source>> {
 
 /// In a campaign, inputs with the same stem keep their folders and their extensions.
 fn subjects(arguments: &Fuzz, common: &Common, console: &Console, totals: &mut Totals) -> Result<Vec<Subject>> {
-    let files = inputs::find(&arguments.inputs, Some(&arguments.output))?;
+    let files = inputs::find(&arguments.inputs, Some(&arguments.output), console)?;
     if arguments.seeds.is_none() && (files != arguments.inputs[..1] || arguments.output.is_dir()) {
         bail!(help = "`--seeds 0..1` makes one of each", "without `--seeds`, one input gives one file");
     }

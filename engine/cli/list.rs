@@ -9,7 +9,7 @@ use super::{Status, rules};
 use crate::language::Purpose;
 use crate::language::options::OptionDeclaration;
 use crate::language::program::Rule;
-use crate::language::{Program, Span, Stage, Value};
+use crate::language::{Duty, Program, Span, Stage, Value};
 
 pub fn run(arguments: &Rules, console: &Console) -> Result<Status> {
     let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
@@ -45,7 +45,7 @@ fn to_json(program: &Program) -> Json {
     };
     let rule = |it: &Rule| {
         placed(
-            json!({ "name": it.name, "kind": it.kind.keyword(), "stage": it.stage.map(Stage::word), "doc": it.doc, "needs": needs(it) }),
+            json!({ "name": it.name, "kind": it.kind.keyword(), "stage": it.stage.map(Stage::word), "duty": it.duty.map(Duty::word), "doc": it.doc, "needs": needs(it) }),
             Some(it.span),
         )
     };
@@ -67,7 +67,8 @@ fn to_text(program: &Program) -> String {
     });
     let rules = program.rules.iter().map(|it| {
         let needs = if it.needs.is_empty() { String::new() } else { format!(" needs {}", needs(it).join(", ")) };
-        let stage = it.stage.map_or(String::new(), |stage| format!(" {}", stage.word()));
+        let words = it.stage.map(Stage::word).into_iter().chain(it.duty.map(Duty::word));
+        let stage: String = words.map(|word| format!(" {word}")).collect();
         (it.span, it.kind.keyword(), format!("{}{stage}{needs}", it.name), &it.doc)
     });
     let mut items: Vec<_> = options.chain(rules).collect();

@@ -55,7 +55,7 @@ enum Status {
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let console = Console::new(&arguments.common);
-    let job = || guarded(|| dispatch(&arguments, &console));
+    let job = || guarded(|| dispatch(&arguments, &console).and_then(|status| console.finish().map(|()| status)));
     let outcome = std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job).into_diagnostic()?;
         worker.join().expect("the job is guarded")

@@ -4,13 +4,15 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
-use miette::{IntoDiagnostic, Result, bail, miette};
+use miette::{IntoDiagnostic, Report, Result, bail, miette};
+use rustc_hash::FxHashSet;
 
-use super::inputs::OUTPUT_MARK;
+use super::inputs::{OUTPUT_MARK, Stored};
 use crate::drivers::fuzz::log::Log;
-use crate::files::{is_standard, reason};
+use crate::files::{is_file_with, is_standard, reason};
 use crate::spirv::disassemble::disassemble;
 use crate::spirv::{Module, binary};
+use crate::text::escape_controls;
 
 pub enum Outputs {
     /// `in.spv` gives `in.rewritten.spv`.
@@ -69,28 +71,52 @@ impl Outputs {
         }
     }
 
-    /// A file that the user named has the form that its name says; any other has that of its input.
-    pub fn write(&self, path: &Path, module: &Module, input_is_text: bool) -> Result<()> {
-        let is_text = match self {
-            Outputs::Named(_) if is_standard(path) => io::stdout().is_terminal(),
-            Outputs::Named(_) => path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm")),
-            _ => input_is_text,
-        };
-        let bytes = if is_text { disassemble(module).into_bytes() } else { binary::to_bytes(module) };
-        let folder = path.parent().filter(|_| matches!(self, Outputs::Mirrored { .. }));
-        let written = folder.map_or(Ok(()), fs::create_dir_all).and_then(|()| write(path, &bytes));
-        written.map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))
+    /// Leaves out each input that is the same file as an earlier one, and has the same output.
+    pub fn each_once(&self, mut inputs: Vec<PathBuf>) -> Vec<PathBuf> {
+        let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+        let mut seen = FxHashSet::default();
+        if inputs.len() > 1 {
+            inputs.retain(|input| seen.insert((real(input.clone()), real(self.path_for(input)))));
+        }
+        inputs
     }
+
+    /// A file that the user named has the form that its name says; any other has that of its input.
+    pub fn write(&self, input: &Path, stored: &Stored, module: &Module) -> Result<()> {
+        let path = self.path_for(input);
+        let is_as_input =
+            !matches!(self, Outputs::Named(_)) || stored.is_text_like(&path) && !is_file_with(&path, &["spv", "spirv"]);
+        let bytes = if is_as_input { stored.with(module) } else { as_named(&path, module) };
+        let replaces_input =
+            path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
+        let folder = path.parent().filter(|_| matches!(self, Outputs::Mirrored { .. }));
+        folder.map_or(Ok(()), fs::create_dir_all).map_err(|error| unwritable(&path, &error))?;
+        write(&path, &bytes, if replaces_input { Old::Precious } else { Old::Expendable })
+    }
+}
+
+fn as_named(path: &Path, module: &Module) -> Vec<u8> {
+    if is_standard(path) && io::stdout().is_terminal() {
+        escape_controls(&disassemble(module)).into_bytes()
+    } else if is_file_with(path, &["spvasm"]) {
+        disassemble(module).into_bytes()
+    } else {
+        binary::to_bytes(module)
+    }
+}
+
+/// In the form that its name says.
+pub fn write_module(path: &Path, module: &Module) -> Result<()> {
+    write(path, &as_named(path, module), Old::Expendable)
 }
 
 /// Writes a variant after its log, which goes beside it unless it has a path. One on standard output has none then.
 pub fn write_variant(path: &Path, module: &Module, log: &Log, log_path: Option<&Path>) -> Result<()> {
     let is_file = !is_standard(path) && fs::metadata(path).ok().is_none_or(|it| it.is_file());
     if let Some(path) = log_path.map(PathBuf::from).or(is_file.then(|| path.with_added_extension("json"))) {
-        write(&path, &log.to_json())
-            .map_err(|error| miette!("can't write `{}`: {}", path.display(), reason(&error)))?;
+        write(&path, &log.to_json(), Old::Expendable)?;
     }
-    Outputs::Named(path.into()).write(path, module, false)
+    write_module(path, module)
 }
 
 /// Absolute and free of `..`, by its text alone: a link keeps the name that the user knows it by.
@@ -114,8 +140,24 @@ fn common_directory(inputs: &[PathBuf]) -> io::Result<PathBuf> {
     Ok(common.unwrap_or_default())
 }
 
+/// What a file holds before it is replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Old {
+    Expendable,
+    /// The user's only copy, perhaps. The new contents reach the disk first, so that a crash can't lose both.
+    Precious,
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Report {
+    miette!("can't write `{}`: {}", path.display(), reason(error))
+}
+
 /// A file is replaced as a whole or not at all.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn write(path: &Path, bytes: &[u8], old: Old) -> Result<()> {
+    replace(path, bytes, old).map_err(|error| unwritable(path, &error))
+}
+
+fn replace(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
     if is_standard(path) {
         let mut output = io::stdout().lock();
         let written = output.write_all(bytes).and_then(|()| output.flush());
@@ -135,5 +177,8 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = tempfile::Builder::new().prefix(".rewrite").make_in(folder, create)?;
     draft.write_all(bytes)?;
     existing.map_or(Ok(()), |it| draft.as_file().set_permissions(it.permissions()))?;
+    if old == Old::Precious {
+        draft.as_file().sync_all()?;
+    }
     draft.persist(&target).map(drop).map_err(|failure| failure.error)
 }

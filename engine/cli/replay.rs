@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::arguments::{Common, Logged, Replay};
 use super::console::Console;
-use super::outputs::Outputs;
+use super::outputs;
 use super::{Status, inputs, rules};
 use crate::drivers::Selection;
 use crate::drivers::fuzz::Variant;
@@ -20,7 +20,7 @@ const MAX_LOG_BYTES: usize = 256 << 20;
 
 pub fn run(Replay { logged }: &Replay, common: &Common, console: &Console) -> Result<Status> {
     with_log(logged, common, |replayer, _, variant| {
-        Outputs::Named(logged.output.clone()).write(&logged.output, &variant.view.module, false)?;
+        outputs::write_module(&logged.output, &variant.view.module)?;
         let mut applied = variant.steps.iter().map(|step| step.number).peekable();
         let numbers = replayer.log.steps.iter().map(|step| step.number);
         let skipped: Vec<u32> = numbers.filter(|number| applied.next_if_eq(number).is_none()).collect();

@@ -30,7 +30,7 @@ pub fn compile_sources(sources: Vec<Source>, purpose: Purpose) -> Result<Program
 }
 
 pub fn warn(program: &Program, console: &Console) {
-    program.warnings.iter().for_each(|it| console.remark(&console.render(&it.clone().locate(&program.sources))));
+    program.warnings.iter().for_each(|it| console.remark_on(&it.clone().locate(&program.sources)));
 }
 
 /// A pattern as the one `check` of a program that uses the files at `paths`.

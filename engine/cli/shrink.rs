@@ -6,7 +6,7 @@ use serde_json::json;
 use super::arguments::{Common, Shrink};
 use super::changes::Changes;
 use super::command::{Test, Verdict};
-use super::console::{self, Console};
+use super::console::{Console, Stream};
 use super::replay::with_log;
 use super::{Status, inputs, outputs};
 use crate::drivers::Selection;
@@ -78,8 +78,8 @@ pub fn run(arguments: &Shrink, common: &Common, console: &Console) -> Result<Sta
             text +=
                 &format!("{:>6}  {} at {}\n", step.number, step.rule, super::listing::printable(&event.instruction));
         }
-        let diff = changes.diff(&inputs::display(&arguments.logged.input), console::has_colour(std::io::stdout()));
-        console.answer(&(text + &diff));
+        let diff = changes.diff(&inputs::display(&arguments.logged.input));
+        console.show_changes(Stream::Answer, &(text + &diff));
         Ok(Status::Done)
     })
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::findings::Shown;
 use super::{Status, console};
 use crate::drivers::Tally;
+use crate::drivers::omissions::Omission;
 use crate::language::Program;
 use crate::spirv::Module;
 use crate::spirv::binary::HEADER_WORDS;
@@ -41,11 +42,12 @@ pub struct Outcome {
     pub told: String,
     pub details: Vec<(&'static str, Value)>,
     pub misses: Vec<Report>,
+    pub omissions: Vec<Report>,
 }
 
 impl Outcome {
     pub fn new(input: String) -> Outcome {
-        let (before, after, tally, added, findings, told, details, misses) = Default::default();
+        let (before, after, tally, added, findings, told, details, misses, omissions) = Default::default();
         Outcome {
             input,
             output: None,
@@ -59,8 +61,20 @@ impl Outcome {
             told,
             details,
             misses,
+            omissions,
         }
     }
+}
+
+pub fn omission_json(omission: &Omission, program: &Program) -> Value {
+    json!({
+        "rule": program.rules[omission.rule].name,
+        "message": omission.message(program),
+        "reason": omission.reason.to_string(),
+        "instruction": omission.instruction,
+        "position": omission.position,
+        "source": omission.source.as_ref().map(|it| json!({ "file": it.file, "line": it.line })),
+    })
 }
 
 pub struct Summary<'a> {
@@ -140,6 +154,7 @@ impl Summary<'_> {
             "budgets_reached": outcome.tally.budgets_spent.values().sum::<u64>(),
             "added": outcome.added.iter().map(Feature::to_string).collect::<Vec<_>>(),
             "findings": outcome.findings.json,
+            "warnings": [],
         });
         outcome.details.iter().for_each(|(key, value)| object[key] = value.clone());
         object

@@ -4,12 +4,16 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use miette::{Result, miette};
+use rspirv::spirv::Capability;
 
 use crate::files::reason;
-use crate::spirv::{Environment, Module, binary};
+use crate::spirv::{Environment, Module, Op, binary};
 
 const GETTING_IT: &str = "it comes with the Vulkan SDK, and in the package spirv-tools; it must be on the PATH";
+/// Each allows more than the one before.
+const VULKANS: [&str; 4] = ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3"];
 
+#[derive(Clone, Copy)]
 pub struct Validator<'a> {
     /// Without one, a module's own version.
     pub environment: Option<Environment>,
@@ -17,6 +21,21 @@ pub struct Validator<'a> {
 }
 
 impl Validator<'_> {
+    /// What it says against a result, and under which rules. With no environment, Vulkan's hold if the input kept them.
+    pub fn judge(self, result: &Module, input: impl Fn() -> Result<Module>) -> Result<Option<(Self, String)>> {
+        let is_shader = result.with_op(Op::Capability).all(|it| result.operand(it, 0) != Capability::Kernel as u32);
+        let vulkans = VULKANS.iter().filter_map(|name| name.parse::<Environment>().ok());
+        for environment in vulkans.filter(|it| self.environment.is_none() && is_shader && it.version >= result.version)
+        {
+            let stricter = Validator { environment: Some(environment), ..self };
+            let Some(complaint) = stricter.complaint(result)? else { return Ok(None) };
+            if stricter.complaint(&input()?)?.is_none() {
+                return Ok(Some((stricter, complaint)));
+            }
+        }
+        Ok(self.complaint(result)?.map(|complaint| (self, complaint)))
+    }
+
     /// What it says against a module. `None` if that is valid.
     pub fn complaint(&self, module: &Module) -> Result<Option<String>> {
         let known = self.environment.map(|it| it.name).filter(|name| !name.starts_with("webgpu"));

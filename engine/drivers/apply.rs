@@ -1,11 +1,12 @@
 //! `apply`: the directed rules in order, then simplification, then the checks on the result, each with its stages.
 
 use super::check::{self, Finding};
+use super::directed::Pass;
 use super::journal::Journal;
 use super::simplify::Simplifier;
-use super::{Failure, Selection, Tally, directed};
+use super::{Failure, Selection, Tally};
 use crate::editing::Editor;
-use crate::language::{Program, Severity, Stage};
+use crate::language::{Duty, Program, Severity, Stage};
 use crate::matching::View;
 use crate::spirv::features::Feature;
 
@@ -54,7 +55,8 @@ pub fn rewrite(selection: &Selection, view: View, seed: u64, mut tally: Tally) -
     let mut editor = Editor::new(view);
     let mut seeds = fastrand::Rng::with_seed(seed);
     let of_stage = |stage: Option<Stage>| selection.directed.iter().filter(move |chosen| chosen.rule.stage == stage);
-    of_stage(None).try_for_each(|chosen| directed::run(selection, chosen, &mut editor, seeds.u64(..), &mut tally))?;
+    let pass = |chosen| Pass { selection, chosen, seed: 0, is_last_round: false };
+    of_stage(None).try_for_each(|chosen| Pass { seed: seeds.u64(..), ..pass(chosen) }.run(&mut editor, &mut tally))?;
 
     let mut simplifier = selection.simplifying.as_ref().map(|index| Simplifier::new(selection, index, &editor));
     // Each with the number of rewrites when it last started.
@@ -63,10 +65,9 @@ pub fn rewrite(selection: &Selection, view: View, seed: u64, mut tally: Tally) -
         let before = tally.rewrites;
         for (chosen, started) in &mut repeated {
             if started.replace(tally.rewrites) != Some(tally.rewrites) {
-                // Only the matches that remain in the end were left alone.
-                tally.skipped.retain(|&(rule, _), _| rule != chosen.number);
-                directed::run(selection, chosen, &mut editor, 0, &mut tally)?;
-                if round == MAX_ROUNDS && *started != Some(tally.rewrites) {
+                tally.forget_skips(chosen.number);
+                Pass { is_last_round: round == MAX_ROUNDS, ..pass(chosen) }.run(&mut editor, &mut tally)?;
+                if round == MAX_ROUNDS && *started != Some(tally.rewrites) && chosen.rule.duty == Some(Duty::Optional) {
                     tally.spend_budget(chosen.number);
                 }
             }
@@ -78,7 +79,7 @@ pub fn rewrite(selection: &Selection, view: View, seed: u64, mut tally: Tally) -
             break;
         }
     }
-    of_stage(Some(Stage::Last)).try_for_each(|chosen| directed::run(selection, chosen, &mut editor, 0, &mut tally))?;
+    of_stage(Some(Stage::Last)).try_for_each(|chosen| pass(chosen).run(&mut editor, &mut tally))?;
     if tally.rewrites < tally.limit {
         editor.verify()?;
     }

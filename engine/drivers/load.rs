@@ -1,10 +1,11 @@
-//! A module from the bytes of a file: a binary of either byte order, or assembly text.
+//! A module from the bytes of a file: a binary of either byte order, assembly text, or a list of words.
 
 use std::ops::Range;
 
 use miette::{Diagnostic, NamedSource};
 use thiserror::Error;
 
+use super::word_list::{WordList, has_bytes};
 use crate::spirv::assemble::{Assembled, AssemblyError, assemble};
 use crate::spirv::binary::{self, BinaryError};
 use crate::spirv::names::Names;
@@ -50,23 +51,35 @@ pub fn load(name: &str, bytes: &[u8], environment: Option<Environment>) -> Resul
     if binary::is_binary(bytes) {
         return suited(binary::read_bytes(bytes)?, environment);
     }
-    let text = text::decode(bytes);
-    let mut code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';'));
-    match code.next() {
-        None => return Err(LoadError::Empty),
-        Some(first)
-            if text.contains('\0')
-                || !(first.starts_with(['%', '!']) || first.starts_with("Op") || text.contains("OpMemoryModel")) =>
-        {
-            return Err(
-                foreign(bytes, &text).map_or(LoadError::NotSpirv, |(what, advice)| LoadError::Foreign { what, advice })
-            );
-        }
-        Some(_) => {}
-    }
-    from_text(&text, environment).map_err(|AssemblyError { message, span, help }| {
+    let text = text::without_colours(text::decode(bytes));
+    let located = |AssemblyError { message, span, help }| {
         LoadError::Text(Box::new(TextError { message, text: NamedSource::new(name, text.clone()), span, help }))
-    })
+    };
+    if let Some(list) = word_list(&text) {
+        return suited(binary::read(list.map_err(located)?.words)?, environment);
+    }
+    match first_line(&text) {
+        None => Err(LoadError::Empty),
+        Some(first)
+            if text.contains('\0') || !is_assembly(first) && (!text.contains("OpMemoryModel") || has_bytes(&text)) =>
+        {
+            Err(foreign(bytes, &text).map_or(LoadError::NotSpirv, |(what, advice)| LoadError::Foreign { what, advice }))
+        }
+        Some(_) => from_text(&text, environment).map_err(located),
+    }
+}
+
+fn first_line(text: &str) -> Option<&str> {
+    text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(';'))
+}
+
+fn is_assembly(line: &str) -> bool {
+    line.starts_with(['%', '!']) || line.starts_with("Op")
+}
+
+/// `None` for text of another kind.
+pub fn word_list(text: &str) -> Option<Result<WordList<'_>, AssemblyError>> {
+    first_line(text).filter(|line| !is_assembly(line)).and_then(|_| WordList::find(text))
 }
 
 pub fn suited(module: Module, environment: Option<Environment>) -> Result<Module, LoadError> {
@@ -87,6 +100,7 @@ fn foreign(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
         [0xff, 0xfe, 3, 0, 2, 0, ..] => {
             ("a binary saved as text", "PowerShell's `>` does that: name the output with `-o`")
         }
+        _ if has_bytes(text) => ("an array of bytes in text", "give the binary that it was made from, or 32-bit words"),
         _ if has(&["#version", "gl_Position", "layout(", "layout ("]) => {
             ("GLSL", "compile it first: `glslang -V FILE -o out.spv`")
         }

@@ -50,9 +50,12 @@ fn miss(machine: &mut Machine, rule: &Rule, variant: &Variant, at: Inst) -> (usi
         let Action::Rewrite(right) = &variant.action else { return true };
         let plan = machine.plan(right, Some(at), view.type_of(view.module.result(at)));
         let plan = if rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
+        let is_equality = rule.kind == RuleKind::Simplify || !rule.needs.is_empty();
+        let is_forbidden = is_equality && plan.as_ref().is_ok_and(|plan| !machine.allows_plan(rule.needs, plan));
         obstacle = Some(match plan.and_then(|plan| admit(view, &plan, at)) {
             _ if !rule.needs.is_empty() && !machine.cx.options.fast_math() => "it needs `--set fast_math=true`".into(),
             _ if !machine.allows(rule.needs) => "the module doesn't allow the freedoms that it needs".into(),
+            _ if is_forbidden => "the module's float controls don't allow it".into(),
             Err(skip) => skip.to_string(),
             Ok(()) if rule.kind == RuleKind::Simplify => "it matches, but this is no cheaper".into(),
             Ok(()) => "it matches the input, which an earlier rule has changed".into(),

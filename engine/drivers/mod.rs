@@ -10,11 +10,13 @@ pub mod fuzz;
 pub mod journal;
 pub mod load;
 pub mod misses;
+pub mod omissions;
 pub mod prove;
 mod report;
 mod selection;
 mod simplify;
 pub mod test;
+pub mod word_list;
 
 pub use report::{Failure, Tally};
 pub use selection::Selection;

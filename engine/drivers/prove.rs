@@ -9,9 +9,9 @@ use crate::language::options::Options;
 use crate::language::program::{Rule, Variant};
 use crate::language::{Problem, Program, RuleKind};
 use crate::proving::smt::{self, Question, Script};
-use crate::proving::{Assignment, Bounds, Case, Effort, Gap, Line, Query, explore};
+use crate::proving::{Assignment, Bounds, Case, Effort, Gap, Goal, Line, Query, Rigour, explore};
 use crate::semantics::{Dialect, Freedoms};
-use crate::spirv::{Class, Lane, Numeric};
+use crate::spirv::{Class, Numeric};
 
 const PATHS_TO_PROVE: usize = 50_000;
 const PATHS_TO_SAMPLE: usize = 2_000;
@@ -117,7 +117,7 @@ impl Judge<'_, '_> {
                 matches!(self.reach_any(case, case.undefined_after(), &[GLANCE, SOLVE]), Search::Nothing);
         }
         let is_possible =
-            |judge: &mut Self| !matches!(judge.search(&case.query(None), &[GLANCE, SOLVE]), Search::Nothing);
+            |judge: &mut Self| !matches!(judge.search(&case.premises(), &[GLANCE, SOLVE]), Search::Nothing);
         if case.lacks_number && self.solver.is_some() && is_possible(self) {
             self.verdict.gap = Some(Gap::LargeNumber);
         }
@@ -134,37 +134,53 @@ impl Judge<'_, '_> {
 
     fn find_fault(&mut self, case: &Case, width: Numeric) -> Search {
         let is_too_hard = self.too_hard.iter().any(|hard| hard.class == width.class && hard.width <= width.width);
+        let methods: &[Method] = if is_too_hard { &[SAMPLE] } else { &[GLANCE, SOLVE, SAMPLE] };
         let search = if self.rule.needs.contains(Freedoms::REASSOCIATION) {
             // The reals have no NaN, infinity or negative zero, so those are sampled.
-            match self.reach_any(case, case.faults(true), &[Method::Sampling { tries: 4000, tame_floats: true }]) {
+            match self.reach_fault(case, Rigour::Rough, &[Method::Sampling { tries: 4000, tame_floats: true }]) {
                 Search::Unknown if !is_too_hard => {
-                    self.reach_any(case, case.faults(false), &[Method::Solving { over_reals: true }])
+                    self.reach_fault(case, Rigour::Exact, &[Method::Solving { over_reals: true }])
                 }
                 search => search,
             }
         } else {
-            self.reach_any(case, case.faults(false), if is_too_hard { &[SAMPLE] } else { &[GLANCE, SOLVE, SAMPLE] })
+            self.reach_fault(case, Rigour::Exact, methods)
         };
+        // Another value than zero might still make the rule right.
+        if matches!(search, Search::Nothing)
+            && case.narrows_undefined()
+            && !matches!(self.reach_fault(case, Rigour::ZeroForUndefined, methods), Search::Nothing)
+        {
+            return Search::Unknown;
+        }
         self.too_hard.extend((matches!(search, Search::Unknown) && !is_too_hard).then_some(width));
         search
     }
 
+    fn reach_fault(&mut self, case: &Case, rigour: Rigour, methods: &[Method]) -> Search {
+        let goals = case.faults(rigour).inspect_err(|&gap| self.verdict.gap = Some(gap));
+        goals.map_or(Search::Unknown, |goals| self.reach_any(case, goals, methods))
+    }
+
     /// Looks for inputs on which one of the goals holds, with all of a case's assumptions.
-    fn reach_any(&mut self, case: &Case, goals: Vec<Lane>, methods: &[Method]) -> Search {
+    fn reach_any(&mut self, case: &Case, goals: Vec<Goal>, methods: &[Method]) -> Search {
         let mut all = Search::Nothing;
-        for goal in goals {
+        for goal in &goals {
             // Many cases share the questions that assume less, so those come first.
             let mut search = self.search(&case.bare_query(goal), methods);
             if let Search::Found(_) = search {
                 search = self.search(&case.narrow_query(goal), methods);
             }
             if let Search::Found(_) = search {
-                search = self.search(&case.query(Some(goal)), methods);
+                search = self.search(&case.full_query(goal), methods);
             }
             match search {
                 Search::Nothing => {}
                 Search::Unknown => all = Search::Unknown,
-                found => return found,
+                Search::Found(mut assignment) => {
+                    assignment.extend(goal.given.iter().map(|&(variable, value)| (variable, value.into())));
+                    return Search::Found(assignment);
+                }
             }
         }
         all
@@ -208,8 +224,14 @@ fn refutation(rule: &Rule, variant: &Variant, case: &Case, assignment: &Assignme
         None => format!("\n  {}: {} = {}", line.name, line.ty, line.value),
     };
     let [shown_left, shown_right] = [&left, &right].map(|lines| lines.iter().map(show).collect::<String>());
-    let gives = if result(&left) == result(&right) { "divides by zero on the way to" } else { "gives" };
-    let advice = if case.dialect() == Dialect::Kernel {
+    let gives = if case.has_trapped(assignment) { "has undefined behaviour on the way to" } else { "gives" };
+    let advice = if case.has_trapped(assignment) {
+        "\na division, a conversion to an integer or a dynamic index must be guarded even if its result is not taken"
+    } else if left.iter().any(|line| line.source.is_none() && line.value.contains("poison")) {
+        "\nan operand that the left side ignores may be poison; `if is_stable(%x)` leaves those out"
+    } else if case.has_erred(assignment) {
+        "\nthe device may approximate an instruction on the right; `needs contraction` lets a rule round otherwise"
+    } else if case.dialect() == Dialect::Kernel {
         "\nthis is in an OpenCL kernel, which defines the remainders of negative numbers; `if !capability(Kernel)` leaves those out"
     } else if case.width().class == Class::Float && rule.needs.is_empty() {
         "\na float rule may state what it assumes, as in `needs no_nan, no_signed_zero`"

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use miette::Diagnostic;
 use thiserror::Error;
 
+use super::directed::FUEL;
 use super::journal::{Event, Journal};
+use super::omissions::Omission;
 use crate::editing::Refusal;
 use crate::language::{Located, Problem, Program};
 use crate::matching::plan::Skip;
@@ -18,6 +20,10 @@ use crate::spirv::{Inst, Module, disassemble};
 pub struct Tally {
     pub fired: BTreeMap<usize, u64>,
     pub skipped: BTreeMap<(usize, Skip), u64>,
+    /// The first of those that the user must hear of.
+    pub omissions: Vec<Omission>,
+    /// How much more each rule that has run may make.
+    pub room: BTreeMap<usize, Room>,
     /// How often each rule used up a budget.
     pub budgets_spent: BTreeMap<usize, u64>,
     /// How many rewrites were carried out, how many may be, and the one that reached that limit.
@@ -25,6 +31,12 @@ pub struct Tally {
     pub limit: u64,
     pub last: Option<Event>,
     pub journal: Option<Journal>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub limit: usize,
+    pub used: usize,
 }
 
 impl Tally {
@@ -49,8 +61,15 @@ impl Tally {
         true
     }
 
-    pub fn skip(&mut self, rule: usize, skip: Skip) {
-        *self.skipped.entry((rule, skip)).or_default() += 1;
+    /// Gives how often the rule has left a match alone for this reason.
+    pub fn skip(&mut self, rule: usize, skip: Skip) -> u64 {
+        *self.skipped.entry((rule, skip)).and_modify(|count| *count += 1).or_insert(1)
+    }
+
+    /// To be called before a rule runs again: only the matches that remain in the end were left alone.
+    pub fn forget_skips(&mut self, rule: usize) {
+        self.skipped.retain(|&(own, _), _| own != rule);
+        self.omissions.retain(|it| it.rule != rule);
     }
 
     pub fn spend_budget(&mut self, rule: usize) {
@@ -76,7 +95,20 @@ pub enum Failure {
 impl Failure {
     /// Whether the answer is no, as opposed to there being none.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Failure::Refusal(Refusal::Unsuited(_)))
+        matches!(self, Failure::Refusal(Refusal::Unsuited(_) | Refusal::Unconvertible(_)))
+    }
+
+    /// Names the rule that has taken the module past a limit.
+    pub fn of_limit(program: &Program, rule: usize, refusal: Refusal) -> Failure {
+        match Failure::from(refusal) {
+            failure if failure.is_refusal() => failure,
+            limit => {
+                let rule = &program.rules[rule];
+                Failure::Rule(
+                    Problem::new(rule.span, format!("in `{}`: {limit}", rule.name)).locate(&program.sources).into(),
+                )
+            }
+        }
     }
 
     /// A rule could not go on at an instruction.
@@ -84,7 +116,7 @@ impl Failure {
         let rule = &program.rules[rule];
         let message = match fault {
             Fault::Error(message) => message,
-            Fault::OutOfFuel => "one match takes more work than the limit allows".into(),
+            Fault::OutOfFuel => format!("one match takes more work than the limit of {FUEL} steps"),
         };
         let line = disassemble::instruction(&view.module, at, &Names::friendly(&view.module));
         let problem = Problem::new(rule.span, format!("in `{}`: {message}", rule.name));

@@ -91,7 +91,7 @@ impl<'a> Simplifier<'a> {
                     editor.sweep();
                 }
                 _ if is_first_visit => {
-                    remarks.skipped.into_iter().for_each(|(rule, skip)| tally.skip(rule, skip));
+                    remarks.skipped.into_iter().for_each(|(rule, skip)| _ = tally.skip(rule, skip));
                     remarks.spender.into_iter().for_each(|rule| tally.spend_budget(rule));
                 }
                 _ => {}

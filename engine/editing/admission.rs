@@ -10,7 +10,7 @@ use crate::matching::View;
 use crate::matching::abilities::{accesses, can_split, inlining, is_removable};
 use crate::matching::plan::{Directive, Operand, Plan, Skip, Step};
 use crate::semantics::typing::Type;
-use crate::spirv::layout::Section;
+use crate::spirv::opcodes::Section;
 use crate::spirv::{Id, Inst, Op};
 
 /// Checks that a plan can be carried out at `root` and leave the module valid.
@@ -69,20 +69,26 @@ impl Site<'_> {
         match directive {
             Directive::Enter(position, at) => self.entered.push((position, at)),
             Directive::Leave => _ = self.entered.pop(),
-            Directive::If | Directive::Loop if !self.anchor().is_some_and(|anchor| can_split(module, anchor)) => {
+            Directive::If | Directive::Loop if self.anchor().is_some_and(|at| self.view.strands_handle(at)) => {
+                return Err(Skip::StrandsHandle);
+            }
+            Directive::If | Directive::Loop if !self.anchor().is_some_and(|anchor| can_split(self.view, anchor)) => {
                 return Err(Skip::Misplaced(Op::BranchConditional));
             }
             Directive::If | Directive::Loop => (self.depth, self.has_split) = (self.depth + 1, true),
             Directive::Join | Directive::Repeat => self.depth -= 1,
+            Directive::Replace(inst) if module.is_pinned(module.result(inst)) => return Err(Skip::InUse),
             Directive::Remove(inst) if !is_removable(module, inst) => return Err(Skip::InUse),
             Directive::Here if self.anchor().is_none() => return Err(Skip::Misplaced(Op::Label)),
-            Directive::Split(at) if !beside(module, Position::Before, at).is_some_and(|at| can_split(module, at)) => {
+            Directive::Split(at)
+                if !beside(module, Position::Before, at).is_some_and(|at| can_split(self.view, at)) =>
+            {
                 return Err(Skip::Immovable);
             }
             Directive::Swap(inst) if swapped_parts(self.view, inst).is_none() => return Err(Skip::Immovable),
-            Directive::Inline(call) if inlining(self.view, call).is_none() => return Err(Skip::Immovable),
+            Directive::Inline(call) if inlining(self.view, call).is_none() => return Err(Skip::NotInlinable),
             Directive::Hoist(inst) if !self.may_hoist(inst) => return Err(Skip::Immovable),
-            Directive::Promote(variable) if accesses(self.view, variable).is_none() => return Err(Skip::InUse),
+            Directive::Promote(variable) if accesses(self.view, variable).is_none() => return Err(Skip::NotPromotable),
             Directive::Region(first) | Directive::Outline(first) => {
                 let is_outlined = matches!(directive, Directive::Outline(_));
                 let agrees = self

@@ -10,8 +10,8 @@ use super::flow::Frame;
 use super::placement::{Place, anchor, builds_on, entry_block};
 use crate::matching::plan::{Directive, Operand, Plan, Step};
 use crate::spirv::decorations::Marks;
-use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
+use crate::spirv::opcodes::Section;
 use crate::spirv::{Id, Inst, Module, Op, cfg};
 
 pub type Made = SmallVec<[Inst; 4]>;
@@ -74,7 +74,9 @@ impl Editor {
         }) {
             self.lift(&mut job, first);
         }
+        let flags = self.stated_fast_math(old);
         self.run(&mut job);
+        flags.inspect(|&flags| self.hand_down_fast_math(flags, &job.made));
         let has_fewer = |module: &Module| {
             targets.iter().any(|&to| cfg::targets(module, root).all(|it| it != to)) || module.op(root) != former.0
         };

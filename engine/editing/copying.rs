@@ -8,8 +8,8 @@ use super::Editor;
 use super::commit::Job;
 use super::placement::entry_block;
 use super::regions::{between, crossing};
-use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
+use crate::spirv::opcodes::Section;
 use crate::spirv::{Id, Inst, Module, Op};
 
 pub(super) type Renaming = FxHashMap<Id, Id>;
@@ -94,7 +94,12 @@ impl Editor {
             self.add_local(function, &encode(Op::Variable, pointer, variable, &[StorageClass::Function as u32]));
             let module = &mut self.view.module;
             let described = module.notes(value).filter(|note| !module.is_global(*note) && !code.contains(note));
-            described.collect::<Vec<_>>().into_iter().for_each(|note| module.remove(note));
+            for note in described.collect::<Vec<_>>() {
+                if job.anchor == Some(note) {
+                    job.anchor = module.after(note).next();
+                }
+                module.remove(note);
+            }
             module.replace_uses(value, loaded, &code);
             module.insert_before(exit, &encode(Op::Store, 0, 0, &[variable, value]));
             job.anchor = Some(module.insert_before(job.place(), &encode(Op::Load, ty, loaded, &[variable])));

@@ -9,10 +9,10 @@ use crate::matching::plan::{Instance, Operand, Plan};
 use crate::semantics::typing::Type;
 use crate::spirv::constants::spell_scalar;
 use crate::spirv::features::Feature;
-use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
+use crate::spirv::opcodes::Section;
 use crate::spirv::operands::string_words;
-use crate::spirv::{Constant, Id, Inst, Numeric, Op};
+use crate::spirv::{Constant, Id, Inst, Numeric, Op, Version};
 
 impl Editor {
     pub(super) fn add_to(&mut self, section: Section, words: &[u32]) -> Inst {
@@ -101,12 +101,20 @@ impl Editor {
         self.pending.features.push(feature);
         self.added.extend(Some(feature).filter(|it| !self.added.contains(it)));
         match feature {
-            Feature::Capability(value) => self.add_to(Section::Capabilities, &encode(Op::Capability, 0, 0, &[value])),
+            Feature::Capability(value) => {
+                self.add_to(Section::Capabilities, &encode(Op::Capability, 0, 0, &[value]));
+            }
             Feature::Extension(name) => {
                 let name: Words = string_words(name.as_bytes()).collect();
-                self.add_to(Section::Extensions, &encode(Op::Extension, 0, 0, &name))
+                self.add_to(Section::Extensions, &encode(Op::Extension, 0, 0, &name));
             }
-        };
+            Feature::Version(version) => self.raise_version(version),
+        }
+    }
+
+    pub(super) fn raise_version(&mut self, version: Version) {
+        self.view.module.version = self.view.module.version.max(version);
+        self.pending.has_new_version = true;
     }
 
     /// Carries out a plan that only declares, and gives its result.

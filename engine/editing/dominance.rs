@@ -1,25 +1,13 @@
 //! Bringing each value to its uses again after a function's blocks have changed.
 
-use rspirv::spirv::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
+use crate::matching::handles;
 use crate::spirv::cfg::{Block, Cfg};
 use crate::spirv::module::{Words, encode};
 use crate::spirv::uses::Role;
 use crate::spirv::{Id, Inst, Module, Op};
-
-/// Whether an instruction gives an image or a sampler, and would give the same anywhere.
-fn is_repeatable_handle(module: &Module, inst: Inst) -> bool {
-    let is_fixed = || {
-        module
-            .pointer(module.type_of(module.operand(inst, 0)))
-            .is_some_and(|it| it.0 == StorageClass::UniformConstant as u32)
-    };
-    module.is_handle(module.result_type(inst))
-        && (matches!(module.op(inst), Op::SampledImage | Op::Image | Op::CopyObject)
-            || module.op(inst) == Op::Load && is_fixed())
-}
 
 /// Takes every word for an id, which is quicker than to ask the grammar.
 fn uses_another_block(module: &Module, inst: Inst) -> bool {
@@ -57,7 +45,8 @@ impl Editor {
                     self.view.module.set_word(user, index, filler);
                     continue;
                 };
-                let is_handle = !is_phi && !module.op(user).is_debug_info() && is_repeatable_handle(module, definition);
+                let is_handle =
+                    !is_phi && !module.op(user).is_debug_info() && handles::is_repeatable(module, definition);
                 let is_pointer = !is_phi
                     && module.op(definition).is_pure()
                     && module.pointer(module.result_type(definition)).is_some();

@@ -100,10 +100,7 @@ impl Editor {
                 }
             }
             Directive::Remove(inst) => self.pending.removals.push(inst),
-            Directive::Raise(version) => {
-                self.view.module.version = self.view.module.version.max(version);
-                self.pending.has_new_version = true;
-            }
+            Directive::Raise(version) => self.raise_version(version),
         }
         0
     }

@@ -1,8 +1,8 @@
 //! Copying a function from another module, with all that it rests on.
 
 use super::Editor;
-use crate::spirv::layout::Section;
 use crate::spirv::module::Words;
+use crate::spirv::opcodes::Section;
 use crate::spirv::uses::Role;
 use crate::spirv::{Id, Inst, Module, Op};
 

@@ -27,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
 pub use admission::admit;
+use retype::{MAX_NESTING, MAX_PARTS};
 pub use sweep::{Dying, would_die};
 
 use crate::matching::View;
@@ -44,10 +45,12 @@ pub enum Refusal {
     Growth,
     #[error("the result needs more ids than SPIR-V's limit of {MAX_BOUND}")]
     Ids,
-    #[error("an entry point would list more variables than an instruction can hold")]
+    #[error("an entry point would list more variables than fit in the limit of 65535 words")]
     Interface,
     #[error("the rules changed a type or a function's parameters, and left `{0}`, which doesn't suit that")]
     Unsuited(String),
+    #[error("`{0}` would have to convert a value past the limits of {MAX_PARTS} parts and {MAX_NESTING} levels")]
+    Unconvertible(String),
 }
 
 pub struct Editor {
@@ -131,6 +134,7 @@ impl Editor {
         self.mend_functions();
         self.pending.reshaped.iter().for_each(|&function| self.view.forget_analysis(function));
         self.pending.stale.drain().for_each(|function| self.view.forget_locals(function));
+        self.view.forget_invariant_slice();
         self.remove_repeats();
         let module = &self.view.module;
         let is_note = |&inst: &Inst| {

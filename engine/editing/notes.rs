@@ -1,12 +1,12 @@
 //! The names, decorations and debug information of values that are made, changed or removed.
 
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Capability, Decoration};
 use smallvec::SmallVec;
 
 use super::Editor;
 use crate::spirv::decorations::Marks;
-use crate::spirv::layout::Section;
 use crate::spirv::module::{Words, encode};
+use crate::spirv::opcodes::Section;
 use crate::spirv::operands::string_words;
 use crate::spirv::{Id, Inst, Op};
 
@@ -29,6 +29,22 @@ impl Editor {
         for decoration in [Decoration::RelaxedPrecision, Decoration::NoContraction, Decoration::NonUniform] {
             if lacking.contains(Marks::of(decoration as u32)) {
                 self.add_note(Op::Decorate, &[id, decoration as u32]);
+            }
+        }
+    }
+
+    /// The fast-math flags of a value in a shader, where they may be fewer than the default.
+    pub(super) fn stated_fast_math(&self, id: Id) -> Option<u32> {
+        self.view.features.has(Capability::FloatControls2).then_some(())?;
+        self.view.module.decoration(id, Decoration::FPFastMathMode)?.first().copied()
+    }
+
+    /// Holds new arithmetic to the flags of the instruction that it replaces.
+    pub(super) fn hand_down_fast_math(&mut self, flags: u32, made: &[Inst]) {
+        for &inst in made {
+            let id = self.view.module.result(inst);
+            if self.view.module.op(inst).computes_with_floats() && self.stated_fast_math(id).is_none() {
+                self.add_note(Op::Decorate, &[id, Decoration::FPFastMathMode as u32, flags]);
             }
         }
     }
@@ -81,6 +97,12 @@ impl Editor {
     /// Makes a note stop describing `id`.
     fn detach(&mut self, note: Inst, id: Id) {
         let module = &mut self.view.module;
+        if let (Op::GroupMemberDecorate, [group, targets @ ..]) = (module.op(note), module.operands(note))
+            && let others @ [_, ..] = &Vec::from_iter(targets.chunks(2).filter(|it| it[0] != id))[..]
+        {
+            let operands = [&[*group][..], &others.concat()].concat();
+            return module.rewrite(note, &encode(Op::GroupMemberDecorate, 0, 0, &operands));
+        }
         if let (Op::GroupDecorate, [group, targets @ ..]) = (module.op(note), module.operands(note))
             && targets.iter().any(|&target| target != id)
         {

@@ -4,7 +4,7 @@ use rspirv::spirv::StorageClass;
 
 use crate::language::Position;
 use crate::matching::plan::{Operand, Plan, Step};
-use crate::spirv::layout::Section;
+use crate::spirv::opcodes::{Section, Traits};
 use crate::spirv::{Id, Inst, Module, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Place {
             Op::Phi if step.directive.is_none() => Place::Phis,
             Op::FunctionParameter => Place::Parameters,
             op if op.is_variable() && is_local => Place::Variables,
-            op if op.is_variable() || op == Op::Undef => Place::Section(Section::Globals),
+            op if op.is_variable() || op.has(Traits::UNDEFINED) => Place::Section(Section::Globals),
             op => op.section().map_or(Place::Code, Place::Section),
         }
     }

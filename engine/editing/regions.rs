@@ -79,6 +79,7 @@ pub fn is_region(view: &View, first: Inst, end: Inst, is_outlined: bool) -> bool
         let block = module.block(inst).filter(|&block| module.loop_merge(block).is_none());
         block.and_then(|block| first_code(module, block)).is_some_and(|code| module.order(code) <= module.order(inst))
             && !(module.op(inst).is_terminator() && module.merge_before(inst).is_some())
+            && !view.strands_handle(inst)
     };
     // The way from one to the other passes over each construct as a whole.
     let onwards = |&block: &Id| {

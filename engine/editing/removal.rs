@@ -2,7 +2,7 @@
 
 use super::Editor;
 use crate::matching::abilities::{is_removable, way_through};
-use crate::spirv::layout::Section;
+use crate::spirv::opcodes::Section;
 use crate::spirv::{Id, Inst, Op};
 
 impl Editor {

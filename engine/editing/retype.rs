@@ -6,11 +6,11 @@ use crate::spirv::names::Names;
 use crate::spirv::{Class, Id, Inst, Module, Op, disassemble};
 
 /// How deep the types of a converted value may nest, and how many parts it may have.
-const MAX_NESTING: usize = 64;
-const MAX_PARTS: u64 = 1 << 14;
+pub(super) const MAX_NESTING: usize = 64;
+pub(super) const MAX_PARTS: u64 = 1 << 14;
 
-fn unsuited(module: &Module, inst: Inst) -> Refusal {
-    Refusal::Unsuited(disassemble::instruction(module, inst, &Names::friendly(module)))
+fn shown(module: &Module, inst: Inst) -> String {
+    disassemble::instruction(module, inst, &Names::friendly(module))
 }
 
 impl Editor {
@@ -21,7 +21,11 @@ impl Editor {
             for (user, word) in self.view.module.uses(id).collect::<Vec<_>>() {
                 self.pending.stale.extend(self.view.module.function(user));
                 let operand = word.wrapping_sub(self.view.module.op(user).head());
-                self.follow_type(id, former, user, operand).ok_or_else(|| unsuited(&self.view.module, user))?;
+                let mut parts = 0;
+                if self.follow_type(id, former, user, operand, &mut parts).is_none() {
+                    let refusal = if parts > MAX_PARTS { Refusal::Unconvertible } else { Refusal::Unsuited };
+                    return Err(refusal(shown(&self.view.module, user)));
+                }
             }
         }
         for function in std::mem::take(&mut self.pending.resigned) {
@@ -47,8 +51,9 @@ impl Editor {
         }
     }
 
-    /// `None` if an instruction can't take the new type of `id`, which is that operand of it.
-    fn follow_type(&mut self, id: Id, former: Id, user: Inst, operand: usize) -> Option<()> {
+    /// `None` if an instruction can't take the new type of `id`, which is that operand of it. `parts` counts those
+    /// that are converted.
+    fn follow_type(&mut self, id: Id, former: Id, user: Inst, operand: usize, parts: &mut u64) -> Option<()> {
         let module = &self.view.module;
         let (op, ty, own) = (module.op(user), module.type_of(id), module.result_type(user));
         let pointer = module.pointer(ty);
@@ -78,11 +83,11 @@ impl Editor {
             (Op::Load, 0) if pointer?.1 != own => {
                 let (operands, result) = (Words::from_slice(module.operands(user)), module.result(user));
                 let loaded = self.add_value(user, Op::Load, pointer?.1, &operands);
-                let converted = self.convert(loaded, own, user, 0, &mut 0)?;
+                let converted = self.convert(loaded, own, user, 0, parts)?;
                 self.view.module.rewrite(user, &encode(Op::CopyObject, own, result, &[converted]));
             }
             (Op::Store, 0) => {
-                let converted = self.convert(module.operand(user, 1), pointer?.1, user, 0, &mut 0)?;
+                let converted = self.convert(module.operand(user, 1), pointer?.1, user, 0, parts)?;
                 self.view.module.set_word(user, 2, converted);
             }
             (Op::Load | Op::EntryPoint, _) => {}
@@ -126,8 +131,8 @@ impl Editor {
             return Some(self.add_value(next, op, to, &[value]));
         }
         let count = module.part_count(from).filter(|&count| module.part_count(to) == Some(count))?;
-        *parts = parts.saturating_add(count);
-        (depth < MAX_NESTING && *parts <= MAX_PARTS).then_some(())?;
+        *parts = if depth < MAX_NESTING { parts.saturating_add(count) } else { u64::MAX };
+        (*parts <= MAX_PARTS).then_some(())?;
         let mut converted = Words::new();
         for index in 0..count as u32 {
             let [old, new] = [from, to].map(|ty| self.view.module.part_type(ty, Some(index)));
@@ -160,6 +165,6 @@ impl Editor {
             }
         };
         let mut touched = calls.chain(self.joined.iter().copied()).filter(|&inst| module.is_present(inst));
-        touched.find(|inst| !suits(inst)).map_or(Ok(()), |inst| Err(unsuited(module, inst)))
+        touched.find(|inst| !suits(inst)).map_or(Ok(()), |inst| Err(Refusal::Unsuited(shown(module, inst))))
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Editor;
 use crate::matching::View;
 use crate::spirv::locals::{Source, is_plain_access};
+use crate::spirv::opcodes::Traits;
 use crate::spirv::{Inst, Op};
 
 /// How many instructions [`would_die`] looks at.
@@ -19,8 +20,8 @@ fn is_disposable(view: &View, inst: Inst) -> bool {
             is_plain_access(&module.operands(inst)[1..]) && (!view.features.has_volatile || is_known())
         }
         // A decorated constant, such as the workgroup size, speaks to the host.
-        op if op.is_constant() || op == Op::Undef => module.notes(id).all(|note| module.op(note) == Op::Name),
-        op => op.is_removable() && !module.is_global(inst),
+        op if op.is_constant() || op.has(Traits::UNDEFINED) => module.notes(id).all(|note| module.op(note) == Op::Name),
+        _ => view.has_no_effect(inst) && !module.is_global(inst),
     }
 }
 

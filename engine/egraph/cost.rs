@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::language::options::{COSTS, MAX_GROWTH, Options};
 use crate::language::{Program, Value};
 use crate::spirv::Op;
+use crate::spirv::opcodes::Traits;
 
 const INSTRUCTION: u32 = 64;
 /// The most that one operation may cost, in instructions.
@@ -45,7 +46,7 @@ impl Costs {
             _ if op.is_shared() => return 0,
             UDiv | SDiv | UMod | SRem | SMod | FRem | FMod => 24,
             FDiv => 16,
-            _ if (GlslSin..=GlslMatrixInverse).contains(&op) => 20,
+            _ if op.has(Traits::SLOW) => 20,
             MatrixTimesMatrix => 16,
             VectorExtractDynamic | VectorInsertDynamic => 8,
             GlslFma | GlslFMix => 6,

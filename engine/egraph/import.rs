@@ -25,10 +25,12 @@ pub fn source(view: &View, id: Id) -> Id {
 /// Whether an instruction can be a node with children.
 pub fn is_transparent(view: &View, inst: Inst) -> bool {
     let (module, op) = (&view.module, view.module.op(inst));
+    let id = module.result(inst);
     (op.is_pure() || op == Op::ConstantComposite)
         && module.operands(inst).len() <= MAX_VALUES
-        && !module.marks(module.result(inst)).is_opaque()
-        && !module.is_handle(module.result_type(inst))
+        && !module.marks(id).is_opaque()
+        && view.split_operands(inst).0.iter().chain([&id]).all(|&value| module.is_regular(module.type_of(value)))
+        && !(view.feeds_invariant(id) && op.computes_with_floats())
 }
 
 #[derive(Default, PartialEq, Eq, Hash)]

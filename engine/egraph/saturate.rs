@@ -7,11 +7,11 @@ use super::index::Index;
 use super::node::{Head, Key, Node};
 use super::site::Site;
 use crate::language::program::Action;
-use crate::matching::plan::{Operand, Plan, Skip};
+use crate::matching::plan::{Operand, Plan, Skip, Step};
 use crate::matching::{Classes, Context, Fault, Machine, Origin, State};
 use crate::semantics::typing::Type;
-use crate::spirv::Id;
 use crate::spirv::decorations::Marks;
+use crate::spirv::{Id, Op};
 
 /// How many steps a chain of rules may take from the code as written.
 const MAX_ROUNDS: usize = 8;
@@ -90,6 +90,7 @@ impl Site<'_> {
             let Action::Rewrite(right) = &entry.variant.action else { continue };
             let outcome = machine.search(entry.variant, entry.rule.needs, &form, FUEL, &mut |machine| {
                 match machine.plan(right, None, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
+                    Ok(plan) if !machine.allows_plan(entry.rule.needs, &plan) => {}
                     Ok(plan) => {
                         let of_node =
                             |it: &_| if let Origin::Node(node, via) = *it { Some((key(node), via)) } else { None };
@@ -176,7 +177,12 @@ impl Site<'_> {
                     |it| matches!(*it, Operand::Class(class) if self.graph.find(key(class)) == self.graph.find(child)),
                 )
         };
+        // A selection stops the poison of the choice that it doesn't take, which the matched code may pass on.
+        let stops_poison = |step: &Step| {
+            step.op == Op::Select && !step.operands[1..].iter().all(|it| matches!(it, Operand::Constant(_)))
+        };
         !marks.intersects(Marks::RELAXED | Marks::NO_WRAP)
+            && !plan.steps.iter().any(stops_poison)
             && matched.iter().all(is_total)
             && (plan.steps.is_empty() || matched.iter().flat_map(|it| &self.graph.node(it.0).children).all(is_kept))
     }

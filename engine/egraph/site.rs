@@ -131,6 +131,10 @@ impl Classes for Site<'_> {
         (bits.zeros, bits.ones)
     }
 
+    fn is_stable(&self, class: u32) -> bool {
+        self.constant(class).is_some() || self.id(class).is_some_and(|id| self.view.is_stable(id))
+    }
+
     fn id(&self, class: u32) -> Option<Id> {
         self.graph.value_in(key(class)).map(|value| self.ids[value]).inspect(|_| self.is_particular.set(true))
     }

@@ -92,6 +92,8 @@ builtins! {
     KnownZeros "known_zeros" (Id) -> Bits;
     /// The bits that are 1 on every run, in every lane.
     KnownOnes "known_ones" (Id) -> Bits;
+    /// Whether it is sure to be neither poison nor undefined.
+    IsStable "is_stable" (Id) -> Bool;
     /// Whether it or one of its members has the decoration.
     Decorated "decorated" (Id, Enumerant(Kind::Decoration)) -> Bool;
 

@@ -17,7 +17,7 @@ pub use errors::{Located, Problem, RuleErrors};
 pub use parse::format::format;
 pub use program::Program;
 pub use source::{Origin, Source, Span};
-pub use syntax::{BinaryOp, Position, RuleKind, Severity, Stage, UnaryOp};
+pub use syntax::{BinaryOp, Duty, Position, RuleKind, Severity, Stage, UnaryOp};
 pub use value::Value;
 
 use syntax::{File, ItemKind};

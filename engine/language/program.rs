@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::builtins::Builtin;
 use super::options::{OptionDeclaration, Options};
-use super::{BinaryOp, Position, Problem, RuleKind, Severity, Source, Span, Stage, UnaryOp, Value};
+use super::{BinaryOp, Duty, Position, Problem, RuleKind, Severity, Source, Span, Stage, UnaryOp, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::Classes;
 use crate::spirv::{Environment, Id, Kind, Numeric, Op};
@@ -33,6 +33,7 @@ pub struct Rule {
     pub name: String,
     pub kind: RuleKind,
     pub stage: Option<Stage>,
+    pub duty: Option<Duty>,
     /// It is a `simplify` rule, run backwards.
     pub is_reversed: bool,
     pub doc: String,

@@ -73,6 +73,23 @@ impl Stage {
     }
 }
 
+/// What it means when a `rule` matches and its right side can't be carried out, if not a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Duty {
+    /// Nothing is amiss.
+    Optional,
+    /// The module is refused.
+    Required,
+}
+
+impl Duty {
+    pub const ALL: [Duty; 2] = [Duty::Optional, Duty::Required];
+
+    pub fn word(self) -> &'static str {
+        ["optional", "required"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Position {
     Before,
@@ -82,6 +99,7 @@ pub enum Position {
 pub struct Rule {
     pub kind: RuleKind,
     pub stage: Option<(Stage, Span)>,
+    pub duty: Option<(Duty, Span)>,
     pub needs: Vec<Name>,
     /// Each leading `for`: what it binds, and its list.
     pub variants: Vec<(Term, Term)>,

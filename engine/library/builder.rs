@@ -19,6 +19,7 @@ pub struct Builder {
     settings: Vec<(String, String)>,
     only: Vec<String>,
     environment: Option<String>,
+    is_strict: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,13 +59,19 @@ impl Builder {
         self
     }
 
+    /// Makes [`RuleSet::apply`] fail where a rule leaves a match alone or never settles, as `--strict` does.
+    pub fn strict(mut self, is_strict: bool) -> Builder {
+        self.is_strict = is_strict;
+        self
+    }
+
     /// Reads and compiles the rules.
     pub fn build(self) -> Result<RuleSet, Error> {
         guarded(|| {
             let environment = self.environment.as_deref().map(str::parse).transpose().map_err(Report::msg::<String>)?;
             let program = language::compile(self.sources()?, &files::resolve, Purpose::Running)?;
             let compiled = Compiled::try_new(program, |program| self.select(program)).map_err(Report::msg)?;
-            Ok(RuleSet { compiled: Arc::new(compiled), environment })
+            Ok(RuleSet { compiled: Arc::new(compiled), environment, is_strict: self.is_strict })
         })
     }
 

@@ -26,6 +26,7 @@ use crate::spirv::{Environment, binary};
 pub struct RuleSet {
     compiled: Arc<Compiled>,
     environment: Option<Environment>,
+    is_strict: bool,
 }
 
 struct Selections<'a> {
@@ -49,7 +50,7 @@ pub struct Applied<M> {
     pub module: M,
     /// How often each rule fired, by its name.
     pub fired: BTreeMap<String, u64>,
-    /// What `check` rules warn of.
+    /// The matches that a `rule` left alone, the `repeated` rules that never settled, and what `check` rules warn of.
     pub warnings: Vec<Finding>,
 }
 
@@ -69,13 +70,16 @@ impl RuleSet {
         Builder::default()
     }
 
-    /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error.
+    /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error, or if a match is left
+    /// alone by a `required` rule or in [strict](Builder::strict) mode.
     pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
         guarded(|| {
             let selection = &self.compiled.borrow_dependent().applying;
             let applied = apply::apply(selection, self.view(module)?, 0, false)?;
-            let warnings = Finding::all(&applied.findings, selection.program, &applied.view.module);
-            if applied.has_errors() {
+            let omitted = |omission| Finding::of_omission(omission, selection.program, self.is_strict);
+            let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
+            warnings.extend(Finding::all(&applied.findings, selection.program, &applied.view.module));
+            if warnings.iter().any(|it| it.is_error) {
                 return Err(reports::Rejection(warnings).into());
             }
             let mut fired = BTreeMap::new();

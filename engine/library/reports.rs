@@ -5,6 +5,7 @@ use std::fmt;
 use miette::{Diagnostic, Report};
 
 use crate::drivers::check;
+use crate::drivers::omissions::Omission;
 use crate::language::{Program, Severity};
 use crate::spirv::names::Names;
 use crate::spirv::{Module, disassemble};
@@ -22,10 +23,10 @@ impl Error {
 }
 
 #[derive(Debug, thiserror::Error, Diagnostic)]
-#[error("a check failed: {}", .0.iter().find(|it| it.is_error).map_or("", |it| &it.message))]
+#[error("the module is refused: {}", .0.iter().find(|it| it.is_error).map_or("", |it| &it.message))]
 pub struct Rejection(#[related] pub Vec<Finding>);
 
-/// A match of a `check` rule.
+/// A match of a `check` rule, or one that a `rule` left undone.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
@@ -41,6 +42,15 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub(super) fn of_omission(omission: &Omission, program: &Program, is_strict: bool) -> Finding {
+        Finding {
+            rule: program.rules[omission.rule].name.clone(),
+            is_error: omission.is_error(program, is_strict),
+            message: omission.message(program),
+            instruction: omission.instruction.clone(),
+        }
+    }
+
     pub(super) fn all(findings: &[check::Finding], program: &Program, module: &Module) -> Vec<Finding> {
         let names = std::cell::LazyCell::new(|| Names::friendly(module));
         let show = |finding: &check::Finding| Finding {

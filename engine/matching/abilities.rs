@@ -1,13 +1,14 @@
 //! Which instructions can be removed, inlined or promoted and leave the module valid.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use rspirv::spirv::{Decoration, LinkageType, StorageClass};
 use smallvec::SmallVec;
 
-use super::View;
+use super::{View, handles};
 use crate::semantics::Dialect;
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::Missing;
 use crate::spirv::locals::is_plain_access;
+use crate::spirv::opcodes::Traits;
 use crate::spirv::{Id, Inst, Module, Op, cfg};
 
 /// How many of the types within a promoted variable's are looked at.
@@ -96,13 +97,16 @@ pub struct Inlining {
 
 pub fn inlining(view: &View, call: Inst) -> Option<Inlining> {
     let (module, callee) = (&view.module, view.module.operand(call, 0));
-    (module.op(call) == Op::FunctionCall && module.function(call) != Some(callee)).then_some(())?;
+    (module.op(call) == Op::FunctionCall && module.function(call) != Some(callee) && is_final(module, callee))
+        .then_some(())?;
     let (mut returns, mut constructs, mut may_not_return) = (Vec::new(), Vec::new(), false);
     for inst in module.body(callee) {
         match module.op(inst) {
             Op::Unknown | Op::ExtInst => return None,
             // A decorated parameter may stand for a copy of its argument.
             Op::FunctionParameter if module.marks(module.result(inst)).is_opaque() => return None,
+            Op::ReturnValue if handles::is_stuck(module, module.operand(inst, 0)) => return None,
+            op if op.has(Traits::CONTINUATION) => return None,
             Op::Return | Op::ReturnValue if let Some((analysis, block)) = view.locate(inst) => {
                 returns.push(inst);
                 constructs.extend(analysis.constructs(module).around(module, block));
@@ -120,16 +124,32 @@ pub fn inlining(view: &View, call: Inst) -> Option<Inlining> {
     let is_possible = !returns.is_empty()
         && (!needs_switch || can_join())
         && (!may_not_return || view.continues(call) == Some(false));
-    (is_possible && can_split(module, call)).then_some(Inlining { call, returns, needs_switch })
+    (is_possible && can_split(view, call)).then_some(Inlining { call, returns, needs_switch })
 }
 
-/// A loop's header passes its branch on to a block with no merge of its own, so that may not choose within the loop.
-pub fn can_split(module: &Module, at: Inst) -> bool {
-    module.block(at).and_then(|block| module.loop_merge(block)).is_none_or(|merge| {
-        let targets = module.after(merge).take(1).flat_map(|branch| cfg::targets(module, branch));
-        let mut within = targets.filter(|to| !module.operands(merge)[..2].contains(to));
-        within.next().is_none_or(|first| within.all(|other| other == first))
+/// Whether a function's body is all there is to say of a call. The linker may replace a weak definition, and a
+/// decoration may give the body modes of its own.
+fn is_final(module: &Module, function: Id) -> bool {
+    module.decorations(function).iter().all(|it| match Decoration::from_u32(it.decoration) {
+        Some(Decoration::LinkageAttributes) => {
+            let linkage = it.parameters.last().and_then(|&last| LinkageType::from_u32(last));
+            matches!(linkage, Some(LinkageType::Export | LinkageType::LinkOnceODR))
+        }
+        Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE) => true,
+        _ => !Marks::of(it.decoration).contains(Marks::OTHER),
     })
+}
+
+/// Whether a block may be cut before an instruction.
+pub fn can_split(view: &View, at: Inst) -> bool {
+    let module = &view.module;
+    // A loop's header passes its branch on to a block with no merge of its own, so that may not choose within the loop.
+    !view.strands_handle(at)
+        && module.block(at).and_then(|block| module.loop_merge(block)).is_none_or(|merge| {
+            let targets = module.after(merge).take(1).flat_map(|branch| cfg::targets(module, branch));
+            let mut within = targets.filter(|to| !module.operands(merge)[..2].contains(to));
+            within.next().is_none_or(|first| within.all(|other| other == first))
+        })
 }
 
 /// Whether values of a type can be built, taken apart and joined by phis.
@@ -139,7 +159,7 @@ fn is_plain(view: &View, ty: Id) -> bool {
         let Some(ty) = pending.pop() else { return missing.is_empty() };
         match (module.numeric(ty), module.definition_of(ty)) {
             (Some(numeric), _) if view.features.require_arithmetic(numeric, &mut missing).is_ok() => {}
-            (_, Some((Op::TypeStruct, members))) => pending.extend_from_slice(members),
+            (_, Some((Op::TypeStruct, members))) if !module.is_continued(ty) => pending.extend_from_slice(members),
             (_, Some((Op::TypeMatrix | Op::TypeArray, &[part, _]))) => pending.push(part),
             _ => return false,
         }

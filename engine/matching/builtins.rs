@@ -24,7 +24,7 @@ impl<'a> Machine<'a> {
             let minor = earlier.find(|&minor| domain.suppose(minor == view.module.version.0)).unwrap_or(earlier.end);
             return Some(Value::Float(f64::from(10 + minor) / 10.0));
         };
-        if matches!(builtin, SingleUse | KnownZeros | KnownOnes) {
+        if matches!(builtin, SingleUse | KnownZeros | KnownOnes | IsStable) {
             self.depend_on(first);
         }
         if let Value::New(step) = first {
@@ -70,6 +70,11 @@ impl<'a> Machine<'a> {
                 };
                 Some(Value::Constant(Constant::splat(ty, if builtin == KnownZeros { zeros } else { ones })))
             }
+            IsStable => Some(Value::Bool(match *first {
+                Value::Class(class) => self.classes().is_stable(class),
+                Value::Id(id) => view.is_stable(id),
+                _ => matches!(first, Value::Constant(_)),
+            })),
             Decorated => {
                 let decoration = arguments[1].as_enumerant(Kind::Decoration)?;
                 let own = |id| Some(view.module.decorations(id).iter().find(|it| it.decoration == decoration)?.inst);

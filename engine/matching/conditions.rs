@@ -4,7 +4,7 @@ use super::machine::Then;
 use super::{Form, Machine};
 use crate::language::Value;
 use crate::language::program::{Condition, Expr, Items, Pattern};
-use crate::spirv::layout::Section;
+use crate::spirv::opcodes::Section;
 use crate::spirv::{Id, Inst, Op};
 
 impl<'a> Machine<'a> {

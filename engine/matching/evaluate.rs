@@ -13,6 +13,10 @@ const MAX_RECURSION: usize = 1 << 14;
 /// The stack that the largest `def` can take between two calls.
 const FRAME_BYTES: usize = 4 << 20;
 
+/// The longest list, and the longest string in bytes, that a rule may build.
+const MAX_ITEMS: usize = 1 << 21;
+const MAX_TEXT: usize = 1 << 20;
+
 pub type Values = SmallVec<[Value; 3]>;
 
 impl Machine<'_> {
@@ -93,19 +97,24 @@ impl Machine<'_> {
                     list => list.as_list()?.get(index).map(|item| self.by_result(item)),
                 }
             }
-            Expr::List(items) => Some(Value::List(self.values(items)?.into_iter().collect())),
+            Expr::List(items) => self.values(items).and_then(|items| self.list(items)),
             Expr::Collect(condition, item) => {
-                let mut items = Vec::new();
+                let mut items = Values::new();
                 let failed = self.solve(condition, &mut |machine| machine.add_values(item, &mut items).is_none());
-                (!failed).then(|| Value::List(items.into()))
+                (!failed).then(|| self.list(items))?
             }
             Expr::Mask(kind, bits, parameters) => {
                 Some(Value::Enumerant(*kind, *bits, Some(self.values(parameters)?.into_iter().collect())))
             }
             Expr::Message(pieces) => {
-                let pieces =
-                    pieces.iter().map(|piece| Some(self.evaluate(piece).map_or("?".into(), |value| self.show(&value))));
-                Some(Value::Text(pieces.collect::<Option<String>>()?.into()))
+                let mut text = String::new();
+                for piece in pieces {
+                    text += &self.evaluate(piece).map_or("?".into(), |value| self.show(&value));
+                    if text.len() > MAX_TEXT {
+                        return self.fail(format!("a string is longer than the limit of {MAX_TEXT} bytes"));
+                    }
+                }
+                self.spend(text.len() as u64 / 16).then(|| Value::Text(text.into()))
             }
             Expr::Instruction(head, operands) => {
                 let (Value::Op(op), ty) = (self.evaluate(&head[0])?, self.evaluate(&head[1])?) else { return None };
@@ -147,11 +156,35 @@ impl Machine<'_> {
         Some(values)
     }
 
-    fn add_values(&mut self, expr: &Expr, values: &mut impl Extend<Value>) -> Option<()> {
-        let Expr::Spread(list) = expr else { return self.evaluate(expr).map(|value| values.extend([value])) };
-        let list = self.evaluate(list)?;
-        values.extend(list.as_list()?.iter().cloned());
-        self.spend(list.as_list()?.len() as u64).then_some(())
+    fn add_values(&mut self, expr: &Expr, values: &mut Values) -> Option<()> {
+        let is_spread = matches!(expr, Expr::Spread(_));
+        let value = self.evaluate(if let Expr::Spread(list) = expr { list } else { expr })?;
+        let more = if is_spread { value.as_list()? } else { std::slice::from_ref(&value) };
+        if values.len() + more.len() > MAX_ITEMS {
+            return self.fail(format!("a list is longer than the limit of {MAX_ITEMS} items"));
+        }
+        values.extend(more.iter().cloned());
+        self.spend(if is_spread { more.len() as u64 } else { 0 }).then_some(())
+    }
+
+    /// Lists share their parts, so one that holds another twice is cheap to make. It is paid for by its whole size,
+    /// which is what showing or comparing it takes.
+    fn list(&mut self, items: Values) -> Option<Value> {
+        let mut pending: SmallVec<[&[Value]; 4]> = SmallVec::from_slice(&[&items[..]]);
+        while let Some(values) = pending.pop() {
+            for value in values {
+                match value {
+                    Value::Text(text) => self.spend(text.len() as u64 / 16).then_some(())?,
+                    Value::List(inner) | Value::Table(inner) => {
+                        self.spend(inner.len() as u64).then_some(())?;
+                        pending.push(inner);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        drop(pending);
+        Some(Value::List(items.into_iter().collect()))
     }
 
     pub(super) fn fact_word(&self, value: &Value) -> Option<u32> {
@@ -186,7 +219,7 @@ impl Machine<'_> {
             self.state.results.insert(key.clone(), None);
         }
         if self.state.recursion == MAX_RECURSION {
-            return self.fail(format!("`{}` recurses more than {MAX_RECURSION} deep", function.name));
+            return self.fail(format!("`{}` recurses deeper than the limit of {MAX_RECURSION}", function.name));
         }
         self.state.recursion += 1;
         let result = self

@@ -40,6 +40,7 @@ pub trait Classes {
     fn same(&self, a: u32, b: u32) -> bool;
     /// The bits known to be zero, and those known to be one.
     fn known_bits(&self, class: u32) -> (Lane, Lane);
+    fn is_stable(&self, class: u32) -> bool;
     /// A value of the module that is in the class.
     fn id(&self, class: u32) -> Option<Id>;
 }

@@ -19,7 +19,7 @@ use crate::semantics::{Concrete, Domain, Freedoms};
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::Feature;
 use crate::spirv::names::Names;
-use crate::spirv::{Class, Inst, Op};
+use crate::spirv::{Inst, Op};
 
 pub(super) type Then<'k, 'a> = &'k mut dyn FnMut(&mut Machine<'a>) -> bool;
 
@@ -207,19 +207,6 @@ impl<'a> Machine<'a> {
         let values = || self.matched().iter().filter(|it| !it.op.is_type() && !it.op.is_constant()).map(|it| it.marks);
         let restrictions = values().collect::<Marks>() & (Marks::PRECISE | Marks::NON_UNIFORM);
         restrictions | values().reduce(|a, b| a & b).unwrap_or_default() & Marks::RELAXED
-    }
-
-    pub fn allows(&self, needs: Freedoms) -> bool {
-        let allowed_by = |matched: &Matched| {
-            let form = self.form_at(matched.origin);
-            let types = form.operands.iter().chain([&form.result]).filter_map(|value| self.scalar_of(value));
-            let id = if let Value::Id(id) = form.result { Some(id) } else { None };
-            let mut widths = types.filter(|ty| ty.class == Class::Float).map(|ty| ty.width);
-            widths.all(|width| self.cx.view.freedoms(id, matched.marks, width).contains(needs))
-        };
-        needs.is_empty()
-            || self.cx.options.fast_math()
-                && self.matched().iter().filter(|it| it.op.computes_with_floats()).all(allowed_by)
     }
 
     /// Runs a traced part of a rule, which is matched against `value` if it is a pattern.

@@ -45,11 +45,22 @@ impl Place {
         let chains: smallvec::SmallVec<[Id; 4]> = std::iter::successors(Some(pointer), base).take(MAX_CHAINS).collect();
         let root = chains[chains.len() - 1];
         let mut place = *roots.entry(root).or_insert_with(|| Place::of_root(view, root));
+        let (class, mut ty) = module.pointer(module.type_of(root)).unwrap_or_default();
+        let is_physical =
+            class == StorageClass::PhysicalStorageBuffer as u32 || view.features.has(Capability::Addresses);
         for &index in
             chains.iter().rev().skip(1).filter_map(|&chain| module.definition_of(chain)).flat_map(|it| &it.1[1..])
         {
+            let index = module.scalar_constant(index).and_then(|it| u32::try_from(it).ok());
+            if is_physical {
+                // An index out of bounds is defined there, and may lead into any other part.
+                if index.zip(module.part_count(ty)).is_none_or(|(index, count)| u64::from(index) >= count) {
+                    return Place { path: [ANY; 4], depth: None, ..place };
+                }
+                ty = module.part_type(ty, index).unwrap_or_default();
+            }
             if let Some(slot) = place.depth.and_then(|depth| place.path.get_mut(depth)) {
-                *slot = module.scalar_constant(index).and_then(|it| it.try_into().ok()).unwrap_or(ANY);
+                *slot = index.unwrap_or(ANY);
             }
             place.depth = place.depth.map(|depth| depth + 1);
         }
@@ -69,6 +80,9 @@ impl Place {
             Some(&[name]) if name == BuiltIn::HelperInvocation as u32 => true,
             _ => view.features.has(Capability::RayTracingKHR) || view.features.has(Capability::RayTracingNV),
         };
+        // A buffer that is only read here may be written through another binding.
+        let is_aliased =
+            [Decoration::Aliased, Decoration::Coherent].iter().any(|&it| module.decoration(root, it).is_some());
         let kind = match class {
             Some(StorageClass::Function) => Kind::Function,
             Some(StorageClass::Private) => Kind::Private,
@@ -76,7 +90,9 @@ impl Place {
             Some(StorageClass::Workgroup) => Kind::Workgroup,
             Some(StorageClass::UniformConstant | StorageClass::PushConstant) => Kind::Fixed,
             Some(StorageClass::Input) if is_variable && !may_change() => Kind::Fixed,
-            Some(StorageClass::Uniform) if is_variable && module.decoration(whole, Decoration::Block).is_some() => {
+            Some(StorageClass::Uniform)
+                if is_variable && !is_aliased && module.decoration(whole, Decoration::Block).is_some() =>
+            {
                 Kind::Fixed
             }
             None | Some(StorageClass::Generic) => Kind::Any,

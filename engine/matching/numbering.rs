@@ -13,6 +13,7 @@ use crate::spirv::cfg::{Block, Cfg};
 use crate::spirv::decorations::Marks;
 use crate::spirv::locals::is_plain_access;
 use crate::spirv::module::Words;
+use crate::spirv::opcodes::{Effect, Traits};
 use crate::spirv::{Id, Inst, Op};
 
 /// How many places' contents are kept in mind, and how many instructions are looked at to carry them past a join.
@@ -51,12 +52,7 @@ struct Walk<'a> {
 
 /// Whether an instruction leaves memory, and what other invocations have done to it, as it is.
 fn is_quiet(view: &View, inst: Inst) -> bool {
-    let op = view.module.op(inst);
-    op.is_removable()
-        || op.is_branch()
-        || op.is_merge()
-        || op.is_debug_info()
-        || matches!(op, Op::Variable | Op::Line | Op::NoLine)
+    view.module.op(inst).effect() == Effect::Describes || view.has_no_effect(inst)
 }
 
 fn is_plain(view: &View, inst: Inst) -> bool {
@@ -161,8 +157,8 @@ impl Walk<'_> {
         match op {
             Op::Load if is_plain(view, inst) => self.load(inst, block),
             Op::Store if is_plain(view, inst) => self.store(inst),
-            Op::Undef => {}
-            _ if op.is_removable() => self.number(inst, block),
+            _ if op.has(Traits::UNDEFINED) => {}
+            _ if view.has_no_effect(inst) => self.number(inst, block),
             _ if !is_quiet(view, inst) => self.known.clear(),
             _ => {}
         }
@@ -212,14 +208,15 @@ impl Walk<'_> {
 
     fn store(&mut self, inst: Inst) {
         let [pointer, value] = [0, 1].map(|index| self.first(self.view.module.operand(inst, index)));
-        let place = self.place(pointer);
+        let (place, type_of) = (self.place(pointer), |id| self.view.module.type_of(id));
         match self.known.iter().find(|known| known.pointer == pointer) {
             Some(known) if known.value == value && place.is_own() => {
                 self.found.futile.insert(inst);
                 return;
             }
-            Some(known) => self.found.futile.extend(known.unread),
-            None => {}
+            // Through an untyped pointer, the earlier store may have covered more.
+            Some(known) if type_of(known.value) == type_of(value) => self.found.futile.extend(known.unread),
+            _ => {}
         }
         self.forget(&place);
         self.learn(Known { pointer, place, value, unread: Some(inst) });
@@ -230,8 +227,7 @@ impl Walk<'_> {
 fn dead_values(view: &View, function: Id) -> FxHashSet<Inst> {
     let module = &view.module;
     let has_no_effect = |inst: Inst| {
-        module.op(inst).is_removable()
-            || module.op(inst) == Op::Load && is_plain(view, inst) && !view.features.has_volatile
+        view.has_no_effect(inst) || module.op(inst) == Op::Load && is_plain(view, inst) && !view.features.has_volatile
     };
     // Only by a phi can a value keep itself alive. Any other goes when its last user does.
     let is_suspect =

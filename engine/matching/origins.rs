@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rspirv::spirv::{ExecutionMode, StorageClass};
+use rspirv::spirv::{Decoration, StorageClass};
 use smallvec::SmallVec;
 
 use super::view::{Analysis, View};
@@ -132,8 +132,7 @@ impl View {
     }
 
     pub fn folding(&self) -> Folding {
-        let rounds_otherwise = self.features.modes(ExecutionMode::RoundingModeRTZ).next().is_some();
-        Folding { dialect: self.dialect(), rounds_otherwise }
+        Folding { dialect: self.dialect(), rounds_otherwise: self.features.floats.is_unusual }
     }
 
     pub fn known_bits(&self, id: Id) -> KnownBits {
@@ -163,25 +162,44 @@ impl View {
         let may_be =
             |bits: i128, id: Id| self.constant(id).is_none_or(|it| it.lanes.contains(&(bits as u64 & it.ty.mask())));
         (op == Op::Select || op.deciding_bits().is_some_and(|bits| operands.iter().all(|&id| may_be(bits, id))))
-            && !operands.iter().all(|&id| self.is_given(id, MAX_DEPTH + 2))
+            && !operands.iter().all(|&id| self.is_given(id, MAX_DEPTH + 2, false))
     }
 
-    /// Whether a value comes of constants, inputs and buffers, by instructions that are always defined.
-    fn is_given(&self, id: Id, depth: usize) -> bool {
+    /// Whether a value is sure to be neither poison nor undefined.
+    pub fn is_stable(&self, id: Id) -> bool {
+        self.is_given(id, MAX_DEPTH + 2, true)
+    }
+
+    /// Whether a value comes of constants, inputs and buffers, by instructions that are always defined. If `is_strict`,
+    /// not of a buffer that the shader may have written poison to, nor by arithmetic that fast math may make poison.
+    fn is_given(&self, id: Id, depth: usize, is_strict: bool) -> bool {
         use StorageClass::*;
         let (module, Some(inst)) = (&self.module, self.module.definition(self.origin(id))) else { return false };
-        let class = || StorageClass::from_u32(module.operand(inst, 0));
-        match module.op(inst) {
-            Op::Load => depth > 0 && self.is_given(module.operand(inst, 0), depth - 1),
+        let is_given = |&id: &Id| depth > 0 && self.is_given(id, depth - 1, is_strict);
+        let is_block =
+            || module.pointer(module.result_type(inst)).and_then(|it| module.decoration(it.1, Decoration::Block));
+        match (module.op(inst), module.operands(inst)) {
+            (Op::Load, [pointer, ..]) => is_given(pointer),
             // A computed index may be out of bounds.
-            Op::AccessChain | Op::InBoundsAccessChain if let [base, indices @ ..] = module.operands(inst) => {
-                depth > 0 && indices.iter().all(|&it| module.op_of(it).is_constant()) && self.is_given(*base, depth - 1)
+            (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
+                indices.iter().all(|&it| module.op_of(it).is_constant()) && is_given(base)
             }
-            Op::Variable => matches!(class(), Some(Input | Uniform | PushConstant | StorageBuffer)),
-            op if op.is_total() || op == Op::ConstantComposite => {
-                depth > 0 && self.split_operands(inst).0.iter().all(|&id| self.is_given(id, depth - 1))
+            (Op::Variable, &[class, ..]) => match StorageClass::from_u32(class) {
+                Some(Input | PushConstant) => true,
+                Some(Uniform) => !is_strict || is_block().is_some(),
+                class => !is_strict && class == Some(StorageBuffer),
+            },
+            (op, _)
+                if is_strict
+                    && (op.computes_with_floats() || module.marks(module.result(inst)).contains(Marks::NO_WRAP)) =>
+            {
+                false
             }
-            op => op.is_constant(),
+            (op, _) if op.is_total() || op == Op::ConstantComposite => {
+                depth > 0 && self.split_operands(inst).0.iter().all(is_given)
+            }
+            (Op::FreezeKHR | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, _) => is_strict,
+            (op, _) => op.is_constant(),
         }
     }
 

@@ -212,6 +212,7 @@ impl<'a> Machine<'a> {
 
     /// A value as a message shows it.
     pub fn show(&mut self, value: &Value) -> String {
+        self.depend_on(value);
         match value {
             Value::Absent => "nothing".into(),
             Value::Bool(truth) => truth.to_string(),

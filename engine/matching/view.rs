@@ -1,22 +1,25 @@
-//! A module with what has been worked out about it: its control flow, its declarations, and what its floats may assume.
+//! A module with what has been worked out about it: its control flow, its data flow and its declarations.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use rspirv::spirv::{Capability, Decoration, ExecutionMode};
-use rustc_hash::FxHashMap;
+use rspirv::spirv::{Capability, ImageOperands};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::numbering::Numbering;
+use super::{handles, invariance};
+use crate::semantics::Dialect;
 use crate::semantics::typing::Type;
-use crate::semantics::{Dialect, Freedoms};
 use crate::spirv::cfg::{Block, Cfg};
 use crate::spirv::constructs::Constructs;
-use crate::spirv::decorations::Marks;
 use crate::spirv::features::Features;
 use crate::spirv::locals::Locals;
 use crate::spirv::module::{Words, encode};
-use crate::spirv::{Environment, Id, Inst, Module, Numeric, Op};
+use crate::spirv::opcodes::Effect;
+use crate::spirv::operands::Span;
+use crate::spirv::{Environment, Id, Inst, Kind, Module, Op};
 
 /// How many blocks up a dominator is looked for before the whole function is analysed.
 const NEAR: usize = 24;
@@ -30,10 +33,29 @@ pub struct View {
     /// The functions whose parameters rules have changed. Their calls need not suit them until the end.
     pub resigned: BTreeSet<Id>,
     analyses: RefCell<FxHashMap<Id, Rc<Analysis>>>,
-    /// With the module's clock when they were found.
-    numberings: RefCell<(u32, FxHashMap<Id, Rc<Numbering>>)>,
+    /// By function, and by block.
+    numberings: UntilEdited<Numbering>,
+    uncuttable: UntilEdited<Vec<RangeInclusive<u64>>>,
+    invariant_slice: OnceCell<FxHashSet<Id>>,
     /// Types and constants by their words, with zero for the result.
     declarations: OnceCell<FxHashMap<Words, Inst>>,
+}
+
+/// Results that any edit of the module makes stale.
+#[derive(Default)]
+struct UntilEdited<T> {
+    clock: Cell<u32>,
+    known: RefCell<FxHashMap<Id, Rc<T>>>,
+}
+
+impl<T> UntilEdited<T> {
+    fn get(&self, module: &Module, key: Id, compute: impl FnOnce() -> T) -> Rc<T> {
+        let mut known = self.known.borrow_mut();
+        if self.clock.replace(module.clock()) != module.clock() {
+            known.clear();
+        }
+        known.entry(key).or_insert_with(|| compute().into()).clone()
+    }
 }
 
 pub struct Analysis {
@@ -67,7 +89,9 @@ impl View {
             facts: BTreeSet::new(),
             resigned: BTreeSet::new(),
             analyses: RefCell::default(),
-            numberings: RefCell::default(),
+            numberings: UntilEdited::default(),
+            uncuttable: UntilEdited::default(),
+            invariant_slice: OnceCell::new(),
             declarations: OnceCell::new(),
         }
     }
@@ -82,11 +106,7 @@ impl View {
     }
 
     pub(super) fn numbering(&self, function: Id) -> Rc<Numbering> {
-        let (clock, known) = &mut *self.numberings.borrow_mut();
-        if std::mem::replace(clock, self.module.clock()) != self.module.clock() {
-            known.clear();
-        }
-        known.entry(function).or_insert_with(|| Numbering::of(self, function).into()).clone()
+        self.numberings.get(&self.module, function, || Numbering::of(self, function))
     }
 
     /// The block that an instruction is in, or that it labels, unless that can't be reached.
@@ -172,28 +192,39 @@ impl View {
         }
     }
 
-    /// The freedoms that the module leaves to a float instruction of this width. `id` is its result, if it has one yet.
-    pub fn freedoms(&self, id: Option<Id>, marks: Marks, width: u8) -> Freedoms {
-        // `Fast` implies the others.
-        let of_mask = |mask: u32| if mask & 0x10 != 0 { Freedoms::all() } else { Freedoms::from_bits_truncate(mask) };
-        if let Some(&[mask]) = id.and_then(|id| self.module.decoration(id, Decoration::FPFastMathMode)) {
-            return of_mask(mask);
+    /// Whether an instruction does nothing but give its result, so that it may go once nothing uses that, and an equal
+    /// one may serve in its place. Loads are judged apart.
+    pub fn has_no_effect(&self, inst: Inst) -> bool {
+        let module = &self.module;
+        let watched =
+            ImageOperands::VOLATILE_TEXEL | ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::MAKE_TEXEL_VISIBLE;
+        let is_plain = |span: Span| match span.kind {
+            Some(Kind::ImageOperands) => module.operand(inst, span.words.start) & watched.bits() == 0,
+            kind => kind.is_some(),
+        };
+        match module.op(inst).effect() {
+            Effect::Computes => true,
+            Effect::Samples => !self.features.has_volatile && module.spans(inst).all(is_plain),
+            _ => false,
         }
-        let mut allowed = if marks.contains(Marks::PRECISE) { Freedoms::empty() } else { Freedoms::all() };
-        if self.features.modes(ExecutionMode::SignedZeroInfNanPreserve).any(|it| it == [u32::from(width)]) {
-            allowed &= Freedoms::CONTRACTION | Freedoms::REASSOCIATION;
-        }
-        if self.features.modes(ExecutionMode::ContractionOff).next().is_some() {
-            allowed -= Freedoms::CONTRACTION | Freedoms::REASSOCIATION;
-        }
-        for mode in self.features.modes(ExecutionMode::FPFastMathDefault) {
-            if let &[ty, mask] = mode
-                && self.module.numeric(ty) == Some(Numeric::float(width))
-            {
-                allowed &= self.module.scalar_constant(mask).map_or(Freedoms::empty(), |mask| of_mask(mask as u32));
-            }
-        }
-        allowed
+    }
+
+    /// Whether a value goes into an output that is decorated `Invariant`.
+    pub fn feeds_invariant(&self, id: Id) -> bool {
+        self.invariant_slice.get_or_init(|| invariance::slice(&self.module)).contains(&id)
+    }
+
+    /// To be called when the data flow may have changed.
+    pub fn forget_invariant_slice(&mut self) {
+        self.invariant_slice.take();
+    }
+
+    /// Whether a cut before an instruction would part a handle from its users for good.
+    pub fn strands_handle(&self, at: Inst) -> bool {
+        let (module, Some(block)) = (&self.module, self.module.block(at)) else { return false };
+        let spans = self.uncuttable.get(module, block, || handles::uncuttable(module, block));
+        let next = spans.partition_point(|span| *span.end() < module.order(at));
+        spans.get(next).is_some_and(|span| span.contains(&module.order(at)))
     }
 
     fn declaration_key(&self, inst: Inst) -> Words {
@@ -203,7 +234,7 @@ impl View {
     /// A type or a constant of the module that a new declaration would only repeat.
     pub fn find_declaration(&self, op: Op, ty: Id, operands: &[u32]) -> Option<Id> {
         let index = self.declarations.get_or_init(|| {
-            let globals = self.module.before(self.module.end_of(crate::spirv::layout::Section::Globals));
+            let globals = self.module.before(self.module.end_of(crate::spirv::opcodes::Section::Globals));
             let shared = globals.filter(|&inst| self.is_shareable(inst));
             shared.map(|inst| (self.declaration_key(inst), inst)).collect()
         });
@@ -218,7 +249,7 @@ impl View {
         let op = self.module.op(inst);
         let is_unique =
             op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
-        op.is_shared() && (is_unique || self.module.decorations(self.module.result(inst)).is_empty())
+        op.is_shared() && (is_unique || self.module.marks(self.module.result(inst)).is_empty())
     }
 
     pub fn add_declaration(&mut self, inst: Inst) {

@@ -47,6 +47,8 @@ pub struct Formula {
     resolved: RefCell<FxHashMap<Lane, Lane>>,
     assumptions: RefCell<Vec<Lane>>,
     pub choices: RefCell<Choices>,
+    /// The variables that stand for what the device chooses.
+    pub device_choices: RefCell<Vec<Lane>>,
     /// A fused multiply-add is taken to be a product and a sum, as contraction allows.
     pub unfuses: bool,
     /// A number was needed that is not among those tried.
@@ -109,6 +111,22 @@ impl Formula {
         };
         self.resolved.borrow_mut().insert(lane, resolved);
         resolved
+    }
+
+    /// A resolved formula with other values for some variables.
+    pub fn substitute(&self, lane: Lane, values: impl IntoIterator<Item = (Lane, bool)>) -> Term<'_> {
+        let mut known = values.into_iter().map(|(variable, value)| (variable, self.truth(value).lane)).collect();
+        self.term(self.rebuild(lane, &mut known))
+    }
+
+    fn rebuild(&self, lane: Lane, known: &mut FxHashMap<Lane, Lane>) -> Lane {
+        if let Some(&rebuilt) = known.get(&lane) {
+            return rebuilt;
+        }
+        let Node::Apply(primitive, width, operands) = self.node(lane) else { return lane };
+        let new: SmallVec<[_; 3]> = operands.iter().map(|&it| self.rebuild(it, known)).collect();
+        let rebuilt = if new == operands { lane } else { self.apply(primitive, width, &new) };
+        *known.entry(lane).or_insert(rebuilt)
     }
 
     pub fn assume(&self, truth: Term) {
@@ -190,6 +208,15 @@ impl Domain for Formula {
             }
             self.intern(Node::Apply(primitive, width, operands))
         })
+    }
+
+    fn either(&self, usual: Lane, other: Lane) -> Lane {
+        if usual == other {
+            return usual;
+        }
+        let choice = self.variable(Numeric::BOOL);
+        self.device_choices.borrow_mut().push(choice);
+        self.term(choice).choose(self.term(other), self.term(usual)).lane
     }
 
     fn known(&self, lane: Lane) -> Option<u64> {

@@ -7,7 +7,9 @@
 mod case;
 mod choices;
 mod explore;
+mod faults;
 mod formula;
+mod lines;
 mod operands;
 mod query;
 mod sampling;
@@ -15,6 +17,8 @@ pub mod smt;
 mod specimen;
 mod universe;
 
-pub use case::{Case, Gap, Line};
+pub use case::{Case, Gap};
 pub use explore::{Bounds, Effort, explore};
+pub use faults::{Goal, Rigour};
+pub use lines::Line;
 pub use query::{Assignment, Query};

@@ -9,7 +9,7 @@ use super::formula::Formula;
 use super::universe::Universe;
 use crate::language::Value;
 use crate::matching::{Classes, Form, Origin, Origins};
-use crate::semantics::flat::{Cell, Cells, Datum, Evaluator};
+use crate::semantics::flat::{Cell, Cells, Datum, Evaluator, FLAG, POISON, UNDEFINED};
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Domain};
 use crate::spirv::decorations::Marks;
@@ -26,6 +26,8 @@ pub struct Specimen<'a> {
     /// The parts that were made instructions for a pattern that they have not matched, or not yet. A path that ends
     /// with one says no more than that on which it was denied.
     pub in_vain: RefCell<Vec<u32>>,
+    /// The parts that are known to be neither undefined nor poison.
+    stable: RefCell<Vec<u32>>,
     pub gap: cell::Cell<Option<Gap>>,
 }
 
@@ -54,12 +56,13 @@ enum Denied {
     Constant,
     Op(Option<Op>),
     Same(u32),
+    Stable,
 }
 
 impl<'a> Specimen<'a> {
     pub fn new(formula: &'a Formula, universe: &'a Universe<'a>, dialect: Dialect, root: Type) -> Specimen<'a> {
-        let (parts, has_mixed_signs, in_vain, gap) = Default::default();
-        let specimen = Specimen { formula, universe, dialect, parts, has_mixed_signs, in_vain, gap };
+        let (parts, has_mixed_signs, in_vain, stable, gap) = Default::default();
+        let specimen = Specimen { formula, universe, dialect, parts, has_mixed_signs, in_vain, stable, gap };
         specimen.add(root);
         specimen
     }
@@ -70,7 +73,7 @@ impl<'a> Specimen<'a> {
 
     fn add(&self, ty: Type) -> u32 {
         let variable = |ty| self.formula.variable(ty);
-        let cell = |&scalar: &Numeric| Cell { value: variable(scalar), undefined: variable(Numeric::BOOL) };
+        let cell = |&scalar: &Numeric| Cell { value: variable(scalar), undefined: variable(FLAG) };
         let cells = self.universe.layout.scalars(ty).iter().map(cell).collect();
         let mut parts = self.parts.borrow_mut();
         parts.push(Part { ty, cells, state: State::Open, denied: SmallVec::new(), knowledge: None });
@@ -94,11 +97,26 @@ impl<'a> Specimen<'a> {
         part.state = state;
     }
 
-    /// What is still open is an input, and inputs are defined.
-    pub fn close(&self) {
-        for part in self.parts.borrow().iter().filter(|part| matches!(part.state, State::Open | State::Constant)) {
-            part.cells.iter().for_each(|cell| self.formula.define(cell.undefined, self.formula.truth(false).lane));
+    /// What is still open is an input, which may be poison. Gives the variables that say if it is.
+    pub fn close(&self) -> Vec<Lane> {
+        let (formula, mut poisons) = (self.formula, Vec::new());
+        let stable: Vec<u32> = self.stable.borrow().iter().map(|&class| self.find(class)).collect();
+        let flag = |bits| formula.term(formula.literal(FLAG.width, bits));
+        for (class, part) in (0..).zip(self.parts.borrow().iter()) {
+            for cell in &part.cells {
+                match (&part.state, stable.contains(&class)) {
+                    (State::Constant, _) | (State::Open, true) => formula.define(cell.undefined, flag(0).lane),
+                    (State::Open, false) => {
+                        let is_poison = formula.term(formula.variable(Numeric::BOOL));
+                        poisons.push(is_poison.lane);
+                        formula.define(cell.undefined, is_poison.choose(flag(POISON), flag(0)).lane);
+                    }
+                    (_, true) => formula.assume(formula.term(cell.undefined).is(0)),
+                    (_, false) => {}
+                }
+            }
         }
+        poisons
     }
 
     /// Chooses whether something is so of an open part, unless that was denied before.
@@ -112,15 +130,19 @@ impl<'a> Specimen<'a> {
     /// Makes an open part the result of `op`. False if it can't be.
     pub fn compute(&self, class: u32, op: Op) -> bool {
         let Part { ty, cells, .. } = self.part(class);
-        let filled = |bits: u64, undefined: bool| -> Cells {
+        let filled = |bits: u64, flag: u64| -> Cells {
             let literal = |cell: &Cell| self.formula.literal(self.formula.term(cell.value).width, bits);
-            cells.iter().map(|it| Cell { value: literal(it), undefined: self.formula.truth(undefined).lane }).collect()
+            cells
+                .iter()
+                .map(|it| Cell { value: literal(it), undefined: self.formula.literal(FLAG.width, flag) })
+                .collect()
         };
         let (mut operands, mut literals) = (SmallVec::new(), Vec::new());
         let values = match op {
-            Op::Undef | Op::ConstantNull => filled(0, op == Op::Undef),
+            Op::Undef => filled(0, UNDEFINED),
+            Op::ConstantNull => filled(0, 0),
             Op::ConstantTrue | Op::ConstantFalse if ty == Type::Numeric(Numeric::BOOL) => {
-                filled((op == Op::ConstantTrue).into(), false)
+                filled((op == Op::ConstantTrue).into(), 0)
             }
             _ => {
                 let Some(chosen) = self.choose_operands(op, ty) else { return false };
@@ -220,6 +242,13 @@ impl Classes for Specimen<'_> {
         let lanes = || part.cells.iter().map(|cell| self.formula.term(cell.value));
         let zeros = lanes().fold(self.formula.term(known[0]), |all, lane| all & !lane);
         (zeros.lane, lanes().fold(self.formula.term(known[1]), |all, lane| all & lane).lane)
+    }
+
+    fn is_stable(&self, class: u32) -> bool {
+        let (class, part) = (self.find(class), self.part(class));
+        let is_stable = matches!(part.state, State::Constant) || self.grants(class, Denied::Stable);
+        self.stable.borrow_mut().extend(is_stable.then_some(class));
+        is_stable
     }
 
     fn id(&self, _class: u32) -> Option<Id> {

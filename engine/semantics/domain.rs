@@ -83,6 +83,11 @@ pub trait Domain {
     /// `width` is that of the first operand.
     fn apply(&self, primitive: Primitive, width: u8, operands: &[Lane]) -> Lane;
 
+    /// One of two values, as the device pleases.
+    fn either(&self, usual: Lane, _other: Lane) -> Lane {
+        usual
+    }
+
     /// Takes a branch on all the bits. `None` if there are too many to try.
     fn known(&self, lane: Lane) -> Option<u64>;
 
@@ -193,6 +198,11 @@ impl<'a> Term<'a> {
 
     pub fn choose(self, then: Term<'a>, otherwise: Term<'a>) -> Term<'a> {
         then.apply(Primitive::Choose, &[then.lane, otherwise.lane, self.lane])
+    }
+
+    /// This or the other: the device chooses, and both are right.
+    pub fn either(self, other: Term<'a>) -> Term<'a> {
+        Term { lane: self.domain.either(self.lane, other.lane), ..self }
     }
 
     pub fn resize(self, to: u8, signed: bool) -> Term<'a> {

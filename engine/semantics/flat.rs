@@ -1,6 +1,8 @@
 //! Values of any type as rows of scalars, each of which may be undefined.
 //!
-//! What is computed from an undefined scalar is undefined, unless the other operand decides the result alone.
+//! SPIR-V has three degrees of that. An *undefined value*, as of `OpUndef`, is some value, so zero times it is zero.
+//! *Poison*, as of too long a shift, spoils all that is computed from it; only an `OpSelect` that doesn't take it stops
+//! it. *Undefined behaviour*, as of a division by zero, spoils the whole run, even if the result is never used.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -9,14 +11,20 @@ use super::matrices::{self, Matrix};
 use super::typing::Type;
 use super::{Dialect, Domain, Operation, Outcome, Outcomes, Term, pairs};
 use crate::spirv::Op::{self, *};
+use crate::spirv::opcodes::Traits;
 use crate::spirv::{Constant, Id, Lane, Module, Numeric};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cell {
     pub value: Lane,
-    /// A boolean.
+    /// Zero, [`UNDEFINED`] or [`POISON`].
     pub undefined: Lane,
 }
+
+/// Two bits each, such that the union of two is the worse.
+pub const UNDEFINED: u64 = 1;
+pub const POISON: u64 = 3;
+pub const FLAG: Numeric = Numeric::int(2, false);
 
 pub type Cells = SmallVec<[Cell; 4]>;
 
@@ -160,41 +168,40 @@ impl<'a> Evaluator<'a> {
         Term { domain: self.domain, width, lane }
     }
 
-    /// Whether any of the cells is undefined.
-    pub fn any_undefined<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> Term<'a> {
-        let never = Term::literal(self.domain, 1, 0);
-        let doubtful = cells.into_iter().filter(|cell| cell.undefined != never.lane);
-        doubtful.fold(never, |any, cell| any | self.term(1, cell.undefined))
+    pub fn flag(&self, cell: &Cell) -> Term<'a> {
+        self.term(FLAG.width, cell.undefined)
+    }
+
+    /// The flag of the cell that is least defined.
+    pub fn worst<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> Term<'a> {
+        let none = Term::literal(self.domain, FLAG.width, 0);
+        cells.into_iter().filter(|cell| cell.undefined != none.lane).fold(none, |any, cell| any | self.flag(cell))
     }
 
     fn select(&self, ty: Type, condition: &[Cell], a: &[Cell], b: &[Cell]) -> Option<Cells> {
         let one = |(index, scalar): (usize, Numeric)| {
             let (condition, a, b) = (condition.get(index).or(condition.first())?, a.get(index)?, b.get(index)?);
             let choose = |width, a, b| self.term(1, condition.value).choose(self.term(width, a), self.term(width, b));
-            let undefined = choose(1, a.undefined, b.undefined) | self.term(1, condition.undefined);
+            let undefined = choose(FLAG.width, a.undefined, b.undefined) | self.flag(condition);
             Some(Cell { value: choose(scalar.width, a.value, b.value).lane, undefined: undefined.lane })
         };
         self.layout.scalars(ty).into_iter().enumerate().map(one).collect()
     }
 
     fn on_vectors(&self, op: Op, ty: Numeric, operands: &[Datum], literals: &[u32]) -> Option<Cells> {
-        let constant = |it: &Datum| {
-            let ty = it.ty.numeric().filter(|ty| usize::from(ty.lanes) == it.cells.len())?;
-            Some(Constant { ty, lanes: it.cells.iter().map(|cell| cell.value).collect() })
-        };
-        let values: SmallVec<[Constant; 3]> = operands.iter().map(constant).collect::<Option<_>>()?;
+        let values = constants(operands)?;
         let operation = Operation { op, ty, operands: &values, literals };
         let outcomes = operation.evaluate(self.domain, self.dialect)?;
-        let any = self.any_undefined(operands.iter().flat_map(|it| it.cells));
-        if any.lane == any.truth(false).lane {
-            return Some(cells(outcomes, |_| any));
+        let any = self.worst(operands.iter().flat_map(|it| it.cells));
+        if any.lane == any.int(0).lane {
+            return Some(cells(op, outcomes, |_| any));
         }
         if matches!(op, VectorShuffle | VectorExtractDynamic | VectorInsertDynamic) {
             return self.moved(&operation, outcomes, operands);
         }
         let mixes_lanes = matches!(op, GlslCross | GlslNormalize | GlslFaceForward | GlslReflect | GlslRefract)
             || values.iter().any(|it| it.ty.lanes > 1 && it.ty.lanes != ty.lanes);
-        Some(cells(outcomes, |lane| if mixes_lanes { any } else { self.lane_undefined(op, ty, operands, lane) }))
+        Some(cells(op, outcomes, |lane| if mixes_lanes { any } else { self.lane_undefined(op, ty, operands, lane) }))
     }
 
     /// Undefinedness goes the way of the lanes that it belongs to.
@@ -203,19 +210,20 @@ impl<'a> Evaluator<'a> {
         let mut flags: SmallVec<[Constant; 3]> = operation.operands.into();
         for (flags, source) in flags.iter_mut().zip(sources) {
             let lanes = source.cells.iter().map(|cell| cell.undefined).collect();
-            *flags = Constant { ty: Numeric::BOOL.with_lanes(flags.ty.lanes), lanes };
+            *flags = Constant { ty: FLAG.with_lanes(flags.ty.lanes), lanes };
         }
-        let ty = Numeric::BOOL.with_lanes(operation.ty.lanes);
+        let ty = FLAG.with_lanes(operation.ty.lanes);
         let moved = Operation { ty, operands: &flags, ..*operation }.evaluate(self.domain, self.dialect)?;
-        let no_index = self.any_undefined(index.iter().flat_map(|it| it.cells));
-        Some(cells(outcomes, |lane| moved[lane].value | no_index))
+        let no_index = self.worst(index.iter().flat_map(|it| it.cells));
+        Some(cells(operation.op, outcomes, |lane| moved[lane].value | no_index))
     }
 
     fn lane_undefined(&self, op: Op, ty: Numeric, operands: &[Datum], lane: usize) -> Term<'a> {
         let own = || operands.iter().map(|it| &it.cells[lane.min(it.cells.len() - 1)]);
-        let Some(deciding) = op.deciding_bits() else { return self.any_undefined(own()) };
-        let decides = |cell: &Cell| !self.term(1, cell.undefined) & self.term(ty.width, cell.value).is(deciding);
-        own().fold(self.any_undefined(own()), |undefined, cell| undefined & !decides(cell))
+        let Some(deciding) = op.deciding_bits() else { return self.worst(own()) };
+        let decides = |cell: &Cell| self.flag(cell).is(0) & self.term(ty.width, cell.value).is(deciding);
+        let worst = self.worst(own());
+        own().fold(worst, |flag, cell| (worst.is(UNDEFINED.into()) & decides(cell)).choose(flag.int(0), flag))
     }
 
     fn on_matrices(&self, op: Op, operands: &[Datum]) -> Option<Cells> {
@@ -229,11 +237,25 @@ impl<'a> Evaluator<'a> {
         };
         let outcomes = evaluate(&|width, cell| self.term(width, cell.value))?;
         if op == Transpose {
-            let moved = evaluate(&|_, cell| self.term(1, cell.undefined))?;
-            return Some(cells(outcomes, |index| moved[index].value));
+            let moved = evaluate(&|_, cell| self.flag(cell))?;
+            return Some(cells(op, outcomes, |index| moved[index].value));
         }
-        let any = self.any_undefined(operands.iter().flat_map(|it| it.cells));
-        Some(cells(outcomes, |_| any))
+        let any = self.worst(operands.iter().flat_map(|it| it.cells));
+        Some(cells(op, outcomes, |_| any))
+    }
+
+    /// Whether an instruction's behaviour is undefined on these operands.
+    pub fn traps(&self, op: Op, ty: Type, operands: &[Datum]) -> Term<'a> {
+        let own = || {
+            let (ty, values) = (ty.numeric().filter(|_| op.has(Traits::TRAPS))?, constants(operands)?);
+            // What Vulkan adds to the undefined cases is only poison.
+            let outcomes =
+                Operation { op, ty, operands: &values, literals: &[] }.evaluate(self.domain, Dialect::Kernel)?;
+            // That is the divisor, the index or the float, and it may be anything.
+            let is_unknown = !self.worst(operands.last()?.cells).is(0);
+            Some(outcomes.iter().fold(is_unknown, |any, it| any | it.undefined))
+        };
+        own().unwrap_or(Term::literal(self.domain, 1, 0))
     }
 
     /// The cells of both results of an instruction that gives two, where the second has the type `second`.
@@ -246,14 +268,25 @@ impl<'a> Evaluator<'a> {
             outcomes.iter_mut().zip(pairs::evaluate(op, second.width, &terms)?).for_each(|(all, one)| all.push(one));
         }
         let undefined = |index: usize| self.lane_undefined(op, second, operands, index % lanes);
-        Some(cells(outcomes.into_iter().flatten(), undefined))
+        Some(cells(op, outcomes.into_iter().flatten(), undefined))
     }
 }
 
-fn cells<'a>(outcomes: impl IntoIterator<Item = Outcome<'a>>, inherited: impl Fn(usize) -> Term<'a>) -> Cells {
-    let cell = |(index, it): (usize, Outcome<'a>)| Cell {
-        value: it.value.lane,
-        undefined: (it.undefined | inherited(index)).lane,
+fn constants(operands: &[Datum]) -> Option<SmallVec<[Constant; 3]>> {
+    let constant = |it: &Datum| {
+        let ty = it.ty.numeric().filter(|ty| usize::from(ty.lanes) == it.cells.len())?;
+        Some(Constant { ty, lanes: it.cells.iter().map(|cell| cell.value).collect() })
+    };
+    operands.iter().map(constant).collect()
+}
+
+fn cells<'a>(op: Op, outcomes: impl IntoIterator<Item = Outcome<'a>>, inherited: impl Fn(usize) -> Term<'a>) -> Cells {
+    let own = if op == VectorShuffle { UNDEFINED } else { POISON };
+    let cell = |(index, it): (usize, Outcome<'a>)| {
+        let flag = inherited(index);
+        let is_defined = it.undefined.lane == flag.truth(false).lane;
+        let flag = if is_defined { flag } else { flag | it.undefined.choose(flag.int(own.into()), flag.int(0)) };
+        Cell { value: it.value.lane, undefined: flag.lane }
     };
     outcomes.into_iter().enumerate().map(cell).collect()
 }

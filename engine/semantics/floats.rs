@@ -10,7 +10,7 @@ use crate::spirv::Op::{self, *};
 /// `width` is the result's.
 pub fn evaluate<'a>(op: Op, width: u8, operands: &[Term<'a>]) -> Option<Outcome<'a>> {
     match *operands {
-        [x] => conversion(op, width, x).or_else(|| unary(op, x).map(Term::always)).or_else(|| elementary(op, x)),
+        [x] => conversion(op, width, x).or_else(|| unary(op, x).map(Term::always)),
         [x, exponent] if op == GlslLdexp => Some(scale(x, exponent)),
         [a, b] if a.width == b.width => comparison(op, a, b).map(Term::always).or_else(|| binary(op, a, b)),
         [a, b, c] => ternary(op, a, b, c),
@@ -52,28 +52,22 @@ fn unary(op: Op, x: Term<'_>) -> Option<Term<'_>> {
         GlslFloor => x.map(Primitive::Floor),
         GlslCeil => x.fneg().map(Primitive::Floor).fneg(),
         GlslTrunc => x.map(Primitive::Truncate),
-        GlslRound | GlslRoundEven => x.map(Primitive::RoundEven),
+        GlslRoundEven => x.map(Primitive::RoundEven),
+        GlslRound => round(x),
+        GlslFSign => {
+            // That of a NaN is any of 1, 0, -1 and -0, and that of -0 is either zero.
+            let sign = x.feq(x.float(0.0)).choose(x, x & x.sign_bit() | x.float(1.0));
+            let sign = sign.either(x.is_nan().choose(x.float(0.0), sign));
+            sign.either((x.is_nan() | x.equals(x.sign_bit())).choose(sign.fneg(), sign))
+        }
+        GlslSqrt => x.map(Primitive::FloatSqrt),
+        GlslInverseSqrt => x.float(1.0).fdiv(x.map(Primitive::FloatSqrt)),
+        GlslSin | GlslCos | GlslTan | GlslAsin | GlslAcos | GlslAtan | GlslSinh | GlslCosh | GlslTanh | GlslAsinh
+        | GlslAcosh | GlslExp | GlslExp2 | GlslLog | GlslLog2 => x.map(Primitive::Function(op)),
+        GlslAtanh => x.fabs().flt(x.float(1.0)).choose(x.map(Primitive::Function(op)), x.float(f64::NAN)),
         GlslFract => x.fsub(x.map(Primitive::Floor)),
         GlslRadians => x.fmul(x.float(PI / 180.0)),
         GlslDegrees => x.fmul(x.float(180.0 / PI)),
-        _ => return None,
-    })
-}
-
-fn elementary(op: Op, x: Term<'_>) -> Option<Outcome<'_>> {
-    let call = || x.map(Primitive::Function(op));
-    let constant = |value| x.float(value);
-    Some(match op {
-        GlslFSign => x.feq(constant(0.0)).choose(x, x & x.sign_bit() | constant(1.0)).unless(x.is_nan()),
-        GlslSqrt => x.map(Primitive::FloatSqrt).unless(x.flt(constant(0.0))),
-        GlslInverseSqrt => constant(1.0).fdiv(x.map(Primitive::FloatSqrt)).unless(x.fle(constant(0.0))),
-        GlslSin | GlslCos | GlslTan | GlslAtan | GlslSinh | GlslCosh | GlslTanh | GlslAsinh | GlslExp | GlslExp2 => {
-            call().always()
-        }
-        GlslAsin | GlslAcos => call().unless(constant(1.0).flt(x.fabs())),
-        GlslAcosh => call().unless(x.flt(constant(1.0))),
-        GlslAtanh => call().unless(constant(1.0).fle(x.fabs())),
-        GlslLog | GlslLog2 => call().unless(x.fle(constant(0.0))),
         _ => return None,
     })
 }
@@ -107,11 +101,11 @@ fn binary<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Outcome<'a>> {
         FDiv => a.fdiv(b).always(),
         FRem => remainder(Primitive::Truncate),
         FMod => remainder(Primitive::Floor),
-        GlslFMin => min(a, b).unless(a.is_nan() | b.is_nan()),
-        GlslFMax => max(a, b).unless(a.is_nan() | b.is_nan()),
+        GlslFMin => loose(min, a, b).always(),
+        GlslFMax => loose(max, a, b).always(),
         GlslNMin => min(a, b).always(),
         GlslNMax => max(a, b).always(),
-        GlslStep => b.flt(a).choose(zero(), a.float(1.0)).unless(a.is_nan() | b.is_nan()),
+        GlslStep => b.flt(a).choose(zero(), a.float(1.0)).always(),
         GlslPow => {
             // The powers that arithmetic can state are stated, so that a solver knows them.
             let exact = [(1.0, a), (2.0, a.fmul(a)), (0.5, a.fabs().map(Primitive::FloatSqrt))];
@@ -125,21 +119,36 @@ fn binary<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Outcome<'a>> {
 }
 
 fn ternary<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Option<Outcome<'a>> {
+    let fused = || a.apply(Primitive::FloatFma, &[a.lane, b.lane, c.lane]);
     Some(match op {
-        GlslFma | FmaKHR => a.apply(Primitive::FloatFma, &[a.lane, b.lane, c.lane]).always(),
-        GlslFClamp => min(max(a, b), c).unless(!b.fle(c) | a.is_nan()),
+        FmaKHR => fused().always(),
+        GlslFma => fused().either(a.fmul(b).fadd(c)).always(),
+        GlslFClamp => loose(min, loose(max, a, b), c).unless(c.flt(b)),
         GlslNClamp => min(max(a, b), c).unless(c.flt(b)),
         GlslFMix => a.fmul(a.float(1.0).fsub(c)).fadd(b.fmul(c)).always(),
-        AMD_FMin3AMD => min(min(a, b), c).unless(a.is_nan() | b.is_nan() | c.is_nan()),
-        AMD_FMax3AMD => max(max(a, b), c).unless(a.is_nan() | b.is_nan() | c.is_nan()),
-        AMD_FMid3AMD => min(max(a, min(b, c)), max(b, c)).unless(a.is_nan() | b.is_nan() | c.is_nan()),
+        AMD_FMin3AMD => loose(min, loose(min, a, b), c).always(),
+        AMD_FMax3AMD => loose(max, loose(max, a, b), c).always(),
+        AMD_FMid3AMD => loose(min, loose(max, a, loose(min, b, c)), loose(max, b, c)).always(),
         GlslSmoothStep => {
             let ratio = c.fsub(a).fdiv(b.fsub(a));
-            let t = min(max(ratio, a.float(0.0)), a.float(1.0));
-            t.fmul(t).fmul(a.float(3.0).fsub(a.float(2.0).fmul(t))).unless(!a.flt(b) | ratio.is_nan())
+            let t = loose(min, loose(max, ratio, a.float(0.0)), a.float(1.0));
+            t.fmul(t).fmul(a.float(3.0).fsub(a.float(2.0).fmul(t))).unless(b.fle(a))
         }
         _ => return None,
     })
+}
+
+/// A half may go either way.
+pub fn round(x: Term<'_>) -> Term<'_> {
+    let (even, inward) = (x.map(Primitive::RoundEven), x.map(Primitive::Truncate));
+    let outward = inward.fadd(x & x.sign_bit() | x.float(1.0));
+    even.either(x.fsub(inward).fabs().feq(x.float(0.5)).choose(even.feq(inward).choose(outward, inward), even))
+}
+
+/// A minimum or a maximum that may give either operand if one is a NaN.
+fn loose<'a>(pick: fn(Term<'a>, Term<'a>) -> Term<'a>, a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    let number = pick(a, b);
+    number.either(a.is_nan().choose(a, b.is_nan().choose(b, number)))
 }
 
 /// The lesser operand that is a number; -0 is less than +0.

@@ -24,6 +24,7 @@ pub use properties::Freedoms;
 use smallvec::SmallVec;
 
 use crate::spirv::constants::Lanes;
+use crate::spirv::opcodes::Traits;
 use crate::spirv::{Class, Constant, Numeric, Op};
 
 /// The environments differ on one point: Vulkan leaves the remainder of a negative operand undefined.
@@ -33,7 +34,7 @@ pub enum Dialect {
     Kernel,
 }
 
-/// One lane of a result. Where `undefined` is true, `value` means nothing.
+/// One lane of a result. Where `undefined` is true, `value` means nothing, and with `Traits::TRAPS` anything may happen.
 #[derive(Clone, Copy)]
 pub struct Outcome<'a> {
     pub value: Term<'a>,
@@ -88,7 +89,7 @@ impl Operation<'_> {
                 || (0..it.lanes.len()).all(|lane| is_ordinary(Term::of(&Concrete, it, lane)).lane != 0)
         };
         let portable = !self.op.computes_with_floats()
-            || self.op.is_correctly_rounded() && self.operands.iter().chain([&result]).all(is_portable);
+            || self.op.has(Traits::EXACT) && self.operands.iter().chain([&result]).all(is_portable);
         portable.then_some(result)
     }
 }

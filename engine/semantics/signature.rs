@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::spirv::Class;
 use crate::spirv::Op::{self, *};
+use crate::spirv::opcodes::Traits;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,7 +130,7 @@ pub fn signature(op: Op) -> Option<Signature> {
             _ if op.is_atomic() => types!(AGGREGATE => derived ANY),
             FunctionCall | ReturnValue | Phi | Variable => types!(=> derived ANY),
             BranchConditional => types!(BOOL.lanes(Size::Is(1)) => ANY),
-            _ if (DPdx..=FwidthCoarse).contains(&op) => types!(FLOAT => FLOAT),
+            _ if op.has(Traits::DERIVATIVE) => types!(FLOAT => FLOAT),
             _ => return None,
         })
     })
@@ -197,7 +198,18 @@ fn float(op: Op) -> Option<Signature> {
         Dot => types!(FLOAT_VECTOR, FLOAT_VECTOR => FLOAT_SCALAR),
         VectorTimesScalar => types!(FLOAT_VECTOR, FLOAT_SCALAR => FLOAT_VECTOR),
         IsNan | IsInf => types!(FLOAT => BOOL),
-        _ if (FOrdEqual..=FUnordGreaterThanEqual).contains(&op) => types!(FLOAT, FLOAT => BOOL),
+        FOrdEqual
+        | FOrdNotEqual
+        | FOrdLessThan
+        | FOrdGreaterThan
+        | FOrdLessThanEqual
+        | FOrdGreaterThanEqual
+        | FUnordEqual
+        | FUnordNotEqual
+        | FUnordLessThan
+        | FUnordGreaterThan
+        | FUnordLessThanEqual
+        | FUnordGreaterThanEqual => types!(FLOAT, FLOAT => BOOL),
         FConvert => types!(FLOAT.any_width() => FLOAT),
         ConvertFToS => types!(FLOAT.any_width() => INT),
         ConvertFToU => types!(FLOAT.any_width() => UNSIGNED_RESULT),

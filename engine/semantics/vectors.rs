@@ -26,7 +26,7 @@ pub fn evaluate<'a>(domain: &'a dyn Domain, operation: &Operation) -> Option<Out
         (VectorShuffle, [_, _], picks) => {
             let all = all();
             let pick = |&lane: &u32| match lane {
-                UNDEFINED_LANE => Some(all[0].unless(all[0].truth(true))),
+                UNDEFINED_LANE => Some(all[0].int(0).unless(all[0].truth(true))),
                 _ => Some(all.get(lane as usize)?.always()),
             };
             return picks.iter().map(pick).collect();
@@ -140,7 +140,7 @@ impl Packed {
         }
         let parts: Vector = lanes.iter().map(|&x| self.pack(x)).collect();
         let nan = lanes.iter().map(|x| x.is_nan()).reduce(|a, b| a | b)?;
-        Some(smallvec![regroup(&parts, 32)?[0].unless(nan)])
+        Some(smallvec![regroup(&parts, 32)?[0].unless(nan & nan.truth(self.signed.is_some()))])
     }
 
     fn scale(&self, signed: bool) -> f64 {
@@ -148,9 +148,12 @@ impl Packed {
     }
 
     fn pack<'a>(&self, x: Term<'a>) -> Term<'a> {
-        let Some(signed) = self.signed else { return x.map(Primitive::FloatResize { to: 16 }) };
+        let Some(signed) = self.signed else {
+            let half = x.map(Primitive::FloatResize { to: 16 });
+            return half.either(x.is_nan().choose(half.int(-1), half));
+        };
         let clamped = floats::min(floats::max(x, x.float(if signed { -1.0 } else { 0.0 })), x.float(1.0));
-        let scaled = clamped.fmul(x.float(self.scale(signed))).map(Primitive::RoundEven);
+        let scaled = floats::round(clamped.fmul(x.float(self.scale(signed))));
         scaled.map(Primitive::FloatToInt { to: self.width, signed })
     }
 

@@ -284,7 +284,7 @@ impl<'a> Assembler<'a> {
             let wanted = match ty {
                 NumberType::Int { width, signed: true } => format!("a signed {width}-bit integer"),
                 NumberType::Int { width, .. } => format!("an unsigned {width}-bit integer"),
-                NumberType::Float(_) => "a float in its type's range".into(),
+                _ => "a float in its type's range".into(),
             };
             self.error(token, format!("expected {wanted}"))
         })?;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
-use super::layout::Section;
+use super::opcodes::{Section, Traits};
 use super::uses::{Mention, Role};
 use super::{Id, Inst, Module, Op, Version};
 
@@ -23,6 +23,8 @@ pub enum BinaryError {
     NotSpirv,
     #[error("it is cut short: {0}")]
     Truncated(&'static str),
+    #[error("it has {0} bytes, which is not a multiple of four: it is cut short, or something was added to it")]
+    Ragged(usize),
     #[error("it is larger than the limit of {MAX_BYTES} bytes")]
     TooLarge,
     #[error("its header gives the version {0:#010x}, but only SPIR-V 1.0 to 1.6 can be read")]
@@ -40,8 +42,8 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 /// Reads a module of either byte order.
 pub fn read_bytes(bytes: &[u8]) -> Result<Module, BinaryError> {
     let (whole, rest) = bytes.as_chunks::<4>();
-    if is_binary(bytes) && !rest.is_empty() {
-        return Err(BinaryError::Truncated("its length is not a multiple of four bytes"));
+    if is_binary(bytes) && rest.iter().any(|&byte| byte != 0) {
+        return Err(BinaryError::Ragged(bytes.len()));
     }
     // Edits append their words.
     let mut words = Vec::with_capacity(whole.len() * 2);
@@ -76,6 +78,10 @@ pub fn read(mut words: Vec<u32>) -> Result<Module, BinaryError> {
     };
     let mut start = HEADER_WORDS;
     while let Some(&first) = reader.module.arena().get(start) {
+        // Archives and aligned buffers pad a module with zeros.
+        if first == 0 && reader.module.arena()[start..].iter().all(|&word| word == 0) {
+            break;
+        }
         reader
             .instruction(start, first)
             .map_err(|problem| error_at(Op::from_opcode(first & 0xffff), start, problem))?;
@@ -108,6 +114,9 @@ impl Reader {
         let Some(words) = self.module.arena().get(start..start + len) else {
             return Err(format!("claims {len} words, but the module ends before that: it is cut short"));
         };
+        if len == 0 {
+            return Err("has a word count of zero".into());
+        }
         let op = self.module.classify(words);
         if len < op.head() + usize::from(op.info().required) {
             return Err(format!("has too few words ({len})"));
@@ -129,6 +138,7 @@ impl Reader {
                 self.block = self.module.result(inst);
                 self.merges.remove(&self.block);
             }
+            _ if op.has(Traits::CONTINUATION) => self.module.add_continuation(inst),
             _ if op.is_merge() || op.is_type() => self.check_nesting(inst)?,
             Op::FunctionEnd => {
                 (self.function, self.block) = (0, 0);
@@ -207,6 +217,7 @@ impl Reader {
             return Err(error_at(module.op(user), module.start(user), problem));
         }
         module.end_sections_before(Section::COUNT);
+        module.input_slots = module.slot_count();
         Ok(self.module)
     }
 }

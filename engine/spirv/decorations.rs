@@ -26,7 +26,7 @@ bitflags! {
         /// `NoSignedWrap` or `NoUnsignedWrap`: a promise that holds for these operands only.
         const NO_WRAP = 4;
         const NON_UNIFORM = 8;
-        /// Any other decoration, which may change what the instruction computes.
+        /// Any other decoration, or a continuation, which may change what the instruction computes.
         const OTHER = 16;
     }
 }
@@ -90,7 +90,8 @@ impl Module {
         if self.notes(id).all(|note| self.op(note) == Op::Name) {
             return Marks::empty();
         }
-        self.decorations(id).iter().map(|it| Marks::of(it.decoration)).collect()
+        let continued = self.is_continued(id).then_some(Marks::OTHER);
+        self.decorations(id).iter().map(|it| Marks::of(it.decoration)).chain(continued).collect()
     }
 
     /// Whether an instruction says that something is exported or imported.
@@ -98,9 +99,9 @@ impl Module {
         self.op(inst) == Op::Decorate && self.operand(inst, 1) == Decoration::LinkageAttributes as u32
     }
 
-    /// Whether any decoration in the module is `Volatile`.
-    pub fn declares_volatile(&self) -> bool {
-        let decorations = self.with_op(Op::Decorate).chain(self.with_op(Op::MemberDecorate));
-        decorations.filter_map(|inst| self.decorated(inst)).any(|it| it.decoration == Decoration::Volatile as u32)
+    /// The number of each decoration in the module.
+    pub fn all_decorations(&self) -> impl Iterator<Item = u32> {
+        let ops = [Op::Decorate, Op::DecorateId, Op::MemberDecorate];
+        ops.into_iter().flat_map(|op| self.with_op(op)).filter_map(|inst| Some(self.decorated(inst)?.decoration))
     }
 }

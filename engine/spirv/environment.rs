@@ -4,11 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 /// SPIR-V 1.x, by its minor number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u8);
 
 impl Version {
     pub const LATEST: Version = Version(6);
+    /// How far a module can be raised as it is. Later versions drop forms that it may have.
+    pub const HIGHEST_RAISE: Version = Version(3);
 
     pub fn word(self) -> u32 {
         0x0001_0000 | u32::from(self.0) << 8

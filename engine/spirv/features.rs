@@ -1,38 +1,48 @@
 //! What a module's version, capabilities and extensions let it use.
 
-use rspirv::spirv::{AddressingModel, Capability, ExecutionMode};
+use rspirv::spirv::{AddressingModel, Capability, Decoration};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::float_controls::FloatControls;
 use super::grammar::Requirements;
+use super::implied::first_version;
 use super::{Class, Kind, Module, Numeric, Op, Version, operands};
 
-/// A capability or an extension that a module would have to declare.
+/// A capability, an extension or a version that a module would have to declare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
     Capability(u32),
     Extension(&'static str),
+    Version(Version),
 }
 
 pub type Missing = SmallVec<[Feature; 2]>;
 
 /// No declaration can give a module what it was asked for.
-#[derive(Debug)]
-pub struct Unavailable;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unavailable {
+    /// It is for shaders or for kernels alone, or for another memory model.
+    Dialect,
+    Version(Version),
+    /// With the last version that has it.
+    Dropped(Version),
+    /// Not on such types.
+    Types,
+}
 
 pub struct Features {
-    version: Version,
+    pub(super) version: Version,
     /// Those declared, and those that they imply.
     capabilities: FxHashSet<u32>,
     extensions: Vec<String>,
     /// Pointers can't be made from numbers, stored or selected.
     pub has_logical_pointers: bool,
-    /// Some memory is decorated `Volatile`.
+    /// Some memory is decorated `Volatile`, or with something unknown that may mean as much.
     pub has_volatile: bool,
+    pub floats: FloatControls,
     /// The sum of the widths that may be signed. A kernel should have none, but the validator lets some through.
     signed_widths: u32,
-    /// The modes of all entry points together, each with its parameters: a function takes the strictest.
-    modes: Vec<SmallVec<[u32; 4]>>,
 }
 
 /// Whether a capability says what kind of module this is.
@@ -78,19 +88,19 @@ impl Features {
             }
         }
         let physical = [AddressingModel::Physical32 as u32, AddressingModel::Physical64 as u32];
-        let modes = module.with_op(Op::ExecutionMode).chain(module.with_op(Op::ExecutionModeId));
+        let may_be_volatile = |it: u32| it == Decoration::Volatile as u32 || Kind::Decoration.enumerant(it).is_none();
         let signed_types = module.with_op(Op::TypeInt).filter(|&inst| module.operand(inst, 1) == 1);
         Features {
             version: module.version,
             extensions: module.with_op(Op::Extension).map(|inst| operands::string(module.operands(inst))).collect(),
             has_logical_pointers: !capabilities.contains(&(Capability::VariablePointersStorageBuffer as u32))
                 && module.with_op(Op::MemoryModel).all(|inst| !physical.contains(&module.operand(inst, 0))),
-            has_volatile: module.declares_volatile(),
+            has_volatile: module.all_decorations().any(may_be_volatile),
+            floats: FloatControls::of(module),
             signed_widths: match capabilities.contains(&(Capability::Kernel as u32)) {
                 true => signed_types.fold(0, |widths, inst| widths | module.operand(inst, 0)),
                 false => u32::MAX,
             },
-            modes: modes.map(|inst| SmallVec::from_slice(&module.operands(inst)[1..])).collect(),
             capabilities,
         }
     }
@@ -107,11 +117,6 @@ impl Features {
         self.extensions.iter().any(|extension| extension == name)
     }
 
-    /// The parameters of each declaration of a mode.
-    pub fn modes(&self, mode: ExecutionMode) -> impl Iterator<Item = &[u32]> {
-        self.modes.iter().filter(move |it| it[0] == mode as u32).map(|it| &it[1..])
-    }
-
     /// The type that stands for `ty` here: kernels have no signed types.
     pub fn declarable(&self, ty: Numeric) -> Numeric {
         ty.with_sign(ty.signed && self.signed_widths & u32::from(ty.width) != 0)
@@ -119,13 +124,18 @@ impl Features {
 
     /// Adds to `missing` what the module must declare to meet `requirements`.
     pub fn require(&self, requirements: &Requirements, missing: &mut Missing) -> Result<(), Unavailable> {
-        if !requirements.capabilities.is_empty() && !requirements.capabilities.iter().any(|&it| self.has_capability(it))
-        {
+        let is_met = |&it: &u32| self.has_capability(it) || missing.contains(&Feature::Capability(it));
+        if !requirements.capabilities.iter().any(is_met) {
             let attempt = |&capability: &u32| {
                 let mut needed = Missing::new();
-                self.require_capability(capability, &mut needed).ok().map(|()| needed)
+                match capability == Capability::VulkanMemoryModel as u32 {
+                    // It comes only with its memory model.
+                    true => Err(Unavailable::Dialect),
+                    false => self.require_capability(capability, &mut needed).map(|()| needed),
+                }
             };
-            missing.extend(requirements.capabilities.iter().find_map(attempt).ok_or(Unavailable)?);
+            let first_met = requirements.capabilities.iter().map(attempt).reduce(|best, next| best.or(next));
+            missing.extend(first_met.transpose()?.into_iter().flatten());
         }
         // An extension that brings a capability also brings what needs that.
         let comes_early = |&capability: &u32| {
@@ -143,16 +153,29 @@ impl Features {
     fn require_version(&self, requirements: &Requirements, missing: &mut Missing) -> Result<(), Unavailable> {
         let Requirements { extensions, since, until, .. } = *requirements;
         if self.version.0 > until {
-            return Err(Unavailable);
+            return Err(Unavailable::Dropped(Version(until)));
         }
         if self.version.0 >= since || extensions.iter().any(|name| self.has_extension(name)) {
             return Ok(());
         }
         match extensions.iter().find(|name| name.starts_with("SPV_KHR")).or(extensions.first()) {
-            Some(name) => missing.push(Feature::Extension(name)),
+            Some(name) => {
+                self.require_version_for(name, missing)?;
+                missing.push(Feature::Extension(name));
+            }
             // With no version and no extension of its own, it comes with its capability.
             None if since == u8::MAX => {}
-            None => return Err(Unavailable),
+            None => return Err(Unavailable::Version(Version(since))),
+        }
+        Ok(())
+    }
+
+    /// Adds to `missing` the version that an extension needs.
+    pub fn require_version_for(&self, extension: &str, missing: &mut Missing) -> Result<(), Unavailable> {
+        match first_version(extension) {
+            version if version <= self.version => {}
+            version if version <= Version::HIGHEST_RAISE => missing.push(Feature::Version(version)),
+            version => return Err(Unavailable::Version(version)),
         }
         Ok(())
     }
@@ -163,11 +186,13 @@ impl Features {
         }
         // A shader never becomes a kernel, nor a kernel a shader.
         if is_dialect(capability) {
-            return Err(Unavailable);
+            return Err(Unavailable::Dialect);
         }
-        let requirements = &Kind::Capability.enumerant(capability).ok_or(Unavailable)?.requirements;
+        let requirements = &Kind::Capability.enumerant(capability).ok_or(Unavailable::Dialect)?.requirements;
         for &implied in requirements.capabilities {
-            self.require_capability(implied, &mut Missing::new())?;
+            // It needs no declaration of its own, but its extension and version do.
+            self.require_capability(implied, missing)?;
+            missing.retain(|it| *it != Feature::Capability(implied));
         }
         missing.push(Feature::Capability(capability));
         self.require_version(requirements, missing)
@@ -197,6 +222,7 @@ impl std::fmt::Display for Feature {
                 write!(formatter, "capability {}", Kind::Capability.spell(value).unwrap_or_default())
             }
             Feature::Extension(name) => write!(formatter, "extension {name}"),
+            Feature::Version(version) => write!(formatter, "version {version}"),
         }
     }
 }

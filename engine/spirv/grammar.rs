@@ -1,6 +1,8 @@
-//! Look-up tables for every instruction and enumerant, generated from rspirv's by `engine/build`.
+//! Look-up tables for every instruction and enumerant, which `engine/build` makes from `grammar/spirv.txt`.
 
 use std::fmt;
+
+use super::opcodes::{Effect, Row, Section, Traits};
 
 include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
 
@@ -13,7 +15,7 @@ pub struct Instruction {
     has_type: bool,
     has_result: bool,
     head: u8,
-    pub family: Family,
+    pub row: Row,
     /// What follows the result type and the result, and an extended instruction's set and number.
     pub operands: &'static [Operand],
     /// This many operands at the start are sure to be ids.
@@ -23,15 +25,6 @@ pub struct Instruction {
     /// The operands that can't be left out.
     pub required: u8,
     pub requirements: Requirements,
-}
-
-/// What an instruction declares, by the start of its name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Family {
-    Type,
-    Constant,
-    SpecConstant,
-    Other,
 }
 
 /// What a module must declare to use an instruction or an enumerant.
@@ -76,6 +69,8 @@ pub struct Word {
 /// An extended instruction set.
 pub struct Set {
     pub import: &'static str,
+    /// The part of that name before the revision, if it has one.
+    stem: Option<&'static str>,
     prefix: &'static str,
     by_number: &'static [Op],
 }
@@ -95,7 +90,7 @@ const UNKNOWN: Instruction = Instruction {
     leading_ids: 0,
     ends_in_numbers: false,
     head: 1,
-    family: Family::Other,
+    row: Row::UNKNOWN,
     required: 0,
     requirements: Requirements { capabilities: &[], extensions: &[], since: 0, until: u8::MAX },
 };
@@ -163,13 +158,7 @@ impl fmt::Display for Op {
 impl Set {
     /// The set that a module imports by this name. Some names end in a revision, which is ignored.
     pub fn from_import(name: &str) -> Option<&'static Set> {
-        let name = match name {
-            _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => "NonSemantic.Shader.DebugInfo.100",
-            _ if name.starts_with("NonSemantic.ClspvReflection.") => "NonSemantic.ClspvReflection",
-            _ if name.starts_with("NonSemantic.VkspReflection.") => "NonSemantic.VkspReflection",
-            _ => name,
-        };
-        SETS.iter().find(|set| set.import == name)
+        SETS.iter().find(|set| set.import == name || set.stem.is_some_and(|stem| name.starts_with(stem)))
     }
 
     pub fn op(&self, number: u32) -> Option<Op> {

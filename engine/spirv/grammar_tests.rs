@@ -1,9 +1,10 @@
-//! Checks the tables, which are rspirv's plus the supplement, against the Khronos grammar.
+//! Checks the tables against the installed Khronos headers, which may be older, and that no opcode lacks its row.
 
 use serde_json::Value;
 
-use super::grammar::{Operand, Requirements, Set, Word};
-use super::{Kind, Op};
+use super::Op;
+use super::grammar::{Operand, Set, Word};
+use super::opcodes::Effect;
 
 fn khronos(file: &str) -> Value {
     let headers = std::env::var("SPIRV_HEADERS").expect("SPIRV_HEADERS is unset: run the tests with scripts/test");
@@ -19,49 +20,17 @@ fn strings<'a>(entry: &'a Value, key: &str) -> Vec<&'a str> {
     items(entry, key).iter().map(|item| item.as_str().unwrap()).collect()
 }
 
-fn assert_operands(ours: &[Operand], theirs: &[Value], prefix: &str, name: &str) {
-    let ours: Vec<_> =
-        ours.iter().map(|it| (format!("{:?}", it.kind).replace(prefix, ""), it.count as usize)).collect();
+fn assert_operands(ours: &[Operand], theirs: &[Value], name: &str) {
     let count = |it: &Value| [None, Some("?"), Some("*")].iter().position(|&mark| it["quantifier"].as_str() == mark);
-    let theirs = theirs.iter().map(|it| (it["kind"].as_str().unwrap().to_string(), count(it).unwrap()));
-    assert_eq!(ours, theirs.filter(|it| !it.0.starts_with("IdResult")).collect::<Vec<_>>(), "{name}");
-}
-
-fn assert_requirements(ours: &Requirements, theirs: &Value, name: &str) {
-    let minor = |version: &str| version.strip_prefix("1.").map_or(u8::MAX, |minor| minor.parse().unwrap());
-    assert_eq!(ours.since, theirs["version"].as_str().map_or(0, minor), "{name}");
-    assert_eq!(ours.until, theirs["lastVersion"].as_str().map_or(u8::MAX, minor), "{name}");
-    assert_eq!(ours.extensions, strings(theirs, "extensions"), "{name}");
-    let capabilities = strings(theirs, "capabilities").into_iter().map(|it| Kind::Capability.value_named(it).unwrap());
-    assert_eq!(ours.capabilities, capabilities.collect::<Vec<_>>(), "{name}");
-}
-
-fn assert_kinds(grammar: &Value, prefix: &str) {
-    for theirs in items(grammar, "operand_kinds").iter().filter(|kind| kind["enumerants"].is_array()) {
-        let kind_name = format!("{prefix}{}", theirs["kind"].as_str().unwrap());
-        let kind = Word::all().iter().map(|word| word.kind).find(|kind| format!("{kind:?}") == kind_name).unwrap();
-        assert_eq!(kind.is_mask(), theirs["category"] == "BitEnum", "{kind_name}");
-        for entry in items(theirs, "enumerants") {
-            let name = entry["enumerant"].as_str().unwrap();
-            let value = match &entry["value"] {
-                Value::String(text) if text.starts_with("0x") => u32::from_str_radix(&text[2..], 16).unwrap(),
-                other => other.to_string().trim_matches('"').parse().unwrap(),
-            };
-            for spelling in strings(entry, "aliases").into_iter().chain([name]) {
-                assert_eq!(kind.value_named(spelling), Some(value), "{kind_name} {spelling}");
-            }
-            let ours = kind.enumerant(value).unwrap();
-            assert_operands(ours.parameters, items(entry, "parameters"), "", name);
-            // An empty mask has no bit that could need anything.
-            if value != 0 || !kind.is_mask() {
-                assert_requirements(&ours.requirements, entry, name);
-            }
-        }
-    }
+    let theirs = theirs.iter().filter(|it| !it["kind"].as_str().unwrap().starts_with("IdResult"));
+    let theirs = Vec::from_iter(theirs.map(|it| (it["kind"].as_str().unwrap().starts_with("Id"), count(it).unwrap())));
+    // A later revision may add operands.
+    let ours = Vec::from_iter(ours.iter().map(|it| (it.kind.is_id(), it.count as usize)).take(theirs.len()));
+    assert_eq!(ours, theirs, "{name}");
 }
 
 #[test]
-fn core_grammar_agrees_with_khronos() {
+fn core_names_mean_what_khronos_says() {
     let grammar = khronos("spirv.core");
     assert!(items(&grammar, "instructions").len() > 800);
     for theirs in items(&grammar, "instructions") {
@@ -70,27 +39,51 @@ fn core_grammar_agrees_with_khronos() {
         for spelling in strings(theirs, "aliases").into_iter().chain([name]) {
             assert_eq!(Op::from_name(spelling), Some(op), "{spelling}");
         }
-        assert_operands(op.info().operands, items(theirs, "operands"), "", name);
-        assert_requirements(&op.info().requirements, theirs, name);
+        assert_operands(op.info().operands, items(theirs, "operands"), name);
     }
-    assert_kinds(&grammar, "");
+    for theirs in items(&grammar, "operand_kinds").iter().filter(|kind| kind["enumerants"].is_array()) {
+        let kind = Word::all().iter().map(|word| word.kind).find(|kind| format!("{kind:?}") == theirs["kind"]).unwrap();
+        assert_eq!(kind.is_mask(), theirs["category"] == "BitEnum", "{kind:?}");
+        for entry in items(theirs, "enumerants") {
+            let name = entry["enumerant"].as_str().unwrap();
+            let value = match &entry["value"] {
+                Value::String(text) => u32::from_str_radix(&text[2..], 16).unwrap(),
+                number => number.as_u64().unwrap() as u32,
+            };
+            for spelling in strings(entry, "aliases").into_iter().chain([name]) {
+                assert_eq!(kind.value_named(spelling), Some(value), "{kind:?} {spelling}");
+            }
+            assert_operands(kind.enumerant(value).unwrap().parameters, items(entry, "parameters"), name);
+        }
+    }
 }
 
 #[test]
-fn extended_sets_agree_with_khronos() {
-    for (import, file, prefix) in [
-        ("GLSL.std.450", "glsl.std.450", ""),
-        ("OpenCL.std", "opencl.std.100", ""),
-        ("DebugInfo", "debuginfo", "Debuginfo"),
-        ("OpenCL.DebugInfo.100", "opencl.debuginfo.100", "OpenclDebuginfo100"),
+fn extended_names_mean_what_khronos_says() {
+    for (import, file) in [
+        ("GLSL.std.450", "glsl.std.450"),
+        ("OpenCL.std", "opencl.std.100"),
+        ("DebugInfo", "debuginfo"),
+        ("OpenCL.DebugInfo.100", "opencl.debuginfo.100"),
     ] {
-        let (set, grammar) = (Set::from_import(import).unwrap(), khronos(&format!("extinst.{file}")));
-        for theirs in items(&grammar, "instructions") {
+        let set = Set::from_import(import).unwrap();
+        for theirs in items(&khronos(&format!("extinst.{file}")), "instructions") {
             let name = theirs["opname"].as_str().unwrap();
             let op = set.op_named(name).unwrap();
             assert_eq!(set.op(theirs["opcode"].as_u64().unwrap() as u32), Some(op));
-            assert_operands(op.info().operands, items(theirs, "operands"), prefix, name);
+            assert_operands(op.info().operands, items(theirs, "operands"), name);
         }
-        assert_kinds(&grammar, prefix);
     }
+}
+
+#[test]
+fn every_opcode_is_classified() {
+    let unclassified = Op::all().filter(|&op| op != Op::Unknown && op.effect() == Effect::Unknown);
+    assert_eq!(Vec::from_iter(unclassified), [], "give each a row in grammar/opcodes.txt");
+}
+
+#[test]
+fn what_has_a_signature_only_computes() {
+    assert_eq!(Vec::from_iter(Op::pure().filter(|op| op.effect() != Effect::Computes)), []);
+    assert_eq!(Vec::from_iter(Op::all().filter(|op| op.is_total() && !op.is_pure())), []);
 }

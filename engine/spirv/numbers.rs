@@ -1,8 +1,6 @@
 //! Numbers as assembly text spells them, bit for bit as `spirv-as` and `spirv-dis` do.
 
-use rspirv::spirv::FPEncoding;
-
-use super::Op;
+use super::{Kind, Op};
 
 /// A binary floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +12,15 @@ pub struct Format {
 /// The type of a literal number.
 #[derive(Clone, Copy, Debug)]
 pub enum NumberType {
-    Int { width: u32, signed: bool },
+    Int {
+        width: u32,
+        signed: bool,
+    },
     Float(Format),
+    /// Eight bits that are a biased exponent and nothing else.
+    PowerOfTwo,
+    /// A signed byte that counts 64ths.
+    FixedPoint,
 }
 
 impl Format {
@@ -65,10 +70,15 @@ impl NumberType {
         match (op, operands) {
             (Op::TypeInt, &[width @ 1..=64, signed]) => Some(NumberType::Int { width, signed: signed != 0 }),
             (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => Some(NumberType::Float(Format::ieee(width as u8))),
-            (Op::TypeFloat, &[width, encoding]) => match (width, FPEncoding::from_u32(encoding)?) {
-                (16, FPEncoding::BFloat16KHR) => float(8, 7),
-                (8, FPEncoding::Float8E4M3EXT) => float(4, 3),
-                (8, FPEncoding::Float8E5M2EXT) => float(5, 2),
+            (Op::TypeFloat, &[width, encoding]) => match (width, Kind::FPEncoding.enumerant(encoding)?.name) {
+                (16, "BFloat16KHR") => float(8, 7),
+                (8, "Float8E4M3EXT") => float(4, 3),
+                (8, "Float8E5M2EXT") => float(5, 2),
+                (6, "Float6E2M3EXT") => float(2, 3),
+                (6, "Float6E3M2EXT") => float(3, 2),
+                (4, "Float4E2M1EXT") => float(2, 1),
+                (8, "Float8UnsignedE8M0EXT") => Some(NumberType::PowerOfTwo),
+                (8, "MXInt8EXT") => Some(NumberType::FixedPoint),
                 _ => None,
             },
             _ => None,
@@ -79,6 +89,7 @@ impl NumberType {
         match self {
             NumberType::Int { width, .. } => width.div_ceil(32) as usize,
             NumberType::Float(format) => format.width().div_ceil(32) as usize,
+            NumberType::PowerOfTwo | NumberType::FixedPoint => 1,
         }
     }
 
@@ -87,6 +98,10 @@ impl NumberType {
         let bits = match self {
             NumberType::Int { width, signed } => parse_int(text, width, signed),
             NumberType::Float(format) => parse_float(text, format),
+            NumberType::PowerOfTwo | NumberType::FixedPoint => {
+                let value = f64::from_bits(parse_float(text, Format::ieee(64))?);
+                (0..256).find(|&byte| self.byte_value(byte) == value)
+            }
         }?;
         Some(if self.words() == 1 { bits & u64::from(u32::MAX) } else { bits })
     }
@@ -97,6 +112,16 @@ impl NumberType {
             NumberType::Int { width: ..=32, .. } => (bits as i32).to_string(),
             NumberType::Int { .. } => (bits as i64).to_string(),
             NumberType::Float(format) => print_float(bits, format),
+            NumberType::PowerOfTwo | NumberType::FixedPoint => {
+                print_hexadecimal(self.byte_value(bits).to_bits(), Format::ieee(64))
+            }
+        }
+    }
+
+    fn byte_value(self, bits: u64) -> f64 {
+        match self {
+            NumberType::PowerOfTwo => 2f64.powi(i32::from(bits as u8) - 127),
+            _ => f64::from(bits as i8) / 64.0,
         }
     }
 }
@@ -151,9 +176,14 @@ fn parse_float(text: &str, format: Format) -> Option<u64> {
     let (_, exponent, fraction) = Format::ieee(32).fields(single.to_bits().into());
     let significand = fraction | u64::from(exponent > 0) << 23;
     let bits = format.encode(negative, significand.into(), exponent.max(1) - 127 - 23);
-    // E4M3 has no infinity, and uses its top exponent for numbers up to 448.
-    let fits =
-        if format.exponent_bits == 4 { single.abs() <= 448.0 } else { format.fields(bits).1 <= 2 * format.bias() };
+    // The smallest formats have no infinity, and use their top exponent for numbers.
+    let fits = match (format.exponent_bits, format.fraction_bits) {
+        (4, _) => single.abs() <= 448.0,
+        (3, _) => single.abs() <= 28.0,
+        (2, 3) => single.abs() <= 7.5,
+        (2, _) => single.abs() <= 6.0,
+        _ => format.fields(bits).1 <= 2 * format.bias(),
+    };
     fits.then_some(bits)
 }
 
@@ -186,13 +216,18 @@ fn round_to_odd(value: f64) -> f32 {
 }
 
 fn print_float(bits: u64, format: Format) -> String {
-    let (negative, biased, fraction) = format.fields(bits);
+    let (_, biased, fraction) = format.fields(bits);
     let is_zero = biased == 0 && fraction == 0;
     if format.width() >= 32 && (is_zero || (1..=2 * format.bias()).contains(&biased)) {
         return print_decimal(float_value(format.width() as u8, bits), if format.width() == 32 { 9 } else { 17 });
     }
+    print_hexadecimal(bits, format)
+}
+
+fn print_hexadecimal(bits: u64, format: Format) -> String {
+    let (negative, biased, fraction) = format.fields(bits);
     let sign = if negative { "-" } else { "" };
-    if is_zero {
+    if biased == 0 && fraction == 0 {
         return format!("{sign}0x0p+0");
     }
     let shift = if biased == 0 { format.fraction_bits - fraction.ilog2() } else { 0 };

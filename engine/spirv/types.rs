@@ -137,6 +137,12 @@ impl Module {
         }
     }
 
+    /// That of a pointer type, typed or not.
+    pub fn storage_class(&self, ty: Id) -> Option<u32> {
+        let (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) = self.definition_of(ty)? else { return None };
+        Some(class)
+    }
+
     pub fn is_local_pointer(&self, value: Id) -> bool {
         self.pointer(self.type_of(value)).is_some_and(|(class, _)| class == StorageClass::Function as u32)
     }
@@ -157,15 +163,22 @@ impl Module {
     /// How many parts a composite type has, unless specialisation or the host decides that.
     pub fn part_count(&self, ty: Id) -> Option<u64> {
         match self.definition_of(ty)? {
-            (Op::TypeStruct, members) => Some(members.len() as u64),
+            (Op::TypeStruct, members) if !self.is_continued(ty) => Some(members.len() as u64),
             (Op::TypeVector | Op::TypeMatrix, &[_, count]) => Some(count.into()),
             (Op::TypeArray, &[_, length]) => self.scalar_constant(length),
             _ => None,
         }
     }
 
-    /// Whether values of this type must stay in the block that made them.
-    pub fn is_handle(&self, ty: Id) -> bool {
-        matches!(self.op_of(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
+    /// Whether a type is built and taken apart as the core specification says. Cooperative matrices and vectors, floats
+    /// that aren't IEEE's and all later types are not, though they share its opcodes.
+    pub fn is_regular(&self, ty: Id) -> bool {
+        self.numeric(ty).is_some()
+            || match self.definition_of(ty) {
+                Some((Op::TypeMatrix, &[column, _])) => self.numeric(column).is_some(),
+                Some((Op::TypeStruct, _)) => !self.is_continued(ty) && !self.is_handle(ty),
+                Some((Op::TypeArray | Op::TypePointer, _)) => !self.is_handle(ty),
+                _ => false,
+            }
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::module::TABLE_STEP;
+use super::opcodes::Traits;
 use super::{Id, Inst, Module, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -136,6 +137,19 @@ impl Module {
             }
         });
         self.uses = uses;
+    }
+
+    /// Makes a continuation a note of the instruction that it continues, so that the two go together.
+    pub(super) fn add_continuation(&mut self, inst: Inst) {
+        let first = self.before(inst).find(|&it| !self.op(it).has(Traits::CONTINUATION));
+        if let Some(id) = first.map(|it| self.result(it)).filter(|&id| id != 0) {
+            self.uses.add(id, inst, self.start(inst), Role::Note);
+        }
+    }
+
+    /// Whether the instruction that defines `id` has further operands in those after it.
+    pub fn is_continued(&self, id: Id) -> bool {
+        self.notes(id).any(|note| self.op(note).has(Traits::CONTINUATION))
     }
 
     pub(super) fn drop_uses(&mut self, inst: Inst) {

@@ -14,9 +14,52 @@ use serde_json::{Value, from_value, json};
 use self::document::Document;
 use super::{Status, guarded};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Waiting,
+    Serving,
+    ShutDown,
+}
+
 pub fn run() -> Result<Status> {
     let (connection, threads) = Connection::stdio();
-    let capabilities = ServerCapabilities {
+    let (mut server, mut phase, mut status) = (Server::default(), Phase::Waiting, Status::Done);
+    for message in &connection.receiver {
+        let replies = match message {
+            Message::Request(request) => vec![respond(&server, &mut phase, request).into()],
+            Message::Notification(it) if it.method == notification::Exit::METHOD => {
+                status = if phase == Phase::ShutDown { Status::Done } else { Status::No };
+                break;
+            }
+            Message::Notification(it) if phase == Phase::Serving => guarded(|| server.notice(it)).unwrap_or_default(),
+            _ => continue,
+        };
+        replies.into_iter().try_for_each(|reply| connection.sender.send(reply)).into_diagnostic()?;
+    }
+    drop(connection);
+    threads.join().into_diagnostic().map(|()| status)
+}
+
+fn respond(server: &Server, phase: &mut Phase, request: Request) -> Response {
+    let (code, message) = match (*phase, &*request.method) {
+        (Phase::Waiting, request::Initialize::METHOD) => {
+            *phase = Phase::Serving;
+            return Response::new_ok(request.id, json!({ "capabilities": capabilities() }));
+        }
+        (Phase::Serving, request::Shutdown::METHOD) => {
+            *phase = Phase::ShutDown;
+            return Response::new_ok(request.id, ());
+        }
+        (Phase::Waiting, _) => (ErrorCode::ServerNotInitialized, "`initialize` must come first"),
+        (Phase::Serving, request::Initialize::METHOD) => (ErrorCode::InvalidRequest, "`initialize` comes only once"),
+        (Phase::ShutDown, _) => (ErrorCode::InvalidRequest, "only `exit` may follow `shutdown`"),
+        (Phase::Serving, _) => return server.respond(request),
+    };
+    Response::new_err(request.id, code as i32, message.into())
+}
+
+fn capabilities() -> ServerCapabilities {
+    ServerCapabilities {
         text_document_sync: Some(TextDocumentSyncKind::FULL.into()),
         completion_provider: Some(CompletionOptions {
             trigger_characters: Some(vec![".".into()]),
@@ -26,21 +69,7 @@ pub fn run() -> Result<Status> {
         definition_provider: Some(OneOf::Left(true)),
         document_formatting_provider: Some(OneOf::Left(true)),
         ..ServerCapabilities::default()
-    };
-    connection.initialize(json!(capabilities)).into_diagnostic()?;
-    let mut server = Server::default();
-    for message in &connection.receiver {
-        let replies = match message {
-            Message::Request(request) if connection.handle_shutdown(&request).into_diagnostic()? => break,
-            Message::Request(request) => vec![server.respond(request).into()],
-            Message::Notification(it) if it.method == notification::Exit::METHOD => break,
-            Message::Notification(it) => guarded(|| server.notice(it)).unwrap_or_default(),
-            Message::Response(_) => continue,
-        };
-        replies.into_iter().try_for_each(|reply| connection.sender.send(reply)).into_diagnostic()?;
     }
-    drop(connection);
-    threads.join().into_diagnostic().map(|()| Status::Done)
 }
 
 #[derive(Default)]

@@ -14,15 +14,18 @@ use super::Variant;
 use super::layout::TwoLevels;
 use crate::drivers::Selection;
 use crate::language::{Origin, Program, Source};
-use crate::spirv::Id;
-use crate::spirv::binary::MAX_BOUND;
+use crate::spirv::{Id, Module};
 
 const FORMAT: u64 = 1;
+/// In revision 0, only images and samplers were made again when a block was cut. Such a log still replays that way.
+const REVISION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Log {
     format: u64,
+    #[serde(default)]
+    revision: u64,
     /// The hash of the input, as a little-endian binary.
     pub input: String,
     /// A log that someone has edited may lack it.
@@ -140,6 +143,7 @@ impl Log {
         };
         Log {
             format: FORMAT,
+            revision: if variant.view.module.has_image_handles_only { 0 } else { REVISION },
             input,
             result: Some(Outcome { steps: steps.len(), hash: output }),
             seed,
@@ -164,16 +168,19 @@ impl Log {
         late.map(|step| step.number).map_or(Ok(log), |number| Err(LogError::Order(number)))
     }
 
-    /// The highest id of any step, if all are fresh for an input with this bound.
-    pub fn highest_id(&self, bound: Id) -> Result<Id, LogError> {
+    /// Makes the input ready for the steps, whose ids must be free in it and differ from one another.
+    pub fn prepare(&self, input: &mut Module) -> Result<(), LogError> {
         let mut seen = FxHashSet::default();
         for step in &self.steps {
-            let mut ids = step.ids.iter().chain(&step.shared_ids);
-            if let Some(&id) = ids.find(|&&id| !(bound..MAX_BOUND).contains(&id) || !seen.insert(id)) {
-                return Err(LogError::Id(step.number, id));
+            for &id in step.ids.iter().chain(&step.shared_ids) {
+                if !input.is_free(id) || !seen.insert(id) {
+                    return Err(LogError::Id(step.number, id));
+                }
+                input.reserve(id);
             }
         }
-        Ok(seen.into_iter().max().unwrap_or(0))
+        input.has_image_handles_only = self.revision == 0;
+        Ok(())
     }
 
     pub fn sources(&self) -> Result<Vec<Source>, LogError> {

@@ -12,7 +12,7 @@ use crate::drivers::{Failure, Selection, Tally};
 use crate::language::program::Rule;
 use crate::language::{Program, RuleKind};
 use crate::matching::{Choice, View};
-use crate::spirv::{Environment, Id, Module, binary};
+use crate::spirv::{Environment, Module, binary};
 
 #[derive(Debug, Error, Diagnostic)]
 pub enum Mismatch {
@@ -67,8 +67,7 @@ impl<'a> Replayer<'a> {
         if own != log.input {
             return Err(Mismatch::Input(log.input.clone(), own));
         }
-        let highest: Id = log.highest_id(input.next_id())?;
-        input.reserve_through(highest);
+        log.prepare(&mut input)?;
         let mutations = selection.directed.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate);
         let named: FxHashMap<&str, &Chosen> = mutations.map(|chosen| (chosen.rule.name.as_str(), chosen)).collect();
         let rule = |step: &Step| {

@@ -118,6 +118,8 @@ impl<'a> Stepper<'a> {
                 let plan = machine.plan(right, Some(root), view.type_of(view.module.result(root)));
                 let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
                 let plan = plan.filter(|plan| !rule.is_reversed || is_as_defined(view, plan, machine.matched()));
+                let plan = plan
+                    .filter(|plan| !rule.is_reversed && rule.needs.is_empty() || machine.allows_plan(rule.needs, plan));
                 found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
                 plans -= 1;
                 found.is_some() || plans == 0

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::Sample;
-use crate::spirv::layout::Section;
 use crate::spirv::names::Names;
+use crate::spirv::opcodes::Section;
 use crate::spirv::{Id, Inst, Module, Op, disassemble};
 
 /// `actual` takes the names of `expected` wherever the two line up.

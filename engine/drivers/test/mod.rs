@@ -108,8 +108,10 @@ fn complaint(
     expected: Option<&Sample>,
     applied: Applied,
 ) -> Option<String> {
+    let refusals = applied.tally.omissions.iter().filter(|it| it.is_error(program, false));
     let reports: Vec<String> = (applied.findings.iter())
         .map(|it| format!("{} {}: {}", it.severity.word(), program.rules[it.rule].name, it.message))
+        .chain(refusals.map(|it| format!("error {}", it.message(program))))
         .collect();
     let reported = || {
         Some(if reports.is_empty() {

@@ -52,10 +52,14 @@ impl<'a> Checker<'a> {
         if let Some((stage, span)) = rule.stage.filter(|it| kind_for(it.0) != rule.kind) {
             self.error(span, format!("only a `{}` can be `{}`", kind_for(stage).keyword(), stage.word()));
         }
+        if let Some((duty, span)) = rule.duty.filter(|_| rule.kind != RuleKind::Rule) {
+            self.error(span, format!("only a `rule` can be `{}`", duty.word()));
+        }
         self.program.rules.push(Rule {
             name,
             kind: rule.kind,
             stage: rule.stage.map(|it| it.0),
+            duty: rule.duty.map(|it| it.0),
             is_reversed,
             doc,
             span,

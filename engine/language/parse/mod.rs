@@ -7,7 +7,7 @@ mod terms;
 use pest::Parser;
 use pest::iterators::Pair;
 
-use super::syntax::{self, File, Item, ItemKind, Name, RuleKind, Severity, Side, Stage, Term, Test};
+use super::syntax::{self, Duty, File, Item, ItemKind, Name, RuleKind, Severity, Side, Stage, Term, Test};
 use super::{Problem, Span};
 
 #[derive(pest_derive::Parser)]
@@ -168,6 +168,9 @@ impl Builder<'_> {
         let stage = parts.next_if(|part| part.as_rule() == Rule::stage);
         let stage = stage
             .and_then(|it| Some((Stage::ALL.into_iter().find(|stage| stage.word() == it.as_str())?, self.span(&it))));
+        let duty = parts.next_if(|part| part.as_rule() == Rule::duty);
+        let duty =
+            duty.and_then(|it| Some((Duty::ALL.into_iter().find(|duty| duty.word() == it.as_str())?, self.span(&it))));
         let needs = parts.next_if(|part| part.as_rule() == Rule::needs).into_iter().flat_map(self::parts);
         let needs = needs.map(|name| self.name(&name)).collect();
         let mut variants = Vec::new();
@@ -177,7 +180,7 @@ impl Builder<'_> {
         }
         let pattern = self.next(&mut parts)?;
         let clauses = self.clauses(&mut parts, 0)?;
-        Ok(syntax::Rule { kind, stage, needs, variants, pattern, clauses, right: self.side(take(&mut parts))? })
+        Ok(syntax::Rule { kind, stage, duty, needs, variants, pattern, clauses, right: self.side(take(&mut parts))? })
     }
 
     fn side(&self, pair: Pair<Rule>) -> Parsed<Side> {

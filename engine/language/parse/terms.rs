@@ -52,7 +52,7 @@ impl Builder<'_> {
             return Err(too_deep(span));
         }
         let form = match rule {
-            Rule::expression | Rule::alternatives => return self.operators(&mut parts(pair), 0, depth),
+            Rule::expression | Rule::alternatives | Rule::types => return self.operators(&mut parts(pair), 0, depth),
             Rule::operand => return self.operand(pair, depth),
             Rule::named => return self.named(pair, depth),
             Rule::call => return self.call(pair, depth),

@@ -13,9 +13,6 @@ use crate::matching::Machine;
 use crate::semantics::typing::{Conflict, Type, Unknown};
 use crate::spirv::{Kind, Numeric, Op, Version};
 
-/// Later versions drop forms that a module may have.
-const HIGHEST_RAISE: Version = Version(3);
-
 /// The forms around the step that is being drafted.
 #[derive(Default)]
 pub struct Nesting {
@@ -203,9 +200,10 @@ impl Machine<'_> {
     }
 
     pub(in crate::matching) fn raise_version(&mut self, number: f64) -> Option<Value> {
-        let Some(version) = (0..=HIGHEST_RAISE.0).find(|&minor| f64::from(10 + minor) / 10.0 == number).map(Version)
+        let Some(version) =
+            (0..=Version::HIGHEST_RAISE.0).find(|&minor| f64::from(10 + minor) / 10.0 == number).map(Version)
         else {
-            return self.fail(format!("a version can be raised to {HIGHEST_RAISE} at most"));
+            return self.fail(format!("a version can be raised to {} at most", Version::HIGHEST_RAISE));
         };
         if self.cx.view.environment.is_some_and(|target| target.version < version) {
             self.state.skip = Skip::Version(version);

@@ -17,6 +17,7 @@ use crate::text;
 
 /// How many instructions one match may make.
 const MAX_STEPS: usize = 1 << 16;
+const MAX_FACTS: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Draft {
@@ -91,6 +92,9 @@ impl Machine<'_> {
     }
 
     pub(in crate::matching) fn add_fact(&mut self, fact: usize, arguments: Values) -> Option<Value> {
+        if self.state.draft.facts.len() == MAX_FACTS {
+            return self.fail(format!("one match records more facts than the limit of {MAX_FACTS}"));
+        }
         self.state.draft.facts.push((fact, arguments));
         Some(Value::Absent)
     }
@@ -141,11 +145,12 @@ impl Machine<'_> {
     pub(super) fn add_sketch(&mut self, mut sketch: Sketch) -> Option<Value> {
         let step = self.state.draft.steps.len();
         if step == MAX_STEPS {
-            return self.fail(format!("one match makes more than {MAX_STEPS} instructions"));
+            return self.fail(format!("one match makes more instructions than the limit of {MAX_STEPS}"));
         }
         if let Err(why) = self.state.draft.nesting.admit(&mut sketch) {
             return self.fail(why.into());
         }
+        self.spend(4 * (sketch.arguments.len() as u64).saturating_sub(8)).then_some(())?;
         self.state.draft.steps.push(sketch);
         self.relate(step, false)?;
         Some(Value::New(step as u32))
@@ -247,6 +252,7 @@ impl Machine<'_> {
             (Kind::LiteralString, Value::Text(string)) => {
                 let mut bytes = Vec::new();
                 string.chars().for_each(|character| text::encode(character, &mut bytes));
+                self.spend(bytes.len() as u64).then_some(())?;
                 arguments.extend(string_words(&bytes).map(literal));
                 return Some(());
             }

@@ -74,7 +74,7 @@ impl Machine<'_> {
         if is_tied {
             return Ok(());
         }
-        let instance = self.instantiate(index, types).map_err(|_| Open::Conflict)?;
+        let instance = self.instantiate(index, types).map_err(Open::Skipped)?;
         self.gives(step, instance.result)
     }
 
@@ -160,7 +160,7 @@ impl Machine<'_> {
             .find(|&id| donor.use_count(id) == 0)
             .ok_or(Skip::NoValue)?;
         // Up to 1.3, a version adds only what the grammar tells of.
-        if donor.version > self.cx.view.module.version.max(crate::spirv::Version(3)) {
+        if donor.version > self.cx.view.module.version.max(crate::spirv::Version::HIGHEST_RAISE) {
             return Err(Skip::Version(donor.version));
         }
         let body = Plan { missing: self.require_copy(&donor, function)?, ..Plan::default() };

@@ -22,7 +22,7 @@ pub(super) use draft::Draft;
 use crate::language::Position;
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::Marks;
-use crate::spirv::features::{Feature, Missing};
+use crate::spirv::features::{Feature, Missing, Unavailable};
 use crate::spirv::{Constant, Id, Inst, Module, Numeric, Op, Version};
 
 #[derive(Default)]
@@ -158,6 +158,11 @@ impl Plan {
         self.steps.iter().filter_map(|step| step.directive)
     }
 
+    /// A measure of the memory that it takes, in instructions of a usual length.
+    pub fn size(&self) -> usize {
+        self.steps.iter().map(|step| 1 + step.operands.len() / 8).sum::<usize>() + self.facts.len()
+    }
+
     pub fn adds_blocks(&self) -> bool {
         self.directives().any(|it| matches!(it, Directive::If | Directive::Loop))
     }
@@ -173,7 +178,7 @@ pub enum Skip {
     NoValue,
     IllTyped,
     Needs(Feature),
-    Unsupported(Op),
+    Unsupported(Op, Unavailable),
     Unavailable,
     Misplaced(Op),
     NewType,
@@ -181,6 +186,12 @@ pub enum Skip {
     NoLoop,
     Immovable,
     Version(Version),
+    StrandsHandle,
+    NotInlinable,
+    NotPromotable,
+    Overtaken,
+    /// It was carried out, but in the last round.
+    Unsettled,
 }
 
 impl fmt::Display for Skip {
@@ -189,13 +200,26 @@ impl fmt::Display for Skip {
             Skip::NoValue => write!(formatter, "an expression on the right side has no value"),
             Skip::IllTyped => write!(formatter, "the right side doesn't suit the matched types"),
             Skip::Needs(feature) => write!(formatter, "the module lacks the {feature}"),
-            Skip::Unsupported(op) => write!(formatter, "this kind or version of module can't have the {op}"),
+            Skip::Unsupported(op, why) => match why {
+                Unavailable::Dialect => write!(formatter, "this kind of module can't have the {op}"),
+                Unavailable::Version(first) => write!(formatter, "the {op} needs SPIR-V {first} or later"),
+                Unavailable::Dropped(last) => write!(formatter, "the {op} needs SPIR-V {last} or earlier"),
+                Unavailable::Types => write!(formatter, "this module can't have the {op} on such types"),
+            },
             Skip::Unavailable => write!(formatter, "the right side uses a value that isn't available there"),
             Skip::NewType => write!(formatter, "the right side needs a pointer or aggregate type that isn't declared"),
             Skip::InUse => write!(formatter, "what it removes is in use, or holds the module together"),
             Skip::Immovable => write!(formatter, "that code can't be cut, moved or copied"),
             Skip::NoLoop => write!(formatter, "no loop can be left from there"),
             Skip::Version(version) => write!(formatter, "the target environment doesn't take SPIR-V {version}"),
+            Skip::StrandsHandle => write!(
+                formatter,
+                "the block can't be cut there, since an image or another handle would be parted from its user"
+            ),
+            Skip::NotInlinable => write!(formatter, "that function can't be inlined there"),
+            Skip::NotPromotable => write!(formatter, "that variable's type or accesses keep it in memory"),
+            Skip::Overtaken => write!(formatter, "another match of the rule has changed what this one rests on"),
+            Skip::Unsettled => write!(formatter, "it still fires in the last round"),
             Skip::Misplaced(op) => write!(formatter, "the {op} can't stand there"),
         }
     }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::Skip;
 use super::draft::{Demand, sign_of};
 use crate::language::Value;
 use crate::matching::Machine;
@@ -14,6 +15,8 @@ pub enum Open {
     /// It needs a type that isn't known yet.
     Waiting,
     Conflict,
+    /// The body of a `fn` can't be made.
+    Skipped(Skip),
 }
 
 impl From<Conflict> for Open {
@@ -37,6 +40,10 @@ impl Machine<'_> {
         match self.relation(step, force) {
             Ok(()) => self.state.draft.steps[step].is_related = true,
             Err(Open::Waiting) if !force => {}
+            Err(Open::Skipped(skip)) => {
+                self.state.skip = skip;
+                return None;
+            }
             Err(_) => return self.typed(Err(Conflict)),
         }
         Some(())
@@ -292,7 +299,12 @@ impl Machine<'_> {
         let solver = &self.state.draft.solver;
         match solver.resolve(result) {
             Some(ty @ (Type::Declared(_) | Type::Planned(_))) => {
-                let is_fixed = !matches!(ty, Type::Declared(id) if self.cx.view.module.part_count(id).is_none());
+                let module = &self.cx.view.module;
+                let is_fixed = !matches!(ty, Type::Declared(id) if module.part_count(id).is_none());
+                // A cooperative matrix is filled with one value.
+                let is_cooperative =
+                    |id| matches!(module.op_of(id), Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV);
+                require(count == 1 || !matches!(ty, Type::Declared(id) if is_cooperative(id)))?;
                 require(
                     !is_fixed || matches!(ty, Type::Planned(_)) || self.part_type(ty, Some(count as i128)).is_none(),
                 )?;

@@ -1,14 +1,17 @@
 //! What a plan needs of the module's version, capabilities and extensions.
 
-use rspirv::spirv::{Capability, StorageClass};
+use rspirv::spirv::{Capability, MemoryModel};
+use smallvec::SmallVec;
 
-use super::draft::Sketch;
+use super::draft::{Argument, Sketch};
 use super::{Operand, Plan, Skip};
 use crate::language::Value;
 use crate::matching::Machine;
 use crate::semantics::typing::Type;
 use crate::spirv::features::{Feature, Missing, Unavailable};
-use crate::spirv::{Id, Inst, Kind, Module, Numeric, Op, Version};
+use crate::spirv::implied::{Given, Usage};
+use crate::spirv::opcodes::Traits;
+use crate::spirv::{Id, Inst, Kind, Module, Numeric, Op, Version, operands};
 
 impl Machine<'_> {
     pub(super) fn require_step(
@@ -19,13 +22,51 @@ impl Machine<'_> {
         operands: &[(Operand, Option<Type>)],
         root: Option<Inst>,
     ) -> Option<()> {
-        let types = operands.iter().map(|operand| operand.1).chain([ty]).flatten();
-        let numerics = types.filter_map(Type::numeric);
-        let met = self.require_op(sketch.op, ty, root, &mut plan.missing).and_then(|()| {
-            self.require_enumerants(sketch, root, &mut plan.missing)?;
-            numerics.into_iter().try_for_each(|numeric| self.require_numeric(sketch.op, numeric, &mut plan.missing))
-        });
-        met.inspect_err(|_| self.state.skip = Skip::Unsupported(sketch.op)).ok()
+        let module = &self.cx.view.module;
+        let given = |(argument, (operand, ty)): (&Argument, &(Operand, Option<Type>))| Given {
+            kind: argument.kind,
+            number: match *operand {
+                Operand::Literal(word) => Some(word),
+                Operand::Constant(ref constant) => Some(constant.lanes[0] as u32),
+                Operand::Id(id) => module.scalar_constant(id).map(|bits| bits as u32),
+                _ => None,
+            },
+            numeric: ty.and_then(Type::numeric),
+            ty: if let Some(Type::Declared(id)) = *ty { id } else { 0 },
+        };
+        let (op, missing) = (sketch.op, &mut plan.missing);
+        let mut numerics = operands.iter().map(|operand| operand.1).chain([ty]).flatten().filter_map(Type::numeric);
+        let mut met = Ok(());
+        if !op.is_pure() {
+            let givens: SmallVec<[Given; 8]> = sketch.arguments.iter().zip(operands).map(given).collect();
+            let usage = Usage { module, op, result: ty.and_then(Type::numeric), operands: &givens };
+            met = self.require_usage(&usage, root, missing);
+        }
+        let met = met
+            .and_then(|()| self.require_op(op, ty, root, missing))
+            .and_then(|()| self.require_enumerants(sketch, root, missing))
+            .and_then(|()| numerics.try_for_each(|numeric| self.require_numeric(op, numeric, missing)));
+        met.inspect_err(|&why| self.state.skip = Skip::Unsupported(op, why)).ok()
+    }
+
+    /// What the matched instruction does without, one like it can do without too.
+    fn require_usage(&self, usage: &Usage, root: Option<Inst>, missing: &mut Missing) -> Result<(), Unavailable> {
+        let (module, features) = (usage.module, &self.cx.view.features);
+        if usage.op == Op::Extension {
+            let words = Vec::from_iter(usage.operands.iter().filter_map(|it| it.number));
+            return features.require_version_for(&operands::string(&words), missing);
+        }
+        let mut needed = Missing::new();
+        let met = features.require_implied(usage, &mut needed);
+        if let Some(root) = root.filter(|&root| module.op(root) == usage.op) {
+            let (result, mut tolerated) = (module.numeric(module.result_type(root)), Missing::new());
+            let own = Usage { result, operands: &module.givens(root), ..*usage };
+            if features.require_implied(&own, &mut tolerated) == met && tolerated == needed {
+                return Ok(());
+            }
+        }
+        missing.extend(needed);
+        met
     }
 
     /// Constants and types that the plan names.
@@ -38,7 +79,13 @@ impl Machine<'_> {
         });
         plan.missing = missing;
         let op = root.map_or(Op::Constant, |root| self.cx.view.module.op(root));
-        met.inspect_err(|_| self.state.skip = Skip::Unsupported(op)).ok()
+        met.inspect_err(|&why| self.state.skip = Skip::Unsupported(op, why)).ok()?;
+        let latest = self.cx.view.environment.map_or(Version::LATEST, |target| target.version);
+        let too_late = plan.missing.iter().find_map(|&feature| match feature {
+            Feature::Version(version) if version > latest => Some(version),
+            _ => None,
+        });
+        too_late.inspect(|&version| self.state.skip = Skip::Version(version)).is_none().then_some(())
     }
 
     /// What a copy of another module's function needs.
@@ -46,12 +93,15 @@ impl Machine<'_> {
         let (features, mut missing) = (&self.cx.view.features, Missing::new());
         for inst in donor.closure(function).into_iter().filter(|&inst| !donor.is_linkage(inst)) {
             let op = donor.op(inst);
-            let unsupported = |_| Skip::Unsupported(op);
+            let unsupported = |why| Skip::Unsupported(op, why);
             let numeric = donor.numeric(donor.result(inst));
             if numeric.is_some_and(|ty| features.declarable(ty) != ty) {
-                return Err(Skip::Unsupported(op));
+                return Err(Skip::Unsupported(op, Unavailable::Types));
             }
             numeric.map_or(Ok(()), |ty| features.require_arithmetic(ty, &mut missing)).map_err(unsupported)?;
+            let result = donor.numeric(donor.result_type(inst));
+            let usage = Usage { module: donor, op, result, operands: &donor.givens(inst) };
+            features.require_implied(&usage, &mut missing).map_err(unsupported)?;
             self.require_op(op, None, None, &mut missing).map_err(unsupported)?;
             let words = donor.spans(inst).filter_map(|span| Some((span.kind?, donor.operand(inst, span.words.start))));
             let mut enumerants =
@@ -72,30 +122,31 @@ impl Machine<'_> {
         if root.is_some_and(|root| module.op(root) == op && self.cx.view.type_of(module.result(root)) == ty) {
             return Ok(());
         }
-        let is_possible = match (op.set().map(|set| set.import), ty) {
-            (Some("GLSL.std.450"), _) => features.has(Capability::Shader),
-            (Some("OpenCL.std"), _) => features.has(Capability::Kernel),
+        match (op.set().map(|set| set.import), ty) {
+            (Some("GLSL.std.450"), _) if !features.has(Capability::Shader) => return Err(Unavailable::Dialect),
+            (Some("OpenCL.std"), _) if !features.has(Capability::Kernel) => return Err(Unavailable::Dialect),
             (Some(import), _) if import.starts_with("NonSemantic.") => {
                 let extension = "SPV_KHR_non_semantic_info";
                 missing.extend(
                     (module.version < Version(6) && !features.has_extension(extension))
                         .then_some(Feature::Extension(extension)),
                 );
-                true
             }
-            (_, Some(Type::Declared(ty))) if op == Op::Phi => {
-                !module.is_handle(ty)
-                    && module.pointer(ty).is_none_or(|it| {
-                        !features.has_logical_pointers || it.0 == StorageClass::PhysicalStorageBuffer as u32
-                    })
+            (Some(import), _) if import.starts_with("SPV_") && !features.has_extension(import) => {
+                missing.push(Feature::Extension(import))
             }
-            (_, Some(Type::Declared(ty))) if op == Op::Select => match module.op_of(ty) {
-                Op::TypePointer => !features.has_logical_pointers,
-                _ => module.version >= Version(4) && !module.is_handle(ty),
+            (_, Some(Type::Declared(ty))) if matches!(op, Op::Phi | Op::Select) => match module.storage_class(ty) {
+                Some(class) if features.may_choose_pointer(class) => {}
+                None if op == Op::Phi && !module.is_handle(ty) => {}
+                None if module.is_regular(ty) && module.version < Version(4) => {
+                    return Err(Unavailable::Version(Version(4)));
+                }
+                None if module.is_regular(ty) => {}
+                _ => return Err(Unavailable::Types),
             },
-            _ => true,
-        };
-        if is_possible { features.require(&op.info().requirements, missing) } else { Err(Unavailable) }
+            _ => {}
+        }
+        features.require(&op.info().requirements, missing)
     }
 
     /// What the matched instruction says already needs nothing more, whatever the grammar lists.
@@ -117,6 +168,9 @@ impl Machine<'_> {
             for enumerant in argument.kind.parts(word as u32).flatten().filter(|it| !in_root(argument.kind, it.value)) {
                 match argument.kind {
                     Kind::Capability => features.require_capability(enumerant.value, missing)?,
+                    Kind::MemoryModel if enumerant.value == MemoryModel::Vulkan as u32 => {
+                        features.require_capability(Capability::VulkanMemoryModel as u32, missing)?
+                    }
                     _ => features.require(&enumerant.requirements, missing)?,
                 }
             }
@@ -125,19 +179,13 @@ impl Machine<'_> {
     }
 
     fn require_numeric(&self, op: Op, ty: Numeric, missing: &mut Missing) -> Result<(), Unavailable> {
-        use Op::*;
         let view = self.cx.view;
-        let is_shader = view.features.has(rspirv::spirv::Capability::Shader);
-        let is_elementary = (GlslRadians..=GlslLog2).contains(&op);
-        let wants_words = (BitFieldInsert..=BitCount).contains(&op)
-            || matches!(op, GlslFindILsb | GlslFindSMsb | GlslFindUMsb)
-            || (DPdx..=FwidthCoarse).contains(&op);
-        if is_shader && (is_elementary && ty.width == 64 || wants_words && ty.width != 32) {
-            return Err(Unavailable);
+        let is_too_wide = op.has(Traits::BELOW_64_BITS) && ty.width == 64;
+        if (is_too_wide || op.has(Traits::ONLY_32_BITS) && ty.width != 32) && view.features.has(Capability::Shader) {
+            return Err(Unavailable::Types);
         }
         // A storage capability lets a declared type be moved and converted, and no more.
-        let only_moves = matches!(op, Load | Store | CopyObject | UConvert | SConvert | FConvert | TypePointer);
-        if only_moves && view.module.find_numeric(ty.scalar()).is_some() && ty.lanes <= 4 {
+        if op.has(Traits::STORAGE_ONLY) && view.module.find_numeric(ty.scalar()).is_some() && ty.lanes <= 4 {
             return Ok(());
         }
         view.features.require_arithmetic(ty, missing)

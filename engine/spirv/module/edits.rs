@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use super::{Definition, Id, Inst, Module, Slot, TABLE_STEP, Words};
 use crate::spirv::grammar::Set;
-use crate::spirv::layout::Section;
+use crate::spirv::opcodes::{Section, Traits};
 use crate::spirv::{Numeric, Op, operands};
 
 const ORDER_GAP: u64 = 1 << 32;
@@ -62,6 +62,8 @@ impl Module {
 
     fn link(&mut self, inst: Inst, next: u32) {
         let previous = self.slots[next as usize].previous;
+        // Else the list would get a loop, and the next walk would never end.
+        assert_eq!(self.slots[previous as usize].next, next, "the place has been removed");
         let low = self.slots[previous as usize].order;
         let step = if next == 0 { ORDER_GAP } else { ((self.slots[next as usize].order - low) / 2).min(ORDER_STEP) };
         self.slots[previous as usize].next = inst.0.get();
@@ -104,7 +106,13 @@ impl Module {
         }
         // A type declared twice is invalid; the twin is left opaque so that the two are never confused.
         let numeric = Numeric::declared_by(self, inst).filter(|&numeric| self.find_numeric(numeric).is_none());
-        self.definitions[id as usize] = Definition { inst: Some(inst), ty: self.result_type(inst), numeric, end: None };
+        let is_handle = match self.op(inst) {
+            Op::TypeArray | Op::TypeRuntimeArray => self.is_handle(self.operand(inst, 0)),
+            Op::TypeStruct => self.operands(inst).iter().any(|&member| self.is_handle(member)),
+            op => op.has(Traits::HANDLE),
+        };
+        self.definitions[id as usize] =
+            Definition { inst: Some(inst), ty: self.result_type(inst), numeric, is_handle, is_taken: true, end: None };
         self.numeric_types.extend(numeric.map(|numeric| (numeric, id)));
         if self.op(inst) == Op::ExtInstImport {
             self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| (id, set)));
@@ -121,7 +129,7 @@ impl Module {
                 self.numeric_types.retain(|entry| entry.1 != id);
             }
             self.imports.retain(|entry| entry.0 != id);
-            self.definitions[id as usize] = Definition::default();
+            self.definitions[id as usize] = Definition { is_taken: true, ..Definition::default() };
         }
     }
 

@@ -10,8 +10,9 @@ use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
 
+use super::binary::MAX_BOUND;
 use super::grammar::Set;
-use super::layout::Section;
+use super::opcodes::Section;
 use super::operands::Spans;
 use super::uses::Uses;
 use super::{Numeric, Op, Version};
@@ -54,6 +55,10 @@ struct Definition {
     inst: Option<Inst>,
     ty: Id,
     numeric: Option<Numeric>,
+    /// It is an opaque type, or holds one.
+    is_handle: bool,
+    /// Something has defined this id, though that may be gone.
+    is_taken: bool,
     /// For a label, the latest terminator that its block was given.
     end: Option<Inst>,
 }
@@ -66,6 +71,10 @@ pub struct Module {
     /// The bound that the header states, and the next fresh id.
     declared_bound: u32,
     next_id: Id,
+    /// Once the bound is at its limit, fresh ids are those that the input left free. None up to this one is left.
+    last_reused: Id,
+    /// Only images and samplers count as handles, as a fuzz log of revision 0 expects.
+    pub has_image_handles_only: bool,
     /// Where fresh ids come from first, and which have been given, if anyone cares.
     pub supply: Option<Supply>,
     words: Vec<u32>,
@@ -79,6 +88,7 @@ pub struct Module {
     imports: Vec<(Id, &'static Set)>,
     numeric_types: Vec<(Numeric, Id)>,
     pub(super) uses: Uses,
+    pub(super) input_slots: usize,
     /// Counts edits.
     clock: u32,
     word_count: usize,
@@ -109,6 +119,8 @@ impl Module {
             schema: words[4],
             declared_bound: words[3],
             next_id: words[3],
+            last_reused: 0,
+            has_image_handles_only: false,
             supply: None,
             slots,
             definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 2 * 3),
@@ -117,6 +129,7 @@ impl Module {
             by_op: vec![Vec::new(); Op::COUNT],
             imports: Vec::new(),
             numeric_types: Vec::new(),
+            input_slots: 0,
             clock: 0,
             word_count: 0,
             edited: None,
@@ -196,6 +209,11 @@ impl Module {
         inst.0.get() as usize - 1 - self.markers.partition_point(|&marker| marker < inst)
     }
 
+    /// Whether an instruction was in the input, though it may have been changed since.
+    pub fn is_original(&self, inst: Inst) -> bool {
+        inst.index() < self.input_slots
+    }
+
     /// The label of the block that holds an instruction.
     pub fn block(&self, inst: Inst) -> Option<Id> {
         let slot = self.slot(inst);
@@ -234,6 +252,17 @@ impl Module {
     /// The scalar or vector type that `ty` declares.
     pub fn numeric(&self, ty: Id) -> Option<Numeric> {
         self.definitions.get(ty as usize)?.numeric
+    }
+
+    /// Whether values of this type must stay in the block that made them. So must those of an unknown type.
+    pub fn is_handle(&self, ty: Id) -> bool {
+        match self.definitions.get(ty as usize) {
+            _ if self.has_image_handles_only => {
+                matches!(self.op_of(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
+            }
+            Some(&Definition { inst: Some(_), is_handle, .. }) => is_handle,
+            _ => self.is_pinned(ty),
+        }
     }
 
     pub fn find_numeric(&self, numeric: Numeric) -> Option<Id> {
@@ -344,14 +373,30 @@ impl Module {
 
     pub fn fresh(&mut self, is_shared: bool) -> Id {
         let planned = self.supply.as_mut().and_then(|supply| supply.planned[usize::from(is_shared)].pop());
-        let id = planned.unwrap_or(self.next_id);
+        let id = planned.or_else(|| self.reuse_id()).unwrap_or(self.next_id);
         self.next_id = self.next_id.max(id + 1);
         self.supply.iter_mut().for_each(|supply| supply.given[usize::from(is_shared)].push(id));
         id
     }
 
-    /// Makes unplanned fresh ids come from above `id`.
-    pub fn reserve_through(&mut self, id: Id) {
+    fn reuse_id(&mut self) -> Option<Id> {
+        (self.next_id >= MAX_BOUND).then_some(())?;
+        let free = (self.last_reused + 1..self.declared_bound).find(|&id| self.is_free(id));
+        self.last_reused = free.unwrap_or(self.declared_bound);
+        free
+    }
+
+    /// Whether an id is within the limit, and nothing has defined it or may have.
+    pub fn is_free(&self, id: Id) -> bool {
+        let is_taken = self.definitions.get(id as usize).is_some_and(|definition| definition.is_taken);
+        (1..MAX_BOUND).contains(&id) && !is_taken && !self.is_pinned(id)
+    }
+
+    /// Keeps a free id from being given as an unplanned fresh one.
+    pub fn reserve(&mut self, id: Id) {
+        if id < self.declared_bound {
+            self.last_reused = self.last_reused.max(id);
+        }
         self.next_id = self.next_id.max(id + 1);
     }
 
