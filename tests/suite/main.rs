@@ -12,6 +12,7 @@ mod editors;
 mod errors;
 mod fuzz;
 mod habits;
+mod khronos;
 mod layers;
 mod library;
 mod optimiser;

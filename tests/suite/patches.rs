@@ -6,7 +6,7 @@ use crate::corpus::{SAMPLES, Sample};
 use crate::programs::program;
 use crate::support::*;
 
-const POLYFILLS: [&str; 8] = [
+pub const POLYFILLS: [&str; 8] = [
     "bound_loops",
     "clamp_image_coordinates",
     "clamp_indices",
@@ -17,7 +17,7 @@ const POLYFILLS: [&str; 8] = [
     "zero_workgroup_memory",
 ];
 
-fn patches() -> Vec<String> {
+pub fn patches() -> Vec<String> {
     let files = rule_files("examples").into_iter().filter(|file| file.extension().unwrap() == "rules");
     files.map(|file| file.parent().unwrap().to_str().unwrap().into()).collect()
 }
