@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::drivers::fuzz::Limits;
+use crate::running::Binding;
 use crate::spirv::Environment;
 
 /// Rewrites SPIR-V by declarative rules.
@@ -217,12 +218,20 @@ pub struct Compare {
     /// How far floats may differ: relatively, or absolutely below one
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub tolerance: f64,
-    /// The number of inputs to compare on
+    /// Don't compare what is written to a descriptor set, or to one of its bindings; may be repeated
+    #[arg(long, value_name = "SET[:BINDING]", value_parser = binding)]
+    pub ignore: Vec<Binding>,
+    /// The number of inputs to start from; the search for more goes on for longer the more there are
     #[arg(long, value_name = "N", default_value = "32")]
     pub runs: NonZeroUsize,
     /// The instructions that A may execute on one input, in all its invocations together
     #[arg(long, value_name = "N", default_value_t = 2_000_000)]
     pub max_steps: u64,
+}
+
+fn binding(text: &str) -> Result<Binding, std::num::ParseIntError> {
+    let (set, binding) = text.split_once(':').map_or((text, None), |(set, binding)| (set, Some(binding)));
+    Ok(Binding { set: set.parse()?, binding: binding.map(str::parse).transpose()? })
 }
 
 #[derive(Args)]

@@ -1,7 +1,7 @@
 //! `rewrite compare`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use miette::{Result, bail, miette};
 use serde_json::{Value, json};
@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 use super::arguments::{Common, Compare};
 use super::console::Console;
 use super::validator::Validator;
-use super::vulkan::{Buffer, Device, Dispatch};
+use super::vulkan::{Buffer, Device};
 use super::{Status, guarded, in_parallel, inputs};
-use crate::drivers::compare::device::Memory;
-use crate::drivers::compare::{Comparison, Difference, Settings, compare};
+use crate::drivers::compare::device::{self, Launch, Memory};
+use crate::drivers::compare::{Agreement, Comparison, Coverage, Difference, Settings, Share, compare};
 use crate::language::options::FAST_MATH;
-use crate::running::BufferKey;
-use crate::spirv::{Module, binary};
+use crate::running::{BufferKey, Input};
+use crate::spirv::Constant;
 use crate::text::counted;
 
 /// JSON lists all the inputs.
@@ -33,7 +33,14 @@ pub fn run(arguments: &Compare, common: &Common, console: &Console) -> Result<St
     }
     let Compare { runs, max_steps, tolerance, .. } = *arguments;
     let fast_math = common.set.iter().any(|(name, value)| name == FAST_MATH && value == "true");
-    let settings = Settings { seed: common.seed, runs: runs.get(), step_limit: max_steps, tolerance, fast_math };
+    let settings = Settings {
+        seed: common.seed,
+        runs: runs.get(),
+        step_limit: max_steps,
+        tolerance,
+        fast_math,
+        ignored: &arguments.ignore,
+    };
     let pairs = pairs(&arguments.first, &arguments.second, console)?;
     let device = arguments.vulkan.then(Device::open).transpose().map_err(miette::Report::msg)?.map(Mutex::new);
     let outcomes = in_parallel(&pairs, common.jobs, &console.progress(pairs.len() as u64), |pair| {
@@ -93,11 +100,12 @@ fn judge(pair: &[PathBuf; 2], settings: &Settings, device: Option<&Mutex<Device>
                     bail!(help = complaint, "`{name}` is not valid for Vulkan");
                 }
             }
-            compare(
-                modules.each_ref(),
-                settings,
-                Some(&mut |module, entry, groups, memory| dispatch(device, module, entry, groups, memory)),
-            )
+            for (module, name) in modules.iter().zip(&names) {
+                if let Some(why) = lock(device).lacks(module) {
+                    bail!("can't compare: `{name}` {why}");
+                }
+            }
+            compare(modules.each_ref(), settings, Some(&mut { device }))
         }
         None => compare(modules.each_ref(), settings, None),
     };
@@ -108,47 +116,63 @@ fn judge(pair: &[PathBuf; 2], settings: &Settings, device: Option<&Mutex<Device>
                 (describe(&difference, &names), json!({ "result": "different", "difference": to_json(&difference) }));
             Ok(Outcome { status: Status::No, text: format!("different: {text}"), json })
         }
-        Comparison::Same(it) => {
-            let mut text = match it.values {
-                0 => format!("same: neither writes anything in {}", counted(it.runs, "run")),
-                values => format!("same: {} in {}", counted(values, "value"), counted(it.runs, "run")),
-            };
-            let mut json = json!({ "result": "same", "runs": it.runs, "values": it.values });
-            if device.is_some() {
-                json["device"] =
-                    json!({ "witnessed": it.witnessed, "differs": it.device_differs.as_ref().map(to_json) });
-            }
-            if let Some(difference) = &it.device_differs {
-                text += "\nthe device computes otherwise than the interpreter, as rounding may explain: ";
-                text += &describe(difference, &["interpreter".into(), "device".into()]);
-            }
-            Ok(Outcome { status: Status::Done, text, json })
-        }
+        Comparison::Same(it) => Ok(same(&it, &names, device.is_some())),
     }
 }
 
-fn dispatch(
-    device: &Mutex<Device>,
-    module: &Module,
-    entry: &str,
-    groups: u32,
-    memory: &mut Memory,
-) -> Result<(), String> {
-    let (mut buffers, mut push_constants) = (Vec::new(), Vec::new());
-    for (key, contents) in memory.iter() {
-        match (*key, contents.bytes.clone()) {
-            (BufferKey::Descriptor { set, binding, .. }, bytes) => {
-                buffers.push(Buffer { set, binding, is_uniform: contents.is_uniform, bytes })
-            }
-            (_, bytes) => push_constants = bytes,
-        }
+fn same(it: &Agreement, names: &[String; 2], has_device: bool) -> Outcome {
+    let mut text = match it.values {
+        0 => format!("same: neither writes anything in {}", counted(it.runs, "run")),
+        values => format!("same: {} in {}", counted(values, "value"), counted(it.runs, "run")),
+    };
+    let words = |Share { ran, total }, what| {
+        format!("{}% of {}", (100 * ran).checked_div(total).unwrap_or(100), counted(total, what))
+    };
+    for (name, it) in names.iter().zip(&it.coverage) {
+        text += &format!("\n  {name}: ran {} and {}", words(it.blocks, "block"), words(it.stores, "store"));
     }
-    let module: Vec<u32> =
-        binary::to_bytes(module).as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    let dispatch = Dispatch { module: &module, entry, push_constants: &push_constants, groups: [groups, 1, 1] };
-    device.lock().map_err(|_| "the device was lost")?.run(&dispatch, &mut buffers)?;
-    memory.values_mut().zip(buffers).for_each(|(contents, buffer)| contents.bytes = buffer.bytes);
-    Ok(())
+    let share = |Share { ran, total }| json!({ "ran": ran, "total": total });
+    let coverage = |it: &Coverage| json!({ "blocks": share(it.blocks), "stores": share(it.stores) });
+    let coverage = json!({ "first": coverage(&it.coverage[0]), "second": coverage(&it.coverage[1]) });
+    let mut json = json!({ "result": "same", "runs": it.runs, "values": it.values, "coverage": coverage });
+    if has_device {
+        json["device"] = json!({ "witnessed": it.witnessed, "differs": it.device_differs.as_ref().map(to_json) });
+    }
+    if let Some(difference) = &it.device_differs {
+        text += "\nthe device computes otherwise than the interpreter, as rounding may explain: ";
+        text += &describe(difference, &["interpreter".into(), "device".into()]);
+    }
+    Outcome { status: Status::Done, text, json }
+}
+
+/// A dispatch leaves nothing behind in the device, even if it panics.
+fn lock(device: &Mutex<Device>) -> MutexGuard<'_, Device> {
+    device.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl device::Device for &Mutex<Device> {
+    fn subgroup_size(&self) -> u32 {
+        lock(self).subgroup_size()
+    }
+
+    fn run(&mut self, launch: &Launch, memory: &mut Memory) -> Result<(), String> {
+        let (mut buffers, mut push_constants) = (Vec::new(), Vec::new());
+        for (key, contents) in memory.iter() {
+            match (*key, contents.bytes.clone()) {
+                (BufferKey::Descriptor { set, binding, .. }, bytes) => {
+                    buffers.push(Buffer { set, binding, is_uniform: contents.is_uniform, bytes })
+                }
+                (_, bytes) => push_constants = bytes,
+            }
+        }
+        lock(self).run(launch, &push_constants, &mut buffers)?;
+        memory.values_mut().zip(buffers).for_each(|(contents, buffer)| contents.bytes = buffer.bytes);
+        Ok(())
+    }
+}
+
+fn value(input: &Input) -> String {
+    Constant::splat(input.ty, input.bits).to_string()
 }
 
 fn describe(Difference { entry, place, first, second, inputs }: &Difference, names: &[String; 2]) -> String {
@@ -156,7 +180,7 @@ fn describe(Difference { entry, place, first, second, inputs }: &Difference, nam
     if !inputs.is_empty() {
         text += "with the inputs\n";
     }
-    text.extend(inputs.iter().take(INPUTS_SHOWN).map(|(name, value)| format!("  {name}: {} = {value}\n", value.ty)));
+    text.extend(inputs.iter().take(INPUTS_SHOWN).map(|it| format!("  {}: {} = {}\n", it.name(), it.ty, value(it))));
     if inputs.len() > INPUTS_SHOWN {
         text += &format!("  and {} more, which `--format json` lists\n", inputs.len() - INPUTS_SHOWN);
     }
@@ -164,7 +188,7 @@ fn describe(Difference { entry, place, first, second, inputs }: &Difference, nam
 }
 
 fn to_json(Difference { entry, place, first, second, inputs }: &Difference) -> Value {
-    let input = |(name, value): &(String, crate::spirv::Constant)| json!({ "place": name, "type": value.ty.to_string(), "value": value.to_string() });
+    let input = |it: &Input| json!({ "place": it.name(), "type": it.ty.to_string(), "value": value(it) });
     let inputs: Vec<_> = inputs.iter().map(input).collect();
     json!({ "entry_point": entry, "place": place, "first": first, "second": second, "inputs": inputs })
 }

@@ -4,10 +4,11 @@ use rspirv::spirv::Decoration;
 use smallvec::SmallVec;
 
 use super::interface::ROW_MAJOR;
-use super::memory::{MAX_CELLS, Object, Pointer};
-use super::run::{Interpreter, UNDEFINED, defined};
+use super::memory::{CELLS_PER_STEP, MAX_CELLS, Object, Pointer};
+use super::races::Access;
+use super::run::Interpreter;
 use super::{BufferKey, Stop};
-use crate::semantics::flat::{Cell, Cells, POINTER_CELLS};
+use crate::semantics::flat::{Cell, Cells, POINTER_CELLS, POISON};
 use crate::semantics::typing::Type;
 use crate::spirv::constants::integer_value;
 use crate::spirv::{Id, Numeric, Op};
@@ -20,7 +21,7 @@ const UNSTATED_BYTES: u64 = 32;
 /// An offset, and the type of the scalar there; `None` for an address.
 type Leaf = (u64, Option<Numeric>);
 
-impl Interpreter<'_> {
+impl Interpreter<'_, '_> {
     /// A pointer, with the type that it points to.
     pub(super) fn pointer(&mut self, id: Id) -> Result<(Pointer, Type), Stop> {
         let (_, pointee) = self.module.pointer(self.module.type_of(id)).ok_or(Stop::Unsupported)?;
@@ -61,7 +62,7 @@ impl Interpreter<'_> {
         }
         for &index in indices {
             let is_unsized = self.layout.op(ty) == Op::TypeRuntimeArray;
-            let count = if is_unsized { self.world.length } else { self.layout.part_count(ty) as u64 };
+            let count = if is_unsized { self.world.length() } else { self.layout.part_count(ty) as u64 };
             let index = self.index(index)?.map(|index| index as u64).filter(|&index| index < count);
             pointer.is_wild |= index.is_none();
             (pointer, ty) = self.step_into(pointer, ty, index.unwrap_or(0))?;
@@ -126,26 +127,35 @@ impl Interpreter<'_> {
         Ok(leaves)
     }
 
-    pub(super) fn load(&mut self, (pointer, ty): (Pointer, Type)) -> Result<Cells, Stop> {
-        let mut cells = self.filled(ty, UNDEFINED)?;
-        self.watch((pointer, ty), false)?;
+    pub(super) fn load(&mut self, target: (Pointer, Type)) -> Result<Cells, Stop> {
+        self.watch(target, Access::Read)?;
+        self.read(target)
+    }
+
+    pub(super) fn load_atomically(&mut self, target: (Pointer, Type)) -> Result<Cells, Stop> {
+        self.watch(target, Access::AtomicRead)?;
+        self.read(target)
+    }
+
+    fn read(&mut self, (pointer, ty): (Pointer, Type)) -> Result<Cells, Stop> {
+        let size = self.checked_size(ty)?;
         match &self.objects[pointer.object] {
-            _ if pointer.is_wild => {}
-            Object::Cells(all) => {
-                let held = all.get(pointer.offset as usize..).and_then(|rest| rest.get(..cells.len()));
-                held.inspect(|held| cells.copy_from_slice(held));
+            _ if pointer.is_wild => self.undefined(ty, POISON),
+            Object::Cells(all) => match all.get(pointer.offset as usize..).and_then(|rest| rest.get(..size)) {
+                Some(held) => Ok(Cells::from_slice(held)),
+                None => self.undefined(ty, POISON),
+            },
+            Object::Input(name, variation) => {
+                let (name, variation) = (name.clone(), *variation);
+                let scalars = (pointer.offset..).zip(self.layout.scalars(ty));
+                Ok(scalars.map(|(index, ty)| self.stage_input(&name, variation, index, ty)).collect())
             }
-            Object::Input(name) => {
-                let input = |(index, ty)| defined(self.world.input(name, index, ty));
-                cells = (pointer.offset..).zip(self.layout.scalars(ty)).map(input).collect();
-            }
-            Object::Handles(name) => {
-                (pointer.offset..)
-                    .zip(&mut cells)
-                    .for_each(|(index, cell)| *cell = defined(self.world.hash((name, index))));
+            Object::Handles(descriptor) => {
+                let descriptor = descriptor.clone();
+                Ok((pointer.offset..).take(size).map(|index| self.handle(&descriptor, index)).collect())
             }
             &Object::Buffer(key) => {
-                cells.clear();
+                let mut cells = Cells::new();
                 for (offset, scalar) in self.leaves(pointer, ty)? {
                     if scalar.is_none() {
                         self.world.fill(key, offset, ADDRESS, true);
@@ -153,21 +163,23 @@ impl Interpreter<'_> {
                     let cell = self.results.buffers.load(self.world, (key, offset), scalar.unwrap_or(ADDRESS));
                     if scalar.is_some() { cells.push(cell) } else { cells.extend(Pointer::address(cell).cells()) }
                 }
+                Ok(cells)
             }
-            Object::Descriptors { .. } => return Err(Stop::Unsupported),
+            Object::Descriptors { .. } => Err(Stop::Unsupported),
         }
-        Ok(cells)
     }
 
     pub(super) fn store(&mut self, (pointer, ty): (Pointer, Type), mut cells: &[Cell]) -> Result<(), Stop> {
         const WILD: Stop = Stop::Undefined("stores out of bounds or at an undefined place");
-        self.watch((pointer, ty), true)?;
+        self.watch((pointer, ty), Access::Write)?;
+        self.spend(cells.len() as u64 / CELLS_PER_STEP)?;
         match &mut self.objects[pointer.object] {
             _ if pointer.is_wild => return Err(WILD),
             Object::Cells(all) => {
                 let held = all.get_mut(pointer.offset as usize..).and_then(|rest| rest.get_mut(..cells.len()));
                 held.ok_or(WILD)?.copy_from_slice(cells);
             }
+            Object::Buffer(_) if self.invocation.is_discarded => {}
             &mut Object::Buffer(key) => {
                 for (offset, scalar) in self.leaves(pointer, ty)? {
                     let own =

@@ -19,7 +19,11 @@ pub enum BufferKey {
     /// All that physical addresses point to.
     Device,
     /// The texels of an image that atomics reach, by its handle.
-    Texels(u64),
+    Texels {
+        image: u64,
+        is_ignored: bool,
+    },
+    ShaderRecord,
 }
 
 impl BufferKey {
@@ -31,7 +35,8 @@ impl BufferKey {
             }
             BufferKey::PushConstants => format!("push constants, byte {offset}"),
             BufferKey::Device => format!("address {offset:#x}"),
-            BufferKey::Texels(_) => "a texel of an image".into(),
+            BufferKey::Texels { .. } => "a texel of an image".into(),
+            BufferKey::ShaderRecord => format!("the shader record, byte {offset}"),
         }
     }
 }
@@ -39,8 +44,8 @@ impl BufferKey {
 /// What a run has written over the world's contents.
 #[derive(Default)]
 pub struct Buffers {
-    /// `None` for an undefined byte.
-    bytes: FxHashMap<(BufferKey, u64), Option<u8>>,
+    /// Each with the flag of the cell that it is from.
+    bytes: FxHashMap<(BufferKey, u64), (u8, u8)>,
     /// The type last stored at each place.
     pub stores: BTreeMap<(BufferKey, u64), Numeric>,
 }
@@ -52,20 +57,24 @@ fn stored(ty: Numeric) -> Numeric {
 
 impl Buffers {
     pub fn load(&self, world: &mut World, (buffer, offset): (BufferKey, u64), ty: Numeric) -> Cell {
-        let places = (0..u64::from(stored(ty).width / 8)).map(|byte| (buffer, offset.wrapping_add(byte)));
-        if !places.clone().all(|place| self.bytes.contains_key(&place)) {
-            world.fill(buffer, offset, stored(ty), false);
+        let mut cell = Cell { value: 0, undefined: 0 };
+        for place in (0..u64::from(stored(ty).width / 8)).rev().map(|byte| (buffer, offset.wrapping_add(byte))) {
+            let mut first = || {
+                world.bytes.get(&place).copied().unwrap_or_else(|| {
+                    world.fill(buffer, offset, stored(ty), false);
+                    world.bytes[&place]
+                })
+            };
+            let (byte, flag) = self.bytes.get(&place).copied().unwrap_or_else(|| (first(), 0));
+            cell = Cell { value: cell.value << 8 | u64::from(byte), undefined: cell.undefined | u64::from(flag) };
         }
-        let byte = |place| self.bytes.get(&place).copied().unwrap_or_else(|| world.bytes.get(&place).copied());
-        let bits = places.rev().try_fold(0, |bits: u64, place| Some(bits << 8 | u64::from(byte(place)?)));
-        let value = bits.map(|bits| if ty == Numeric::BOOL { (bits != 0).into() } else { bits });
-        Cell { value: value.unwrap_or(0), undefined: value.is_none().into() }
+        if ty == Numeric::BOOL { Cell { value: (cell.value != 0).into(), ..cell } } else { cell }
     }
 
     pub fn store(&mut self, (buffer, offset): (BufferKey, u64), ty: Numeric, cell: Cell) {
         self.stores.insert((buffer, offset), stored(ty));
         for (index, byte) in (0..stored(ty).width / 8).zip(cell.value.to_le_bytes()) {
-            self.bytes.insert((buffer, offset.wrapping_add(index.into())), (cell.undefined == 0).then_some(byte));
+            self.bytes.insert((buffer, offset.wrapping_add(index.into())), (byte, cell.undefined as u8));
         }
     }
 }

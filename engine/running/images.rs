@@ -1,8 +1,11 @@
-//! The made-up extents of images. A texel outside them is undefined.
+//! Handles, and the made-up extents of images. A texel outside them is undefined.
 
-use rspirv::spirv::{Dim, ImageOperands};
+use std::rc::Rc;
+
+use rspirv::spirv::{Decoration, Dim, ImageOperands};
 
 use super::Stop;
+use super::recipe::hash;
 use super::run::{Interpreter, defined};
 use crate::semantics::flat::{Cell, Cells};
 use crate::spirv::Op::*;
@@ -12,8 +15,45 @@ use crate::spirv::{Id, Inst, Kind, Numeric};
 const LEVELS: u64 = 4;
 const SAMPLES: u64 = 4;
 const FACES: u64 = 6;
+/// One half of a handle tells the image and the other the sampler, so it is the same however the two were joined.
+const IMAGE_HALF: u64 = u64::MAX << 32;
 
-impl Interpreter<'_> {
+/// A variable that holds handles.
+pub struct Descriptor {
+    pub name: Rc<str>,
+    halves: u64,
+    is_ignored: bool,
+}
+
+impl Interpreter<'_, '_> {
+    pub(super) fn descriptor(&self, variable: Id, ty: Id) -> Descriptor {
+        let number = |decoration| self.shader.number(variable, decoration).unwrap_or(0);
+        Descriptor {
+            name: format!("the image at {}", self.shader.label(variable, None)).into(),
+            halves: match self.module.op_of(ty) {
+                TypeSampler => !IMAGE_HALF,
+                TypeImage => IMAGE_HALF,
+                _ => u64::MAX,
+            },
+            is_ignored: self.world.conditions.ignores(number(Decoration::DescriptorSet), number(Decoration::Binding)),
+        }
+    }
+
+    /// That of an element of a descriptor.
+    pub(super) fn handle(&mut self, descriptor: &Rc<Descriptor>, index: u64) -> Cell {
+        let half = hash((&descriptor.name, index)) as u32;
+        self.descriptors.entry(half).or_insert_with(|| descriptor.clone());
+        defined((u64::from(half) << 32 | u64::from(half)) & descriptor.halves)
+    }
+
+    pub(super) fn image_of(&self, handle: u64) -> Option<&Rc<Descriptor>> {
+        self.descriptors.get(&((handle >> 32) as u32))
+    }
+
+    pub(super) fn ignores_image(&self, handle: u64) -> bool {
+        self.image_of(handle).is_some_and(|it| it.is_ignored)
+    }
+
     /// What `OpImageQuerySize` gives at a level. `None` for an attachment, which has no extent of its own.
     fn extent(&mut self, image: Id, level: u64) -> Result<Option<(Dim, Vec<u64>)>, Stop> {
         let Some((TypeImage, &[_, dim, _, arrayed, ..])) = self.module.definition_of(self.module.type_of(image)) else {
@@ -26,14 +66,26 @@ impl Interpreter<'_> {
             _ => return Ok(None),
         };
         let handle = self.scalar(image)?.value;
-        let size =
-            |axis: u32| (16 + self.world.hash((handle, axis)) % 16) >> if axis < axes { level.min(LEVELS) } else { 0 };
+        // Some are large enough for the coordinates of a whole workgroup.
+        let least = if self.world.hash("extents") % 2 == 0 { 16 } else { 1024 };
+        let size = |axis: u32| {
+            (least + self.world.hash((handle, axis)) % 16) >> if axis < axes { level.min(LEVELS) } else { 0 }
+        };
         Ok(Some((dim, (0..axes + arrayed.min(1)).map(size).collect())))
     }
 
-    /// `None` for another instruction.
+    /// An instruction that needs no texel. `None` for another.
     pub(super) fn query_image(&mut self, inst: Inst) -> Result<Option<Cells>, Stop> {
         let (image, level) = match (self.module.op(inst), self.module.operands(inst)) {
+            (SampledImage, &[image, sampler]) => {
+                let (image, sampler) = (self.scalar(image)?, self.scalar(sampler)?);
+                let value = image.value & IMAGE_HALF | sampler.value & !IMAGE_HALF;
+                return Ok(Some(Cells::from_slice(&[Cell { value, undefined: image.undefined | sampler.undefined }])));
+            }
+            (Image, &[both]) => {
+                let both = self.scalar(both)?;
+                return Ok(Some(Cells::from_slice(&[Cell { value: both.value & IMAGE_HALF, ..both }])));
+            }
             (ImageQueryLevels, _) => return Ok(Some(Cells::from_slice(&[defined(LEVELS)]))),
             (ImageQuerySamples, _) => return Ok(Some(Cells::from_slice(&[defined(SAMPLES)]))),
             (ImageQuerySize, &[image]) => (image, defined(0)),

@@ -4,6 +4,9 @@ use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::BufferKey;
+use super::subgroups::is_collective;
+use crate::spirv::cfg::Cfg;
+use crate::spirv::opcodes::Traits;
 use crate::spirv::{Id, Inst, Kind, Module, Op, operands};
 
 #[derive(Clone)]
@@ -15,8 +18,23 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn is_compute(&self) -> bool {
-        self.model == ExecutionModel::GLCompute as u32
+    pub fn is(&self, model: ExecutionModel) -> bool {
+        self.model == model as u32
+    }
+
+    pub fn has_workgroup(&self) -> bool {
+        use ExecutionModel::*;
+        [GLCompute, MeshEXT, TaskEXT, MeshNV, TaskNV].into_iter().any(|model| self.is(model))
+    }
+
+    /// Whether another shader has filled the variables of a storage class.
+    pub(super) fn is_handed(&self, class: StorageClass) -> bool {
+        match class {
+            StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR => true,
+            StorageClass::HitAttributeKHR => !self.is(ExecutionModel::IntersectionKHR),
+            StorageClass::TaskPayloadWorkgroupEXT => self.is(ExecutionModel::MeshEXT),
+            _ => false,
+        }
     }
 
     pub fn describe(&self) -> String {
@@ -32,6 +50,21 @@ pub struct Shader<'a> {
     pub entries: Vec<Entry>,
     /// For each member of a struct: its offset, and how its matrices lie.
     pub(super) members: FxHashMap<(Id, u32), (u64, u64)>,
+    /// The types and constants, in order.
+    pub(super) declarations: Vec<Inst>,
+    /// The constant that is the built-in of this name.
+    pub(super) workgroup_size: Option<Id>,
+    /// The place of each reachable block in the reverse postorder of its function.
+    pub ranks: FxHashMap<Id, usize>,
+    /// By header.
+    pub(super) loop_merges: FxHashMap<Id, Id>,
+}
+
+/// One binding of a descriptor set, or all of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: Option<u32>,
 }
 
 /// A variable that stands for buffers of the host.
@@ -59,7 +92,40 @@ impl<'a> Shader<'a> {
                 }
             }
         }
-        Shader { module, entries: module.with_op(Op::EntryPoint).map(entry).collect(), members }
+        let globals = module.instructions().take_while(|&inst| module.op(inst) != Op::Function);
+        let declares = Traits::TYPE | Traits::CONSTANT | Traits::SPEC_CONSTANT | Traits::UNDEFINED;
+        let blocks = |function: Inst| Cfg::of(module, module.result(function)).labels.into_iter().zip(0..);
+        let merge = |inst: Inst| Some((module.block(inst)?, module.operand(inst, 0)));
+        let mut shader = Shader {
+            module,
+            entries: module.with_op(Op::EntryPoint).map(entry).collect(),
+            members,
+            declarations: globals.filter(|&inst| module.op(inst).has(declares)).collect(),
+            workgroup_size: None,
+            ranks: module.with_op(Op::Function).flat_map(blocks).collect(),
+            loop_merges: module.with_op(Op::LoopMerge).filter_map(merge).collect(),
+        };
+        let mut constants = shader.declarations.iter().map(|&inst| module.result(inst));
+        shader.workgroup_size = constants.find(|&id| shader.built_in(id) == Some(BuiltIn::WorkgroupSize));
+        shader
+    }
+
+    pub(super) fn is_non_semantic(&self, set: Id) -> bool {
+        self.module.definition_of(set).is_some_and(|(_, name)| operands::string(name).starts_with("NonSemantic."))
+    }
+
+    /// Whether invocations see one another's values.
+    pub fn is_tangled(&self) -> bool {
+        self.module.instructions().any(|inst| is_collective(self.module.op(inst)))
+    }
+
+    /// Whether the invocations of a workgroup work together in any way.
+    pub fn cooperates(&self) -> bool {
+        let module = self.module;
+        let is_shared = |inst: Inst| module.operand(inst, 0) == StorageClass::Workgroup as u32;
+        self.is_tangled()
+            || module.with_op(Op::ControlBarrier).next().is_some()
+            || module.with_op(Op::Variable).any(is_shared)
     }
 
     pub(super) fn number(&self, id: Id, decoration: Decoration) -> Option<u32> {
@@ -86,6 +152,7 @@ impl<'a> Shader<'a> {
         let number = |decoration| self.number(variable, decoration).unwrap_or(0);
         let key = match StorageClass::from_u32(class)? {
             StorageClass::PushConstant => BufferKey::PushConstants,
+            StorageClass::ShaderRecordBufferKHR => BufferKey::ShaderRecord,
             StorageClass::Uniform | StorageClass::StorageBuffer => BufferKey::Descriptor {
                 set: number(Decoration::DescriptorSet),
                 binding: number(Decoration::Binding),

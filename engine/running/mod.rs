@@ -1,25 +1,39 @@
 //! An interpreter of shaders that tracks undefined values.
 //!
-//! A [`World`] makes up inputs as they are first read and keeps them, so two modules that run in one world see the
-//! same, whatever their ids. Invocations take turns between barriers.
+//! A [`World`] makes up inputs from a [`Recipe`] as they are first read and keeps them, so two modules that run in one
+//! world see the same, whatever their ids. Invocations take turns, and wait for one another at barriers and at subgroup
+//! operations. A [`Trace`] tells a search what a run did, and what it nearly did.
 
 mod access;
 mod buffers;
+mod control;
+mod dispatch;
+mod effects;
 mod execute;
 mod images;
 mod interface;
 mod memory;
+mod pointers;
 mod races;
+mod rays;
+mod recipe;
 mod run;
 mod stand_ins;
+mod subgroups;
+mod trace;
 mod world;
 
 use std::fmt;
 
 pub use buffers::{BufferKey, Buffers};
-pub use interface::{Entry, Shader};
-pub use run::{Results, run};
-pub use world::World;
+pub use dispatch::Shape;
+pub use interface::{Binding, Entry, Shader};
+pub use races::Race;
+pub use recipe::{Place, Recipe, Source, Style};
+pub use run::{Manner, Results, run};
+pub use stand_ins::doubtful_stand_ins;
+pub use trace::{Marks, NearMiss, Trace, number};
+pub use world::{Conditions, Input, World};
 
 use crate::spirv::Inst;
 

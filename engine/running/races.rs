@@ -5,35 +5,63 @@ use super::memory::{Object, Pointer};
 use super::run::Interpreter;
 use crate::semantics::typing::Type;
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Race {
+    #[default]
+    None,
+    /// The results depend on the order of the invocations.
+    Order,
+    /// A plain load meets another invocation's store, so it matters too whether that load is done again.
+    Read,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    AtomicRead,
+    Write,
+}
+
+#[derive(Clone, Copy)]
 struct Moment {
     group: u32,
     index: u32,
     barriers: u32,
+    subgroup_barriers: u32,
 }
 
-/// The first read since the last barrier, and the latest write. Invocations take turns, so the first read is enough.
+/// The first read of each kind since the last barrier, and the latest write. Invocations take turns, so the first read
+/// is enough.
 #[derive(Default)]
-pub struct Accesses([Option<Moment>; 2]);
+pub struct Accesses([Option<Moment>; 3]);
 
-impl Interpreter<'_> {
-    pub(super) fn watch(&mut self, (pointer, ty): (Pointer, Type), writes: bool) -> Result<(), Stop> {
+impl Interpreter<'_, '_> {
+    pub(super) fn watch(&mut self, (pointer, ty): (Pointer, Type), access: Access) -> Result<(), Stop> {
         let offsets: Vec<u64> = match self.objects[pointer.object] {
-            _ if !self.world.watches_races || self.results.has_race || pointer.is_wild => return Ok(()),
+            _ if !self.manner.watches_races || self.results.race == Race::Read || pointer.is_wild => return Ok(()),
+            Object::Buffer(key) if self.world.conditions.ignores_buffer(key) => return Ok(()),
             Object::Buffer(_) => self.leaves(pointer, ty)?.iter().map(|leaf| leaf.0).collect(),
-            _ => (pointer.offset..).take(self.layout.size(ty)).collect(),
+            _ => (pointer.offset..).take(self.checked_size(ty)?).collect(),
         };
+        let (it, size) = (&self.invocation, self.results.shape.subgroup_size);
         let now =
-            Moment { group: self.invocation.group, index: self.invocation.index, barriers: self.invocation.barriers };
-        let is_unordered =
-            |then: &Moment| then.group != now.group || then.barriers == now.barriers && then.index != now.index;
+            Moment { group: it.group, index: it.index, barriers: it.barriers, subgroup_barriers: it.subgroup_barriers };
+        let is_unordered = |then: &Option<Moment>| {
+            then.is_some_and(|then| {
+                let have_met = then.index / size == now.index / size && then.subgroup_barriers != now.subgroup_barriers;
+                then.group != now.group || then.barriers == now.barriers && then.index != now.index && !have_met
+            })
+        };
         for offset in offsets {
-            let Accesses([read, written]) = self.accesses.entry((pointer.object, offset)).or_default();
-            self.results.has_race |= written.iter().chain(read.iter().filter(|_| writes)).any(is_unordered);
-            if writes {
-                *written = Some(now);
-            } else if !read.as_ref().is_some_and(is_unordered) {
-                *read = Some(now);
+            let Accesses(moments) = self.accesses.entry((pointer.object, offset)).or_default();
+            let race = match (access, moments.each_ref().map(is_unordered)) {
+                (Access::Read, [_, _, true]) | (Access::Write, [true, ..]) => Race::Read,
+                (_, [_, _, true]) | (Access::Write, [_, true, _]) => Race::Order,
+                _ => Race::None,
+            };
+            self.results.race = self.results.race.max(race);
+            if access == Access::Write || !is_unordered(&moments[access as usize]) {
+                moments[access as usize] = Some(now);
             }
         }
         Ok(())

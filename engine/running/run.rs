@@ -1,24 +1,42 @@
-//! One run of an entry point: its constants, its invocations, and what they leave behind.
+//! One run of an entry point: its state, its constants, and what it leaves behind.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use fastrand::Rng;
+use rspirv::spirv::{Decoration, ExecutionModel};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::dispatch::{Invocation, Shape};
+use super::images::Descriptor;
 use super::memory::Object;
 use super::races::Accesses;
-use super::{BufferKey, Buffers, Entry, Shader, Stop, Stopped, World};
+use super::{BufferKey, Buffers, Entry, Marks, Race, Shader, Stop, Stopped, Trace, World};
 use crate::semantics::flat::{Cell, Cells, Layout};
-use crate::spirv::{Class, Id, Inst, Module, Numeric, Op};
-
-pub const UNDEFINED: Cell = Cell { value: 0, undefined: 1 };
-/// A larger workgroup is the only one of its dispatch.
-const SMALL_GROUP: u32 = 16;
-const LARGEST_GROUP: u64 = 1 << 16;
+use crate::spirv::constants::{integer_value, literal_bits};
+use crate::spirv::{Id, Inst, Module, Numeric, Op};
 
 pub fn defined(value: u64) -> Cell {
     Cell { value, undefined: 0 }
+}
+
+/// How one module is run in a world.
+#[derive(Clone, Copy)]
+pub struct Manner<'a> {
+    /// It is the module that says what is defined, so it stops where it would branch on an undefined value.
+    pub is_reference: bool,
+    /// Only one invocation of the workgroup runs, or one subgroup.
+    pub is_scout: bool,
+    pub watches_races: bool,
+    /// The device makes the other choices than the recipe says.
+    pub flips_choices: bool,
+    /// Changes the doubtful made-up functions.
+    pub salt: u64,
+    pub step_limit: u64,
+    pub invocation_step_limit: u64,
+    /// What other runs have done, and the trace need not look for, by instruction.
+    pub known: &'a [Marks],
 }
 
 #[derive(Default)]
@@ -26,119 +44,135 @@ pub struct Results {
     /// The outputs of the stage and the operands of its effects, by name and index.
     pub outputs: BTreeMap<(String, usize), (Numeric, Cell)>,
     pub buffers: Buffers,
-    /// Writes to images, emitted vertices and discarding, in order.
-    pub effects: Vec<Op>,
+    /// Writes to images, emitted vertices, discarding and the like, in order, for each invocation that has some.
+    pub effects: BTreeMap<u32, Vec<Op>>,
 
-    pub groups: u32,
+    pub stopped: Option<Stopped>,
+    /// The first undefined behaviour that the run went on from, as with an undefined value.
+    pub trapped: Option<Stopped>,
+    pub trace: Trace,
+    pub steps: u64,
+    /// Those of the invocation that took most.
+    pub most_steps: u64,
+    pub shape: Shape,
     /// Something was computed otherwise than a device would.
     pub has_stand_ins: bool,
-    /// The results may depend on the order of the invocations.
-    pub has_race: bool,
+    pub has_doubtful_stand_ins: bool,
+    /// A device could have given another result for some instruction.
+    pub has_choices: bool,
+    /// How many times invocations waited for others of their subgroup.
+    pub tangles: u64,
+    pub race: Race,
     /// The number of elements of each array type.
     pub lengths: FxHashMap<Id, u64>,
 }
 
-#[derive(Default)]
-pub struct Invocation {
-    pub index: u32,
-    pub group: u32,
-    pub values: FxHashMap<Id, Cells>,
-    /// The calls in progress.
-    pub calls: Vec<Inst>,
-    /// `None` once it has ended.
-    pub next: Option<Inst>,
-    pub is_discarded: bool,
-    /// How many it has passed.
-    pub barriers: u32,
-}
-
-pub struct Interpreter<'a> {
+pub struct Interpreter<'a, 'w> {
     pub shader: &'a Shader<'a>,
     pub module: &'a Module,
     pub entry: &'a Entry,
-    pub world: &'a mut World,
+    pub world: &'a mut World<'w>,
+    pub manner: Manner<'a>,
     pub layout: Layout<'a>,
     /// Constants, and the variables that invocations share.
     pub globals: FxHashMap<Id, Cells>,
     pub objects: Vec<Object>,
     pub buffer_objects: FxHashMap<BufferKey, usize>,
     pub allocated: usize,
-    /// That of a compute shader's workgroup.
-    pub size: Option<[u32; 3]>,
+    /// What each handle that has been loaded stands for.
+    pub descriptors: FxHashMap<u32, Rc<Descriptor>>,
     pub invocation: Invocation,
     pub results: Results,
-    pub step_limit: u64,
     /// The latest accesses to each place, by object and offset.
     pub accesses: FxHashMap<(usize, u64), Accesses>,
+    /// Gives undefined values their bits.
+    pub noise: Rng,
 }
 
-pub fn run(shader: &Shader, entry: &Entry, world: &mut World, step_limit: u64) -> Result<Results, Stopped> {
-    let (module, (globals, buffer_objects, invocation, results)) = (shader.module, Default::default());
-    let step_limit = step_limit.saturating_add(world.steps);
-    let (layout, objects) = (Layout::new(module), vec![Object::Buffer(BufferKey::Device)]);
+pub fn run(shader: &Shader, entry: &Entry, world: &mut World, manner: Manner) -> Results {
+    let (module, (globals, buffer_objects, descriptors, invocation, accesses)) = (shader.module, Default::default());
     let mut interpreter = Interpreter {
         shader,
         module,
         entry,
+        noise: Rng::with_seed(world.hash("noise")),
         world,
-        layout,
+        manner,
+        layout: Layout::new(module),
         globals,
-        objects,
+        objects: vec![Object::Buffer(BufferKey::Device)],
         buffer_objects,
         allocated: 0,
-        size: None,
+        descriptors,
         invocation,
-        results,
-        step_limit,
-        accesses: FxHashMap::default(),
+        results: Results { trace: Trace::new(module), ..Results::default() },
+        accesses,
     };
-    if entry.model == ExecutionModel::Kernel as u32 {
-        return Err((Stop::Unsupported, entry.inst));
-    }
-    for inst in module.instructions().take_while(|&inst| module.op(inst) != Op::Function) {
-        interpreter.declare(inst);
-    }
-    interpreter.dispatch()?;
-    Ok(interpreter.results)
+    let stopped = interpreter.declare_all().and_then(|()| interpreter.dispatch()).err();
+    Results { stopped, ..interpreter.results }
 }
 
-impl Interpreter<'_> {
+impl Interpreter<'_, '_> {
+    fn declare_all(&mut self) -> Result<(), Stopped> {
+        if self.entry.is(ExecutionModel::Kernel) {
+            return Err((Stop::Unsupported, self.entry.inst));
+        }
+        self.shader.declarations.iter().try_for_each(|&inst| self.declare(inst).map_err(|stop| (stop, inst)))
+    }
+
     /// A constant that can't be computed is unsupported only where it is used.
-    fn declare(&mut self, inst: Inst) {
+    fn declare(&mut self, inst: Inst) -> Result<(), Stop> {
         let (module, op, id) = (self.module, self.module.op(inst), self.module.result(inst));
         if op.is_type() {
-            let length = (op == Op::TypeArray).then(|| self.scalar(module.operand(inst, 1)).ok()).flatten();
-            self.results.lengths.extend(length.map(|length| (id, length.value)));
-            self.layout.declare(id, length.map(|length| length.value));
-        } else if (op.is_constant() || op.is_spec_constant() || op == Op::Undef)
-            && let Ok(cells) = self.constant(inst)
-        {
+            let length = if op == Op::TypeArray { self.array_length(module.operand(inst, 1))? } else { None };
+            self.results.lengths.extend(length.map(|length| (id, length)));
+            self.layout.declare(id, length);
+        } else if let Ok(cells) = self.constant(inst) {
             self.globals.insert(id, cells);
+        }
+        Ok(())
+    }
+
+    fn array_length(&mut self, id: Id) -> Result<Option<u64>, Stop> {
+        match (self.scalar(id), self.module.numeric_of(id)) {
+            (Ok(cell), Some(ty)) if cell.undefined != 0 || integer_value(ty, cell.value) <= 0 => {
+                Err(Stop::Undefined("has an array that its specialisation constants leave without elements"))
+            }
+            (cell, _) => Ok(cell.ok().map(|cell| cell.value)),
         }
     }
 
     fn constant(&mut self, inst: Inst) -> Result<Cells, Stop> {
         let (module, id) = (self.module, self.module.result(inst));
         let (op, operands, ty) = (module.op(inst), module.operands(inst), self.layout.as_type(module.type_of(id)));
-        let specialised = self.shader.number(id, Decoration::SpecId).filter(|_| self.world.specialises);
-        let bits = match (op, ty.numeric()) {
-            (_, Some(ty)) if let Some(number) = specialised => {
-                // It may be the length of an array.
-                self.world.input("specialisation constant", number.into(), ty).max((ty.class == Class::Int).into())
-            }
+        let default = match (op, ty.numeric()) {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
-            (Op::Constant | Op::SpecConstant, Some(ty)) => crate::spirv::constants::literal_bits(operands) & ty.mask(),
-            (Op::ConstantNull, _) => return self.filled(ty, defined(0)),
-            (Op::SpecConstantOp, _) => return self.compute(Op::from_opcode(operands[0]), ty, &operands[1..]),
-            _ => return self.compute(op, ty, operands),
+            (Op::Constant | Op::SpecConstant, Some(ty)) => literal_bits(operands) & ty.mask(),
+            (Op::ConstantNull, _) => return Ok(smallvec![defined(0); self.checked_size(ty)?]),
+            (Op::SpecConstantOp, _) => return self.compute(inst, Op::from_opcode(operands[0]), ty, &operands[1..]),
+            _ => return self.compute(inst, op, ty, operands),
+        };
+        let is_open = op.is_spec_constant() && self.world.specialises();
+        let bits = match (is_open.then(|| self.shader.number(id, Decoration::SpecId)).flatten(), ty.numeric()) {
+            (Some(number), Some(ty)) => {
+                // Constants often have to suit one another, so half of them keep their defaults.
+                let usual = (self.world.hash(number) % 2 == 0).then_some(default);
+                self.world.input_or(&"specialisation constant".into(), number.into(), ty, usual)
+            }
+            _ => default,
         };
         Ok(smallvec![defined(bits)])
     }
 
+    /// A value that needs nothing to be allocated.
+    pub fn peek(&self, id: Id) -> Option<&Cells> {
+        self.invocation.values.get(&id).or_else(|| self.globals.get(&id))
+    }
+
     pub fn value(&mut self, id: Id) -> Result<Cells, Stop> {
-        if let Some(cells) = self.invocation.values.get(&id).or_else(|| self.globals.get(&id)) {
-            return Ok(cells.clone());
+        if let Some(cells) = self.peek(id) {
+            return Ok(Cells::from_slice(cells));
         }
         match self.module.definition(id).map(|inst| (self.module.op(inst), self.module.is_global(inst))) {
             // An initialiser comes before its variable, so this ends.
@@ -161,89 +195,24 @@ impl Interpreter<'_> {
         self.value(id)?.first().copied().ok_or(Stop::Invalid)
     }
 
-    fn workgroup_size(&mut self) -> Result<[u32; 3], Stop> {
-        let module = self.module;
-        let constants = module.with_op(Op::ConstantComposite).chain(module.with_op(Op::SpecConstantComposite));
-        let named =
-            constants.map(|it| module.result(it)).find(|&id| self.shader.built_in(id) == Some(BuiltIn::WorkgroupSize));
-        let mut size = named.map(|id| self.value(id)).transpose()?;
-        for mode in module.with_op(Op::ExecutionMode).chain(module.with_op(Op::ExecutionModeId)) {
-            let [function, mode, parameters @ ..] = module.operands(mode) else { continue };
-            match ExecutionMode::from_u32(*mode).filter(|_| *function == self.entry.function && size.is_none()) {
-                Some(ExecutionMode::LocalSize) => {
-                    size = Some(parameters.iter().map(|&it| defined(it.into())).collect())
-                }
-                Some(ExecutionMode::LocalSizeId) => {
-                    size = Some(parameters.iter().map(|&it| self.scalar(it)).collect::<Result<_, _>>()?)
-                }
-                _ => {}
-            }
-        }
-        // Only Vulkan insists on one.
-        let size =
-            size.map_or(Ok([defined(1); 3]), |size| <[Cell; 3]>::try_from(&size[..])).map_err(|_| Stop::Invalid)?;
-        let count = size.iter().fold(1, |count: u64, it| count.saturating_mul(it.value));
-        if (1..=LARGEST_GROUP).contains(&count) { Ok(size.map(|it| it.value as u32)) } else { Err(Stop::TooLarge) }
+    /// Counts work against both limits.
+    pub fn spend(&mut self, steps: u64) -> Result<(), Stop> {
+        self.results.steps += steps;
+        self.invocation.steps += steps;
+        self.results.most_steps = self.results.most_steps.max(self.invocation.steps);
+        let is_over =
+            self.results.steps > self.manner.step_limit || self.invocation.steps > self.manner.invocation_step_limit;
+        if is_over { Err(Stop::StepLimit) } else { Ok(()) }
     }
 
-    fn dispatch(&mut self) -> Result<(), Stopped> {
-        let (module, entry) = (self.module, self.entry);
-        self.size = entry.is_compute().then(|| self.workgroup_size()).transpose().map_err(|stop| (stop, entry.inst))?;
-        let count: u32 = self.size.map_or(1, |size| size.iter().product());
-        self.results.groups = if entry.is_compute() && count <= SMALL_GROUP { self.world.groups } else { 1 };
-        let next = Some(module.body(entry.function).next().ok_or((Stop::Invalid, entry.inst))?);
-        for group in 0..self.results.groups {
-            let shared =
-                |id: &Id| module.pointer(module.type_of(*id)).is_some_and(|it| it.0 == StorageClass::Workgroup as u32);
-            self.globals.retain(|id, _| !(shared(id) && module.op_of(*id) == Op::Variable));
-            let mut waiting: Vec<_> =
-                (0..count).map(|index| Invocation { index, group, next, ..Invocation::default() }).collect();
-            while !waiting.is_empty() {
-                for invocation in std::mem::take(&mut waiting) {
-                    self.invocation = invocation;
-                    self.resume()?;
-                    if self.invocation.next.is_some() {
-                        waiting.push(std::mem::take(&mut self.invocation));
-                    }
-                }
-            }
+    pub fn trap(&mut self, what: &'static str, inst: Inst) {
+        if self.results.trapped.is_none() {
+            self.results.trapped = Some((Stop::Undefined(what), inst));
+            self.results.trace.inputs_before_trap = Some(self.world.read.len());
         }
-        if !self.invocation.is_discarded {
-            self.record_outputs("").map_err(|stop| (stop, entry.inst))?;
-        }
-        Ok(())
     }
 
-    /// Keeps what the stage's outputs hold, under names that start with `prefix`. Those never touched are left out.
-    pub fn record_outputs(&mut self, prefix: &str) -> Result<(), Stop> {
-        let (module, shader) = (self.module, self.shader);
-        for id in module.mentions(self.entry.inst).iter().map(|mention| mention.id) {
-            let Some((Op::Variable, [class, initialiser @ ..])) = module.definition_of(id) else { continue };
-            if *class != StorageClass::Output as u32
-                || initialiser.is_empty() && !self.invocation.values.contains_key(&id)
-            {
-                continue;
-            }
-            let (target, own) = (self.pointer(id)?, shader.label(id, None));
-            let mut cells = self.layout.scalars(target.1).into_iter().zip(self.load(target)?);
-            let members: Vec<_> = match target.1 {
-                ty @ crate::semantics::typing::Type::Declared(block)
-                    if own.is_empty() && module.op_of(block) == Op::TypeStruct =>
-                {
-                    (0..)
-                        .zip(self.layout.parts(ty))
-                        .map(|(index, part)| (shader.label(block, Some(index)), part))
-                        .collect()
-                }
-                ty => vec![(own, ty)],
-            };
-            for (label, ty) in members {
-                let name = format!("{prefix}output {label}");
-                let known = self.results.outputs.range((name.clone(), 0)..=(name.clone(), usize::MAX)).count();
-                let named = (known..).zip(cells.by_ref().take(self.layout.size(ty)));
-                self.results.outputs.extend(named.map(|(index, cell)| ((name.clone(), index), cell)));
-            }
-        }
-        Ok(())
+    pub fn chooses_other(&self) -> bool {
+        self.world.recipe.chooses_other != self.manner.flips_choices
     }
 }

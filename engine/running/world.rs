@@ -1,104 +1,139 @@
 //! The inputs of one run.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
+use std::rc::Rc;
 
-use fastrand::Rng;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::BufferKey;
-use crate::semantics::samples;
-use crate::spirv::numbers::float_bits;
-use crate::spirv::{Class, Constant, Numeric};
+use super::recipe::hash;
+use super::stand_ins::StandIn;
+use super::{Binding, BufferKey, Place, Recipe, Source};
+use crate::spirv::numbers::{float_bits, float_value};
+use crate::spirv::{Class, Numeric};
 
-/// Most integers that a shader reads are indices or counts, so most are below a small limit. Each style has its
-/// limit, the share in 64 of edge and random values, and the length of runtime arrays.
-const STYLES: [(u64, u8, u64); 8] =
-    [(4, 0, 4096), (4, 8, 256), (2, 0, 16), (8, 32, 4096), (48, 0, 256), (3, 2, 3), (1, 1, 1024), (8, 64, 1024)];
+/// The length of a runtime array that nobody asks about: long enough for any index that is meant.
+const UNMEASURED_LENGTH: u64 = 1 << 28;
 
-pub struct World {
-    seed: u64,
-    usual_below: u64,
-    wild_share: u8,
-    /// Of every runtime array.
-    pub length: u64,
-    /// Along x.
-    pub groups: u32,
-    /// Specialisation constants take other values than their defaults.
-    pub specialises: bool,
-    pub watches_races: bool,
-    named: FxHashMap<(String, u64), u64>,
-    pub bytes: FxHashMap<(BufferKey, u64), u8>,
-    /// Each input that has been read, in order.
-    pub read: Vec<(String, Constant)>,
-    /// The work of the runs so far.
-    pub steps: u64,
+/// What holds for all runs of two modules.
+pub struct Conditions<'a> {
+    /// One of them has subgroup operations or derivatives.
+    pub is_tangled: bool,
+    /// One of them asks for the length of a runtime array.
+    pub measures_arrays: bool,
+    /// The second may assume that there are no NaNs and infinities.
+    pub fast_math: bool,
+    /// That of the device which will repeat the runs, if one will.
+    pub device_subgroup_size: Option<u32>,
+    /// The made-up functions that could explain a difference.
+    pub doubtful: FxHashSet<StandIn>,
+    pub ignored: &'a [Binding],
 }
 
-pub fn hash(value: impl Hash) -> u64 {
-    Rng::with_seed(FxBuildHasher.hash_one(value)).u64(..)
-}
+impl Conditions<'_> {
+    pub fn is_for_device(&self) -> bool {
+        self.device_subgroup_size.is_some()
+    }
 
-impl World {
-    pub fn new(seed: u64, number: usize) -> World {
-        let (usual_below, wild_share, length) = STYLES[number % STYLES.len()];
-        let (named, bytes, read) = Default::default();
-        let (seed, groups, specialises) = (hash((seed, number)), 1 + number as u32 % 3, number % 5 >= 3);
-        World {
-            seed,
-            usual_below,
-            wild_share,
-            length,
-            groups,
-            specialises,
-            named,
-            bytes,
-            read,
-            watches_races: false,
-            steps: 0,
+    pub fn ignores(&self, set: u32, binding: u32) -> bool {
+        self.ignored.iter().any(|it| it.set == set && it.binding.is_none_or(|it| it == binding))
+    }
+
+    pub fn ignores_buffer(&self, buffer: BufferKey) -> bool {
+        match buffer {
+            BufferKey::Descriptor { set, binding, .. } => self.ignores(set, binding),
+            BufferKey::Texels { is_ignored, .. } => is_ignored,
+            _ => false,
         }
+    }
+}
+
+/// A scalar that has been read.
+#[derive(Clone)]
+pub struct Input {
+    pub place: Place,
+    pub ty: Numeric,
+    pub bits: u64,
+}
+
+impl Input {
+    pub fn name(&self) -> String {
+        match &self.place {
+            (Source::Buffer(buffer), offset) => buffer.place(*offset),
+            (Source::Named(name), index) => format!("{name}[{index}]"),
+        }
+    }
+}
+
+pub struct World<'a> {
+    pub recipe: &'a Recipe,
+    pub conditions: &'a Conditions<'a>,
+    named: FxHashMap<Place, u64>,
+    pub bytes: FxHashMap<(BufferKey, u64), u8>,
+    /// In the order in which they were first read.
+    pub read: Vec<Input>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(recipe: &'a Recipe, conditions: &'a Conditions<'a>) -> World<'a> {
+        World { recipe, conditions, named: FxHashMap::default(), bytes: FxHashMap::default(), read: Vec::new() }
     }
 
     pub fn hash(&self, value: impl Hash) -> u64 {
-        hash((self.seed, value))
+        hash((self.recipe.seed, value))
     }
 
-    fn make_up(&self, place: impl Hash, ty: Numeric) -> u64 {
-        let mut rng = Rng::with_seed(self.hash(place));
-        match ty.class {
-            Class::Bool => rng.u64(..2),
-            _ if rng.u8(..64) < self.wild_share => {
-                [samples::edge, samples::edge, samples::random][rng.usize(..3)](ty, &mut rng)
-            }
-            Class::Int => rng.u64(..self.usual_below),
-            // Some are positive throughout, for roots and logarithms.
-            Class::Float if self.usual_below <= 3 => float_bits(ty.width, 0.05 + 0.9 * rng.f64()),
-            Class::Float => float_bits(ty.width, (rng.f64() - 0.3) * self.usual_below as f64),
-        }
+    /// That of every runtime array.
+    pub fn length(&self) -> u64 {
+        let matters = self.conditions.measures_arrays || self.conditions.is_for_device();
+        if matters { self.recipe.style.length } else { UNMEASURED_LENGTH }
     }
 
-    /// A scalar of a stage's input, or a specialisation constant.
-    pub fn input(&mut self, name: &str, index: u64, ty: Numeric) -> u64 {
-        let key = (name.to_string(), index);
-        if !self.named.contains_key(&key) {
-            let bits = self.make_up(&key, ty);
-            self.read.push((format!("{name}[{index}]"), Constant::splat(ty, bits)));
-            self.named.insert(key.clone(), bits);
+    /// A device runs the defaults.
+    pub fn specialises(&self) -> bool {
+        self.recipe.specialises && !self.conditions.is_for_device()
+    }
+
+    fn make_up(&self, place: &Place, ty: Numeric) -> u64 {
+        let bits = self.recipe.value(place, ty);
+        let is_barred =
+            self.conditions.fast_math && ty.class == Class::Float && !float_value(ty.width, bits).is_finite();
+        if is_barred { float_bits(ty.width, 1.0) } else { bits }
+    }
+
+    /// A scalar of a stage's input, or of anything else that has a name.
+    pub fn input(&mut self, name: &Rc<str>, index: u64, ty: Numeric) -> u64 {
+        self.input_or(name, index, ty, None)
+    }
+
+    /// The same, but `usual` unless the recipe chooses this very scalar.
+    pub fn input_or(&mut self, name: &Rc<str>, index: u64, ty: Numeric, usual: Option<u64>) -> u64 {
+        let place = (Source::Named(name.clone()), index);
+        if let Some(bits) = self.named.get(&place) {
+            return bits & ty.mask();
         }
-        self.named[&key] & ty.mask()
+        let usual = usual.filter(|_| !self.recipe.chosen.contains_key(&place));
+        let bits = usual.unwrap_or_else(|| self.make_up(&place, ty));
+        self.named.insert(place.clone(), bits);
+        self.read.push(Input { place, ty, bits });
+        bits
+    }
+
+    pub fn is_chosen(&self, name: &Rc<str>, index: u64) -> bool {
+        self.recipe.chosen.contains_key(&(Source::Named(name.clone()), index))
     }
 
     /// Makes sure that the bytes of a scalar have first contents. Those of an address point somewhere of their own.
     pub fn fill(&mut self, buffer: BufferKey, offset: u64, ty: Numeric, is_address: bool) {
-        let places = (0..u64::from(ty.width / 8)).map(|byte| (buffer, offset.wrapping_add(byte)));
-        if places.clone().all(|place| self.bytes.contains_key(&place)) {
+        let bytes = (0..u64::from(ty.width / 8)).map(|byte| (buffer, offset.wrapping_add(byte)));
+        if bytes.clone().all(|byte| self.bytes.contains_key(&byte)) {
             return;
         }
-        let fresh =
-            if is_address { self.hash((buffer, offset)) >> 40 << 24 } else { self.make_up((buffer, offset), ty) };
+        let place = (Source::Buffer(buffer), offset);
+        let fresh = if is_address { self.hash(&place) >> 40 << 24 } else { self.make_up(&place, ty) };
         let mut bits = 0;
-        for (index, place) in places.enumerate() {
-            bits |= u64::from(*self.bytes.entry(place).or_insert(fresh.to_le_bytes()[index])) << (8 * index);
+        for (index, byte) in bytes.enumerate() {
+            bits |= u64::from(*self.bytes.entry(byte).or_insert(fresh.to_le_bytes()[index])) << (8 * index);
         }
-        self.read.push((buffer.place(offset), Constant::splat(ty, bits)));
+        self.read.push(Input { place, ty, bits });
     }
 }

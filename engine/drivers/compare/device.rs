@@ -3,13 +3,13 @@
 
 use std::collections::BTreeMap;
 
-use rspirv::spirv::{Capability, StorageClass};
+use rspirv::spirv::{ExecutionModel, StorageClass};
 
-use super::{Agreement, Comparison, Mismatch, Pair, difference};
-use crate::running::{BufferKey, Results, World};
+use super::judge::{Mismatch, Trial, Verdict};
+use super::{Agreement, Comparison, Pair};
+use crate::running::{BufferKey, Race, Results, Shape, World};
 use crate::semantics::flat::Cell;
-
-use crate::spirv::{Id, Module, Numeric, Op, operands};
+use crate::spirv::{Id, Module, Numeric, Op};
 
 const MAX_BYTES: u64 = 1 << 26;
 const MAX_ELEMENTS: u64 = 64;
@@ -22,20 +22,18 @@ pub struct Contents {
 
 pub type Memory = BTreeMap<BufferKey, Contents>;
 
-/// Runs an entry point in some workgroups along x, and updates the memory.
-pub type Device<'a> = &'a mut dyn FnMut(&Module, &str, u32, &mut Memory) -> Result<(), String>;
+/// One dispatch of a compute shader.
+pub struct Launch<'a> {
+    pub module: &'a Module,
+    pub entry: &'a str,
+    pub shape: Shape,
+}
 
-/// Whether a device is opened with the feature for a capability, if it has it.
-fn is_core(capability: Capability) -> bool {
-    use Capability::*;
-    let number = capability as u32;
-    (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(&number)
-        || (StorageBuffer16BitAccess as u32..=StoragePushConstant16 as u32).contains(&number)
-        || (StorageBuffer8BitAccess as u32..=StoragePushConstant8 as u32).contains(&number)
-        || matches!(capability, Matrix | Shader | Float16 | Float64 | Int8 | Int16 | Int64 | Int64Atomics)
-        || matches!(capability, VariablePointers | VariablePointersStorageBuffer | ShaderNonUniform)
-        || matches!(capability, VulkanMemoryModel | VulkanMemoryModelDeviceScope | SignedZeroInfNanPreserve)
-        || matches!(capability, UniformBufferArrayDynamicIndexing | StorageBufferArrayDynamicIndexing)
+pub trait Device {
+    fn subgroup_size(&self) -> u32;
+
+    /// Updates the memory.
+    fn run(&mut self, launch: &Launch, memory: &mut Memory) -> Result<(), String>;
 }
 
 fn read(memory: &Memory, (buffer, offset): (BufferKey, u64), ty: Numeric) -> Option<Cell> {
@@ -44,16 +42,41 @@ fn read(memory: &Memory, (buffer, offset): (BufferKey, u64), ty: Numeric) -> Opt
 }
 
 impl Pair<'_> {
+    /// For a trial in which the first module was defined.
     pub(super) fn on_device(
         &self,
-        device: &mut Device,
-        expected: &Results,
+        device: &mut dyn Device,
+        trial: &mut Trial,
+        values: usize,
+        agreement: &mut Agreement,
+    ) -> Result<Verdict, Comparison> {
+        let [first, second] = &trial.results;
+        if first.trapped.is_some() {
+            return Ok(Verdict::PassedOver("has undefined behaviour, which no device is given".into()));
+        }
+        if let Some(stopped) = second.stopped {
+            // On a device that could hang it, or write anywhere.
+            return Ok(Verdict::Differs(self.stop_of_second(stopped)));
+        }
+        Ok(match self.dispatch_both(device, &trial.results, &mut trial.world, agreement)? {
+            Some(_) if first.race != Race::None => {
+                Verdict::PassedOver("has a race that the device may settle either way".into())
+            }
+            Some(mismatch) => Verdict::Differs(mismatch),
+            None => Verdict::Agrees(values),
+        })
+    }
+
+    fn dispatch_both(
+        &self,
+        device: &mut dyn Device,
+        results @ [expected, _]: &[Results; 2],
         world: &mut World,
         agreement: &mut Agreement,
     ) -> Result<Option<Mismatch>, Comparison> {
         let mut memory = Memory::new();
-        for side in 0..2 {
-            self.add_buffers(side, expected, world, &mut memory)
+        for (side, results) in results.iter().enumerate() {
+            self.add_buffers(side, results, world, &mut memory)
                 .map_err(|why| Comparison::Undecided(side, why.into()))?;
         }
         for (&(buffer, offset), &byte) in &world.bytes {
@@ -65,7 +88,10 @@ impl Pair<'_> {
         }
         let mut memories = [memory.clone(), memory];
         for (side, memory) in memories.iter_mut().enumerate() {
-            let ran = device(self.shaders[side].module, &self.entries[side].name, expected.groups, memory);
+            let shape = Shape { groups: expected.shape.groups, ..results[side].shape };
+            let launch = Launch { module: self.shaders[side].module, entry: &self.entries[side].name, shape };
+            let ran = device.run(&launch, memory);
+            memory.retain(|&buffer, _| !self.conditions.ignores_buffer(buffer));
             ran.map_err(|why| Comparison::Undecided(side, format!("can't be run: {why}")))?;
         }
         let [first, mut second] = memories;
@@ -76,13 +102,13 @@ impl Pair<'_> {
                 return Ok(Some(mismatch));
             }
             if !expected.has_stand_ins
-                && !expected.has_race
+                && expected.race == Race::None
                 && meant.undefined == 0
                 && agreement.device_differs.is_none()
             {
                 agreement.witnessed += 1;
                 let mismatch = self.mismatch(ty, meant, ours, name);
-                agreement.device_differs = mismatch.map(|it| difference(self.entries[0], it, world.read.clone()));
+                agreement.device_differs = mismatch.map(|it| it.of(self.entries[0], world.read.clone()));
             }
             let judged = offset as usize..offset as usize + usize::from(ty.width / 8);
             second
@@ -91,7 +117,8 @@ impl Pair<'_> {
         }
         Ok(first.iter().zip(second.values()).find_map(|((buffer, ours), theirs)| {
             let offset = ours.bytes.iter().zip(&theirs.bytes).position(|(a, b)| a != b)?;
-            Some((buffer.place(offset as u64), ours.bytes[offset].to_string(), theirs.bytes[offset].to_string()))
+            let [first, second] = [ours, theirs].map(|it| it.bytes[offset].to_string());
+            Some(Mismatch { place: buffer.place(offset as u64), first, second })
         }))
     }
 
@@ -104,7 +131,7 @@ impl Pair<'_> {
         memory: &mut Memory,
     ) -> Result<(), &'static str> {
         let (shader, module) = (&self.shaders[side], self.shaders[side].module);
-        if !self.entries[side].is_compute() {
+        if !self.entries[side].is(ExecutionModel::GLCompute) {
             return Err("has a stage other than compute, which only the interpreter runs");
         }
         let handles =
@@ -112,12 +139,7 @@ impl Pair<'_> {
         if handles {
             return Err("has images or samplers, which only the interpreter runs");
         }
-        let mut capabilities = module.with_op(Op::Capability).map(|inst| Capability::from_u32(module.operand(inst, 0)));
-        let mut imports = module.with_op(Op::ExtInstImport).map(|inst| operands::string(module.operands(inst)));
-        if !capabilities.all(|it| it.is_some_and(is_core)) || imports.any(|name| name.starts_with("SPV_")) {
-            return Err("has addresses or a device extension, which only the interpreter runs");
-        }
-        let count = |ty: Id| module.part_count(ty).or(expected.lengths.get(&ty).copied()).unwrap_or(world.length);
+        let count = |ty: Id| module.part_count(ty).or(expected.lengths.get(&ty).copied()).unwrap_or(world.length());
         for resource in module.with_op(Op::Variable).filter_map(|inst| shader.resource(module.result(inst))) {
             let block = shader.innermost(resource.ty);
             let size = shader

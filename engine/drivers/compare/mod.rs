@@ -1,28 +1,37 @@
-//! Whether a second module does all that a first one defines, on seeded inputs.
+//! Whether a second module does all that a first one defines, on inputs that a coverage-guided search finds.
+//!
+//! "Different" always comes with inputs on which a device may show the difference. A difference that something made up
+//! or undefined could explain is a doubt, and leaves the comparison undecided unless a sure one turns up.
 
+mod coverage;
 pub mod device;
+mod judge;
+mod mutation;
+mod search;
 
+pub use self::coverage::{Coverage, Share};
 use self::device::Device;
-use crate::running::{Entry, Results, Shader, Stop, Stopped, World, run};
-use crate::semantics::flat::Cell;
-use crate::spirv::names::Names;
-use crate::spirv::numbers::float_value;
-use crate::spirv::{Class, Constant, Module, Numeric, Op, disassemble};
+use self::judge::{Mismatch, Trial, Verdict};
+use self::search::Search;
+use crate::running::{Binding, Conditions, Entry, Input, Marks, Shader, Trace, doubtful_stand_ins};
+use crate::spirv::{Module, Op};
 
-/// How many inputs are tried for each one that is wanted.
-const RETRIES: usize = 4;
-/// The second module may take this many times the steps that the first may, or that many times those that it took.
-const LEEWAY: u64 = 8;
-const SLOWDOWN: u64 = 128;
+/// A search may take this many times the steps that one run may.
+const BUDGET: u64 = 4;
+/// A workgroup with more invocations is explored by scouts.
+const FEW_INVOCATIONS: u32 = 8;
 
-pub struct Settings {
+pub struct Settings<'a> {
     pub seed: u64,
+    /// The inputs that are made up before the search starts. Its patience is a multiple of this.
     pub runs: usize,
     pub step_limit: u64,
     /// Relative, or absolute for values below one.
     pub tolerance: f64,
     /// The second module may assume that there are no NaNs and infinities.
     pub fast_math: bool,
+    /// What is written to these isn't compared.
+    pub ignored: &'a [Binding],
 }
 
 #[derive(Default)]
@@ -30,6 +39,8 @@ pub struct Agreement {
     pub runs: usize,
     /// The defined scalars that were compared.
     pub values: usize,
+    /// That of each module, in the runs that were compared.
+    pub coverage: [Coverage; 2],
     /// Where the device and the interpreter disagree on the first module.
     pub device_differs: Option<Difference>,
     /// How many scalars those two were compared on.
@@ -42,7 +53,7 @@ pub struct Difference {
     pub first: String,
     pub second: String,
     /// Each input that was read.
-    pub inputs: Vec<(String, Constant)>,
+    pub inputs: Vec<Input>,
 }
 
 pub enum Comparison {
@@ -52,144 +63,113 @@ pub enum Comparison {
     Undecided(usize, String),
 }
 
-/// A place, and what each of two runs left there.
-type Mismatch = (String, String, String);
-
-pub fn compare(modules: [&Module; 2], settings: &Settings, mut device: Option<Device>) -> Comparison {
-    let (shaders, mut agreement) = (modules.map(Shader::new), Agreement::default());
+pub fn compare(modules: [&Module; 2], settings: &Settings, mut device: Option<&mut dyn Device>) -> Comparison {
+    let shaders = modules.map(Shader::new);
     if shaders[0].entries.is_empty() {
         return Comparison::Undecided(0, "has no entry point".into());
     }
+    let conditions = Conditions {
+        is_tangled: shaders.iter().any(Shader::is_tangled),
+        measures_arrays: modules.iter().any(|module| module.with_op(Op::ArrayLength).next().is_some()),
+        fast_math: settings.fast_math,
+        device_subgroup_size: device.as_ref().map(|device| device.subgroup_size()),
+        doubtful: doubtful_stand_ins(modules),
+        ignored: settings.ignored,
+    };
+    let mut tally = Tally { agreement: Agreement::default(), marks: modules.map(|module| Trace::new(module).marks) };
+    let mut undecided = None;
     for entry in &shaders[0].entries {
         let Some(twin) = shaders[1].entries.iter().find(|it| (it.model, &it.name) == (entry.model, &entry.name)) else {
-            return Comparison::Differs(
-                difference(entry, ("it".into(), "there".into(), "missing".into()), Vec::new()).into(),
-            );
+            let missing = Mismatch { place: "it".into(), first: "there".into(), second: "missing".into() };
+            return Comparison::Differs(missing.of(entry, Vec::new()).into());
         };
-        let pair = Pair { shaders: &shaders, entries: [entry, twin], settings };
-        if let Err(ending) = pair.compare(&mut device, &mut agreement) {
-            return ending;
+        let pair = Pair { shaders: &shaders, entries: [entry, twin], settings, conditions: &conditions };
+        match pair.explore(&mut device, &mut tally) {
+            Err(different @ Comparison::Differs(_)) => return different,
+            ending => undecided = undecided.or(ending.err()),
         }
     }
-    Comparison::Same(agreement.into())
+    let coverage = [0, 1].map(|side| Coverage::of(&shaders[side], &shaders[side].entries, &tally.marks[side]));
+    undecided.unwrap_or(Comparison::Same(Agreement { coverage, ..tally.agreement }.into()))
 }
 
-fn difference(entry: &Entry, (place, first, second): Mismatch, inputs: Vec<(String, Constant)>) -> Difference {
-    Difference { entry: entry.describe(), place, first, second, inputs }
+/// The runs that have been compared, of all entry points.
+struct Tally {
+    agreement: Agreement,
+    marks: [Vec<Marks>; 2],
 }
 
-fn explain(module: &Module, (stop, inst): Stopped) -> String {
-    format!("{stop}, at `{}`", disassemble::instruction(module, inst, &Names::friendly(module)))
+impl Tally {
+    fn add(&mut self, trial: &Trial, values: usize) {
+        self.agreement.runs += 1;
+        self.agreement.values += values;
+        for (marks, results) in self.marks.iter_mut().zip(&trial.results) {
+            search::merge(marks, &results.trace.marks);
+        }
+    }
 }
 
 /// One entry point in both modules.
 struct Pair<'a> {
     shaders: &'a [Shader<'a>; 2],
     entries: [&'a Entry; 2],
-    settings: &'a Settings,
+    settings: &'a Settings<'a>,
+    conditions: &'a Conditions<'a>,
 }
 
 impl Pair<'_> {
-    fn compare(&self, device: &mut Option<Device>, agreement: &mut Agreement) -> Result<(), Comparison> {
-        let (settings, known_values) = (self.settings, agreement.values);
-        let (mut runs, mut steps, mut obstacle) = (0, 0u64, None);
-        for number in 0..settings.runs.saturating_mul(RETRIES) {
-            let has_values = agreement.values > known_values;
-            let is_enough = has_values && (runs >= settings.runs || steps > settings.step_limit);
-            if is_enough || steps / RETRIES as u64 > settings.step_limit {
-                break;
+    /// A whole workgroup is slow to run, so scouts do most of the search: single invocations, or single subgroups.
+    /// Where invocations work together, a scout only finds inputs, and a whole workgroup is compared on them.
+    fn explore(&self, device: &mut Option<&mut dyn Device>, tally: &mut Tally) -> Result<(), Comparison> {
+        let (settings, cooperate) = (self.settings, self.shaders.iter().any(Shader::cooperates));
+        let (mut search, (known_values, known_runs)) =
+            (Search::new(self), (tally.agreement.values, tally.agreement.runs));
+        let (mut whole_steps, mut is_large, mut doubt, mut obstacle) = (0u64, false, None, None);
+        while let Some(recipe) = search.next_recipe() {
+            let is_scout = is_large && !(search.is_starting() && whole_steps < settings.step_limit / BUDGET);
+            let mut trial = self.attempt(&recipe, &search, is_scout)?;
+            let (is_new, mut counts) = (search.learn(&recipe, &trial), !(is_scout && cooperate));
+            is_large |= device.is_none() && trial.results[0].shape.invocations > FEW_INVOCATIONS;
+            let has_room = whole_steps / (BUDGET - 1) < settings.step_limit;
+            if !is_scout {
+                whole_steps += trial.results[0].steps;
+            } else if matches!(trial.verdict, Verdict::Differs(_)) || !counts && is_new && has_room {
+                let whole = self.attempt(&recipe, &search, false)?;
+                search.learn(&recipe, &whole);
+                whole_steps += whole.results[0].steps;
+                (trial, counts) = (whole.or_scout(trial, cooperate), true);
             }
-            let mut world = World::new(settings.seed, number);
-            (world.specialises, world.watches_races) = (world.specialises && device.is_none(), device.is_some());
-            let ended = run(&self.shaders[0], self.entries[0], &mut world, settings.step_limit);
-            steps = steps.saturating_add(world.steps);
-            let first = match ended {
-                Ok(results) => results,
-                Err(stopped) => {
-                    let why = || explain(self.shaders[0].module, stopped);
-                    match stopped.0 {
-                        Stop::Undefined(_) | Stop::StepLimit => _ = obstacle.get_or_insert_with(why),
-                        // Not all values of specialisation constants suit a module.
-                        Stop::TooLarge | Stop::Invalid if world.specialises => {}
-                        _ => return Err(Comparison::Undecided(0, why())),
-                    }
-                    continue;
+            if let Some(device) = device {
+                // A dispatch takes long, so the device gets only the inputs that add something.
+                counts = is_new || tally.agreement.runs - known_runs < settings.runs;
+                if counts && let Verdict::Agrees(values) = trial.verdict {
+                    trial.verdict = self.on_device(*device, &mut trial, values, &mut tally.agreement)?;
                 }
-            };
-            let stored = first.buffers.stores.iter().map(|(&place, &ty)| first.buffers.load(&mut world, place, ty));
-            let cells: Vec<Cell> = stored.chain(first.outputs.values().map(|output| output.1)).collect();
-            let defined = cells.iter().filter(|cell| cell.undefined == 0).count() + first.effects.len();
-            if defined == 0 && !cells.is_empty() {
-                obstacle.get_or_insert("writes only undefined values".into());
             }
-            let mismatch = match device {
-                Some(device) => match self.on_device(device, &first, &mut world, agreement)? {
-                    Some(_) if first.has_race => {
-                        obstacle = Some("has a race that the device may settle either way".into());
-                        continue;
-                    }
-                    mismatch => mismatch,
-                },
-                None => self.interpreted(&first, &mut world)?,
-            };
-            if let Some(mismatch) = mismatch {
-                return Err(Comparison::Differs(difference(self.entries[0], mismatch, world.read).into()));
+            match trial.verdict {
+                Verdict::Differs(mismatch) if counts => {
+                    return Err(Comparison::Differs(mismatch.of(self.entries[0], trial.world.read).into()));
+                }
+                Verdict::Doubtful(ref why) if counts => {
+                    doubt.get_or_insert(why.clone());
+                    search.suspect(&recipe, &trial);
+                }
+                Verdict::Agrees(values) if counts => tally.add(&trial, values),
+                Verdict::PassedOver(why) if counts => _ = obstacle.get_or_insert(why),
+                _ => {}
             }
-            runs += usize::from(defined > 0 || cells.is_empty());
-            agreement.values += defined;
         }
-        agreement.runs += runs;
-        match obstacle.filter(|_| agreement.values == known_values) {
+        if let Some(why) = doubt {
+            return Err(Comparison::Undecided(1, why));
+        }
+        let is_unrun =
+            |side: usize| coverage::has_unrun_output(&self.shaders[side], self.entries[side], &tally.marks[side]);
+        let obstacle = obstacle.or_else(|| (is_unrun(0) && is_unrun(1)).then(|| "never gets to a store".into()));
+        match obstacle.filter(|_| tally.agreement.values == known_values) {
             Some(why) => {
                 Err(Comparison::Undecided(0, format!("does nothing defined on any input that was tried: it {why}")))
             }
             None => Ok(()),
         }
-    }
-
-    fn interpreted(&self, first: &Results, world: &mut World) -> Result<Option<Mismatch>, Comparison> {
-        let limit = self.settings.step_limit.saturating_mul(LEEWAY).max(world.steps.saturating_mul(SLOWDOWN));
-        let second = match run(&self.shaders[1], self.entries[1], world, limit) {
-            Ok(results) => results,
-            Err(stopped @ (Stop::Undefined(_) | Stop::StepLimit, _)) => {
-                let why = explain(self.shaders[1].module, stopped);
-                return Ok(Some(("the run".into(), "ends normally".into(), why)));
-            }
-            Err(stopped) => return Err(Comparison::Undecided(1, explain(self.shaders[1].module, stopped))),
-        };
-        if first.effects != second.effects {
-            let show =
-                |effects: &[Op]| format!("[{}]", effects.iter().map(Op::to_string).collect::<Vec<_>>().join(", "));
-            return Ok(Some(("the list of effects".into(), show(&first.effects), show(&second.effects))));
-        }
-        let mut outputs = first.outputs.iter();
-        let of_stage = outputs.find_map(|(key @ (name, index), &(ty, cell))| {
-            let other = second.outputs.get(key).map_or(Cell { value: 0, undefined: 1 }, |other| other.1);
-            self.mismatch(ty, cell, other, || format!("{name}[{index}]"))
-        });
-        let mut stores = first.buffers.stores.iter().chain(&second.buffers.stores);
-        Ok(of_stage.or_else(|| {
-            stores.find_map(|(&place, &ty)| {
-                let (ours, theirs) = (first.buffers.load(world, place, ty), second.buffers.load(world, place, ty));
-                self.mismatch(ty, ours, theirs, || place.0.place(place.1))
-            })
-        }))
-    }
-
-    /// The second may define what the first left undefined. All NaNs are one.
-    fn mismatch(&self, ty: Numeric, first: Cell, second: Cell, place: impl Fn() -> String) -> Option<Mismatch> {
-        let are_close = || {
-            let ((a, b), tolerance) =
-                ((float_value(ty.width, first.value), float_value(ty.width, second.value)), self.settings.tolerance);
-            let error = tolerance * a.abs().max(b.abs()).max(1.0);
-            a.is_nan() && b.is_nan()
-                || self.settings.fast_math && !a.is_finite()
-                || tolerance > 0.0 && error.is_finite() && (a - b).abs() <= error
-        };
-        let agree = second.undefined == 0 && (first.value == second.value || ty.class == Class::Float && are_close());
-        let show = |cell: Cell| {
-            if cell.undefined == 0 { Constant::splat(ty, cell.value).to_string() } else { "undefined".into() }
-        };
-        (first.undefined == 0 && !agree).then(|| (place(), show(first), show(second)))
     }
 }

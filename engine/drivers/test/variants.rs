@@ -7,7 +7,8 @@ use crate::drivers::fuzz::{Limits, fuzz};
 use crate::matching::View;
 
 const LIMITS: Limits = Limits { steps: 200, growth: 10_000 };
-const SETTINGS: Settings = Settings { seed: 0, runs: 4, step_limit: 1_000_000, tolerance: 0.0, fast_math: false };
+const SETTINGS: Settings =
+    Settings { seed: 0, runs: 4, step_limit: 1_000_000, tolerance: 0.0, fast_math: false, ignored: &[] };
 
 /// Says how the first variant that differs does.
 pub fn agree(selection: &Selection, input: impl Fn() -> View, fired: &mut Vec<usize>) -> Result<(), String> {

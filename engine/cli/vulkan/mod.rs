@@ -1,9 +1,15 @@
 //! Running a compute shader on a Vulkan device. The loader is looked for only when this is used.
 
-use std::ffi::CString;
+mod abilities;
+
+use std::ffi::{CStr, CString};
 
 use ash::prelude::VkResult;
 use ash::vk;
+
+use self::abilities::Abilities;
+use crate::drivers::compare::device::Launch;
+use crate::spirv::{Module, binary};
 
 /// How long a dispatch may take, in nanoseconds.
 const TIMEOUT: u64 = 10_000_000_000;
@@ -17,11 +23,11 @@ pub struct Buffer {
     pub bytes: Vec<u8>,
 }
 
-pub struct Dispatch<'a> {
-    pub module: &'a [u32],
-    pub entry: &'a str,
-    pub push_constants: &'a [u8],
-    pub groups: [u32; 3],
+struct Dispatch<'a> {
+    module: &'a [u32],
+    entry: &'a str,
+    push_constants: &'a [u8],
+    groups: u32,
 }
 
 pub struct Device {
@@ -31,7 +37,7 @@ pub struct Device {
     device: ash::Device,
     family: u32,
     memory: vk::PhysicalDeviceMemoryProperties,
-    limits: vk::PhysicalDeviceLimits,
+    abilities: Abilities,
 }
 
 /// Destroys what one dispatch made, last first.
@@ -56,54 +62,76 @@ impl Buffer {
     }
 }
 
+fn offers(extensions: VkResult<Vec<vk::ExtensionProperties>>, name: &CStr) -> bool {
+    extensions.unwrap_or_default().iter().any(|it| it.extension_name_as_c_str() == Ok(name))
+}
+
 impl Device {
-    /// Opens the first Vulkan 1.3 device that can compute, with all the core features that it has.
+    /// Opens the first Vulkan 1.2 device that can compute, with all the core features that it has.
     pub fn open() -> Result<Device, String> {
         // SAFETY: the library is the system's Vulkan loader, and each call is given live handles and structures.
         unsafe {
             let entry = ash::Entry::load().map_err(|error| format!("can't load Vulkan: {error}"))?;
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+            // The loader hides devices that don't conform in full, such as MoltenVK, from programs that don't ask.
+            let (mut info, enumeration) = (
+                vk::InstanceCreateInfo::default().application_info(&application),
+                [vk::KHR_PORTABILITY_ENUMERATION_NAME.as_ptr()],
+            );
+            if offers(entry.enumerate_instance_extension_properties(None), vk::KHR_PORTABILITY_ENUMERATION_NAME) {
+                info = info
+                    .enabled_extension_names(&enumeration)
+                    .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+            }
             let instance =
-                entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None);
-            let instance = instance.map_err(|error| format!("can't start Vulkan: {error}"))?;
+                entry.create_instance(&info, None).map_err(|error| format!("can't start Vulkan: {error}"))?;
             let suitable = instance.enumerate_physical_devices().unwrap_or_default().into_iter().find_map(|physical| {
                 let families = instance.get_physical_device_queue_family_properties(physical);
                 let family = families.iter().position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
                 let version = instance.get_physical_device_properties(physical).api_version;
-                (version >= vk::API_VERSION_1_3).then_some((physical, family as u32))
+                (version >= vk::API_VERSION_1_2).then_some((physical, family as u32))
             });
-            let (physical, family) = suitable.ok_or("no Vulkan 1.3 device was found")?;
+            let (physical, family) = suitable.ok_or("no Vulkan 1.2 device was found")?;
 
-            let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
-            let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
-            let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
-            let mut features =
-                vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
-            instance.get_physical_device_features2(physical, &mut features);
+            let abilities = Abilities::of(&instance, physical);
+            let (mut v11, mut v12, mut v13) = (abilities.v11, abilities.v12, abilities.v13);
             let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features);
+            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_features(&abilities.v10);
+            let (mut info, subset) =
+                (info.push_next(&mut v11).push_next(&mut v12), [vk::KHR_PORTABILITY_SUBSET_NAME.as_ptr()]);
+            if abilities.is_1_3() {
+                info = info.push_next(&mut v13);
+            }
+            if offers(instance.enumerate_device_extension_properties(physical), vk::KHR_PORTABILITY_SUBSET_NAME) {
+                info = info.enabled_extension_names(&subset);
+            }
             let device = instance
                 .create_device(physical, &info, None)
                 .map_err(|error| format!("can't open the device: {error}"))?;
             let memory = instance.get_physical_device_memory_properties(physical);
-            let limits = instance.get_physical_device_properties(physical).limits;
-            Ok(Device { _entry: entry, instance, device, family, memory, limits })
+            Ok(Device { _entry: entry, instance, device, family, memory, abilities })
         }
     }
 
+    pub fn subgroup_size(&self) -> u32 {
+        self.abilities.subgroup_size()
+    }
+
+    /// Says what a module needs that the device doesn't have.
+    pub fn lacks(&self, module: &Module) -> Option<String> {
+        self.abilities.lack(module)
+    }
+
     /// The module must be valid for Vulkan, and `buffers` must cover what it uses, sorted by set and binding.
-    pub fn run(&mut self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> Result<(), String> {
-        let is_too_large = |it: &Buffer| {
-            it.set >= self.limits.max_bound_descriptor_sets
-                || it.is_uniform && it.bytes.len() > self.limits.max_uniform_buffer_range as usize
-        };
-        if buffers.iter().any(is_too_large)
-            || dispatch.push_constants.len() > self.limits.max_push_constants_size as usize
-        {
-            return Err("its buffers are past the device's limits".into());
+    pub fn run(&mut self, launch: &Launch, push_constants: &[u8], buffers: &mut [Buffer]) -> Result<(), String> {
+        if let Some(excess) = self.abilities.excess(launch.shape, push_constants, buffers) {
+            return Err(excess);
         }
+        let bytes = binary::to_bytes(launch.module);
+        let module: Vec<u32> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let dispatch = Dispatch { module: &module, entry: launch.entry, push_constants, groups: launch.shape.groups };
         // SAFETY: every object outlives its users, since `Cleanup` destroys them in reverse.
-        unsafe { self.dispatch(dispatch, buffers) }.map_err(|error| format!("the device failed: {error}"))
+        unsafe { self.dispatch(&dispatch, buffers) }.map_err(|error| format!("the device failed: {error}"))
     }
 
     unsafe fn dispatch(&self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> VkResult<()> {
@@ -126,7 +154,7 @@ impl Device {
             if !dispatch.push_constants.is_empty() {
                 device.cmd_push_constants(command, layout, vk::ShaderStageFlags::COMPUTE, 0, dispatch.push_constants);
             }
-            device.cmd_dispatch(command, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
+            device.cmd_dispatch(command, dispatch.groups, 1, 1);
             let written = vk::MemoryBarrier::default()
                 .src_access_mask(vk::AccessFlags::SHADER_WRITE)
                 .dst_access_mask(vk::AccessFlags::HOST_READ);

@@ -1,0 +1,167 @@
+//! A coverage-guided search for inputs. It keeps each recipe on which an instruction of either module did something
+//! new, and for each condition that has had only one outcome, the recipe that came nearest to the other.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use super::judge::{Trial, Verdict};
+use super::mutation::{Mutator, Sample};
+use super::{BUDGET, Pair};
+use crate::running::{Marks, NearMiss, Recipe, Stop, Trace};
+
+/// In multiples of the starting runs: how long to go on after the last discovery, with nothing in sight and with
+/// something; and how long at all.
+const PATIENCE: usize = 3;
+const LONG_PATIENCE: usize = 12;
+const MOST_TRIALS: usize = 96;
+/// The steps that an invocation may always take. Most that take more have been given a huge count by chance.
+const LEAST_ALLOWANCE: u64 = 20_000;
+
+struct Goal {
+    sample: Rc<Sample>,
+    miss: NearMiss,
+    tries: u32,
+}
+
+pub struct Search<'a> {
+    pair: &'a Pair<'a>,
+    mutator: Mutator,
+    rng: Rng,
+    /// What each module has done in any run, and in those that were defined throughout.
+    reached: [Vec<Marks>; 2],
+    known: [Vec<Marks>; 2],
+    samples: Vec<Rc<Sample>>,
+    /// By module and instruction.
+    goals: BTreeMap<(usize, usize), Goal>,
+    /// The latest that gave a doubt. One near it may give a sure difference.
+    suspect: Option<Sample>,
+    trials: usize,
+    last_discovery: usize,
+    steps: u64,
+    /// The most steps of an invocation that ended, and the number of runs that didn't end.
+    longest: u64,
+    timeouts: u32,
+    /// Among whole workgroups, and among scouts.
+    has_passed_over: [bool; 2],
+}
+
+/// Tells whether that added anything.
+pub fn merge(all: &mut [Marks], more: &[Marks]) -> bool {
+    all.iter_mut().zip(more).fold(false, |is_new, (all, &more)| is_new | (std::mem::replace(all, *all | more) != *all))
+}
+
+impl<'a> Search<'a> {
+    pub fn new(pair: &'a Pair<'a>) -> Search<'a> {
+        let modules = pair.shaders.each_ref().map(|shader| shader.module);
+        let nothing = modules.map(|module| Trace::new(module).marks);
+        Search {
+            pair,
+            mutator: Mutator::new(modules),
+            rng: Rng::with_seed(pair.settings.seed),
+            reached: nothing.clone(),
+            known: nothing,
+            samples: Vec::new(),
+            goals: BTreeMap::new(),
+            suspect: None,
+            trials: 0,
+            last_discovery: 0,
+            steps: 0,
+            longest: 0,
+            timeouts: 0,
+            has_passed_over: [false; 2],
+        }
+    }
+
+    pub fn known(&self, side: usize) -> &[Marks] {
+        &self.known[side]
+    }
+
+    pub fn is_starting(&self) -> bool {
+        self.trials <= self.pair.settings.runs
+    }
+
+    /// The steps that an invocation may take in the next run. Now and then it is far more than usual, so that a loop
+    /// that is just long gets to its end.
+    pub fn allowance(&self) -> u64 {
+        let doublings = if self.longest == 0 { self.timeouts } else { (self.timeouts + 1).trailing_zeros() };
+        self.longest.saturating_mul(4).max(LEAST_ALLOWANCE).saturating_mul(1 << doublings.min(40))
+    }
+
+    /// `None` when it is time to stop.
+    pub fn next_recipe(&mut self) -> Option<Recipe> {
+        let (settings, rng) = (self.pair.settings, &mut self.rng);
+        let has_leads = !self.goals.is_empty() || self.suspect.is_some() || self.longest == 0;
+        let patience = settings.runs.saturating_mul(if has_leads { LONG_PATIENCE } else { PATIENCE });
+        if self.steps / BUDGET >= settings.step_limit.max(1)
+            || self.trials - self.last_discovery >= patience
+            || self.trials >= settings.runs.saturating_mul(MOST_TRIALS)
+        {
+            return None;
+        }
+        let fresh = Recipe::new(settings.seed, self.trials);
+        // A slow shader has no steps for all the starting runs.
+        let is_early = self.trials < settings.runs && self.steps < settings.step_limit;
+        self.trials += 1;
+        let mut any_goal = || rng.choice(self.goals.iter()).map(|(&key, goal)| (goal.tries, key));
+        let goal = any_goal().min(any_goal()).and_then(|(_, key)| self.goals.get_mut(&key));
+        Some(match (rng.u8(..8), goal, &self.suspect) {
+            _ if is_early || self.samples.is_empty() => fresh,
+            (0, ..) => fresh,
+            (1 | 2, _, Some(suspect)) => self.mutator.shake(suspect, rng),
+            (4.., Some(goal), _) => {
+                goal.tries += 1;
+                self.mutator.approach(&goal.sample, goal.miss, rng)
+            }
+            _ => {
+                // Later samples get further.
+                let index = rng.usize(..self.samples.len()).max(rng.usize(..self.samples.len()));
+                self.mutator.shake(&self.samples[index], rng)
+            }
+        })
+    }
+
+    pub fn has_passed_over(&self, is_scout: bool) -> bool {
+        self.has_passed_over[usize::from(is_scout)]
+    }
+
+    pub fn suspect(&mut self, recipe: &Recipe, trial: &Trial) {
+        self.suspect = Some(Sample::new(recipe, trial));
+    }
+
+    /// Tells whether a defined run did something new.
+    pub fn learn(&mut self, recipe: &Recipe, trial: &Trial) -> bool {
+        let first = &trial.results[0];
+        self.steps = self.steps.saturating_add(first.steps.max(trial.results[1].steps));
+        self.has_passed_over[usize::from(trial.is_scout)] |= first.stopped.is_some();
+        match first.stopped {
+            None => self.longest = self.longest.max(first.most_steps),
+            Some((Stop::StepLimit, _)) => self.timeouts += 1,
+            Some(_) => {}
+        }
+        let is_clean = first.trapped.is_none() && !matches!(trial.verdict, Verdict::PassedOver(_));
+        let mut sample = None;
+        let mut sample = || sample.get_or_insert_with(|| Rc::new(Sample::new(recipe, trial))).clone();
+        let (mut reaches_more, mut knows_more) = (false, false);
+        for (side, Trace { marks, near_misses, .. }) in trial.results.iter().map(|it| &it.trace).enumerate() {
+            reaches_more |= merge(&mut self.reached[side], marks);
+            knows_more |= is_clean && merge(&mut self.known[side], marks);
+            for (inst, &miss) in near_misses {
+                // A tie is taken too, so that the search can drift where the distance is flat.
+                let is_better = |goal: &Goal| (!is_clean, miss.distance) <= (!goal.sample.is_clean, goal.miss.distance);
+                let goal = self.goals.get(&(side, inst.index()));
+                if goal.is_none_or(is_better) {
+                    let tries = goal.map_or(0, |goal| goal.tries);
+                    self.goals.insert((side, inst.index()), Goal { sample: sample(), miss, tries });
+                }
+            }
+        }
+        if reaches_more || knows_more {
+            self.samples.push(sample());
+            self.last_discovery = self.trials;
+            self.goals.retain(|&(side, index), goal| !self.known[side][index].contains(goal.miss.sought));
+        }
+        knows_more
+    }
+}
