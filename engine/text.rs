@@ -22,11 +22,12 @@ pub fn without_colours(text: String) -> String {
     if text.split('"').next().is_none_or(|start| !start.contains("\x1b[")) {
         return text;
     }
-    fn uncoloured(piece: &str) -> &str {
-        piece.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';').strip_prefix('m').unwrap_or(piece)
+    fn uncoloured(piece: &str) -> [&str; 2] {
+        let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';').strip_prefix('m');
+        rest.map_or(["\x1b[", piece], |rest| ["", rest])
     }
     let mut pieces = text.split("\x1b[");
-    pieces.next().into_iter().chain(pieces.map(uncoloured)).collect()
+    pieces.next().into_iter().chain(pieces.flat_map(uncoloured)).collect()
 }
 
 /// With each control character but tabs and line ends spelled as JSON does, so that no terminal obeys it.

@@ -5,10 +5,10 @@ use crate::drivers::load::named_from_text;
 use crate::semantics::flat::{Cell, Datum, Evaluator, Layout};
 use crate::semantics::samples::edges;
 use crate::semantics::typing::Type;
-use crate::semantics::{Concrete, Dialect};
+use crate::semantics::{Concrete, Dialect, Domain, Primitive};
 use crate::spirv::numbers::{float_bits, float_value};
 use crate::spirv::opcodes::Traits;
-use crate::spirv::{Class, Numeric, Op, binary};
+use crate::spirv::{Class, Lane, Numeric, Op, binary};
 
 /// Instructions, then their operand types, `>`, their result type and any literals. `I`, `U` and `F` stand for each
 /// width of signed, unsigned and float types, `mN` for a square matrix, and `A+B` for a struct. lavapipe rounds the
@@ -187,6 +187,34 @@ fn is_firm(op: Op, ty: Numeric, bits: u64) -> bool {
     size == 0.0 || if is_exact { bits & infinity != 0 } else { (0.01..=3.0).contains(&size) }
 }
 
+/// Concrete values, where each choice that is left to a device takes the next of these bits.
+struct Choosing(std::cell::Cell<u32>);
+
+/// Enough for the two choices of a clamp.
+const WAYS_TO_CHOOSE: u32 = 4;
+
+impl Domain for Choosing {
+    fn literal(&self, width: u8, bits: u64) -> Lane {
+        Concrete.literal(width, bits)
+    }
+
+    fn apply(&self, primitive: Primitive, width: u8, operands: &[Lane]) -> Lane {
+        Concrete.apply(primitive, width, operands)
+    }
+
+    fn either(&self, usual: Lane, other: Lane) -> Lane {
+        if self.0.replace(self.0.get() >> 1) & 1 == 0 { usual } else { other }
+    }
+
+    fn known(&self, lane: Lane) -> Option<u64> {
+        Concrete.known(lane)
+    }
+
+    fn decide(&self, lane: Lane) -> bool {
+        Concrete.decide(lane)
+    }
+}
+
 /// Gives the cases that differ, and the number that were compared.
 fn witness(device: &mut Device, op: Op, operands: &[&str], result: &str, literals: &[u32]) -> (Vec<String>, usize) {
     let mut shader = Shader::default();
@@ -235,12 +263,15 @@ fn witness(device: &mut Device, op: Op, operands: &[&str], result: &str, literal
         let mut rest = &cells[..];
         let data: Vec<Datum> =
             types.iter().map(|&ty| Datum { ty, cells: rest.split_off(..layout.size(ty)).unwrap() }).collect();
-        let ours = Evaluator { layout: &layout, domain: &Concrete, dialect: Dialect::Shader }
-            .evaluate(op, ty, &data, literals)
-            .unwrap();
-        for ((scalar, ours), theirs) in layout.scalars(ty).into_iter().zip(ours).zip(rest) {
-            let is_close = || {
-                let (a, b) = (float_value(scalar.width, ours.value), float_value(scalar.width, theirs.value));
+        let evaluate = |choices: u32| {
+            let evaluator = Evaluator { layout: &layout, domain: &Choosing(choices.into()), dialect: Dialect::Shader };
+            evaluator.evaluate(op, ty, &data, literals).unwrap()
+        };
+        for (index, (scalar, (ours, theirs))) in
+            layout.scalars(ty).into_iter().zip(evaluate(0).iter().zip(rest)).enumerate()
+        {
+            let is_close = |ours: u64| {
+                let (a, b) = (float_value(scalar.width, ours), float_value(scalar.width, theirs.value));
                 let may_take_either_zero = matches!(op, Op::GlslFClamp | Op::GlslNClamp);
                 a.is_nan() && b.is_nan()
                     || a == b && may_take_either_zero
@@ -248,7 +279,8 @@ fn witness(device: &mut Device, op: Op, operands: &[&str], result: &str, literal
             };
             if ours.undefined == 0 && is_firm(op, scalar, ours.value) {
                 compared += 1;
-                if ours.value != theirs.value && !(scalar.class == Class::Float && is_close()) {
+                let agrees = |ours: u64| ours == theirs.value || scalar.class == Class::Float && is_close(ours);
+                if !(0..WAYS_TO_CHOOSE).any(|choices| agrees(evaluate(choices)[index].value)) {
                     let given: Vec<_> = cells[..inputs.len()].iter().map(|cell| cell.value).collect();
                     differences
                         .push(format!("{op} {operands:?} of {given:x?}: {:x}, not {:x}", ours.value, theirs.value));

@@ -28,6 +28,7 @@ provide tools spirv-val 'spirv-tools>=2026.4' glslang
 provide z3 z3 z3-solver
 provide parallel parallel parallel
 provide cmake cmake cmake make
+provide ninja ninja ninja
 provide headers "" spirv-headers=1.4.350
 provide vulkan "" mesa-lavapipe libvulkan-loader
 

@@ -67,7 +67,14 @@ impl<'a> Case<'a> {
         let scalars = self.specimen.universe.layout.scalars(left.ty);
         for (ty, (a, b)) in scalars.into_iter().zip(left.cells.iter().zip(&right.cells)) {
             let is_worse = evaluator.flag(a).below(evaluator.flag(b));
-            self.add_goals(is_worse | self.differs(ty, a, b, rigour), b, &mut goals)?;
+            let differs = self.differs(ty, a, b, rigour);
+            // The solver is far quicker on each alone, but one choice on the left must escape both.
+            if self.among(&self.formula.device_choices.borrow(), &[is_worse.lane]).is_empty() {
+                self.add_goals(is_worse, b, &mut goals)?;
+                self.add_goals(differs, b, &mut goals)?;
+            } else {
+                self.add_goals(is_worse | differs, b, &mut goals)?;
+            }
             self.add_poison_goals(is_worse, &mut goals);
         }
         goals.push(self.goal(self.adds_trap(), self.poisons.iter().map(|&it| (it, false)).collect()));

@@ -247,7 +247,14 @@ impl<'a> Evaluator<'a> {
     /// Whether an instruction's behaviour is undefined on these operands.
     pub fn traps(&self, op: Op, ty: Type, operands: &[Datum]) -> Term<'a> {
         let own = || {
-            let (ty, values) = (ty.numeric().filter(|_| op.has(Traits::TRAPS))?, constants(operands)?);
+            let (ty, mut values) = (ty.numeric().filter(|_| op.has(Traits::TRAPS))?, constants(operands)?);
+            if matches!(op, SDiv | SRem | SMod) {
+                // A dividend that is not defined may be the one that overflows.
+                for (lane, cell) in values.first_mut()?.lanes.iter_mut().zip(operands[0].cells) {
+                    let dividend = self.term(ty.width, *lane);
+                    *lane = self.flag(cell).is(0).choose(dividend, dividend.sign_bit()).lane;
+                }
+            }
             // What Vulkan adds to the undefined cases is only poison.
             let outcomes =
                 Operation { op, ty, operands: &values, literals: &[] }.evaluate(self.domain, Dialect::Kernel)?;

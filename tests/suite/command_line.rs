@@ -100,6 +100,20 @@ fn unknown_instructions_pass_through_and_keep_their_operands() {
 }
 
 #[test]
+fn an_unknown_mode_or_decoration_may_change_rounding() {
+    let folds = |unknown: &str| {
+        let text = format!(
+            "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %1 \"main\" %9 {unknown}
+            %2 = OpTypeVoid %3 = OpTypeFunction %2 %4 = OpTypeFloat 32 %5 = OpConstant %4 0.1
+            %8 = OpTypePointer Output %4 %9 = OpVariable %8 Output
+            %1 = OpFunction %2 None %3 %6 = OpLabel %7 = OpFMul %4 %5 %5 OpStore %9 %7 OpReturn OpFunctionEnd"
+        );
+        !words(&apply(&["builtin:opt"], text.as_bytes()).unwrap()).contains(&(5 << 16 | 133))
+    };
+    assert_eq!(["", "OpExecutionMode %1 !65000", "OpDecorate %1 !65000"].map(folds), [true, false, false]);
+}
+
+#[test]
 fn the_seed_decides_the_choices() {
     let mutated = |seed| apply(&["builtin:fuzz/set_memory_operands_mask", "--seed", seed], &example()).unwrap();
     assert_eq!(mutated("1"), mutated("1"));
@@ -159,13 +173,17 @@ fn what_cannot_be_done_is_explained_and_writes_nothing() {
     scratch.write("pixel.hlsl", "Output main(float4 at : SV_Position) { return at; }");
     scratch.write("web.wgsl", "@compute @workgroup_size(1) fn main() {}");
     scratch.write("built.dxil", b"DXBC\0\0\0\0");
+    scratch.write("bytes.h", "const unsigned char code[] = { 0x03, 0x02, 0x23, 0x07, 0x00 };");
+    scratch.write("typo.h", "{ 0x07230203, 0x0001000g }");
+    scratch.write("two.h", "a[] = { 0x07230203 }; b[] = { 0x07230203 };");
     scratch.write("picture.spv", b"\x89PNG\r\n\x1a\n\0\0\0");
-    scratch.write("odd.spv", &example()[..1001]);
+    scratch.write("odd.spv", [&example()[..], b"\n"].concat());
     scratch.write("short.spv", &example()[..example().len() - 4]);
     scratch.write("header.spv", &example()[..12]);
     scratch.write("range.spv", with_word(3, 10));
     scratch.write("bound.spv", with_word(3, u32::MAX));
     scratch.write("zero.spv", with_word(5, 17));
+    scratch.write("bare.spv", with_word(5, 1 << 16 | 17));
     scratch.write("new.spv", with_word(1, 0x1_0500));
     scratch.write("text.spvasm", "OpCapability Shadr");
     scratch.write("kept.spv", "precious");
@@ -177,13 +195,17 @@ fn what_cannot_be_done_is_explained_and_writes_nothing() {
         ("builtin: pixel.hlsl", "dxc -spirv"),
         ("builtin: web.wgsl", "it is WGSL"),
         ("builtin: built.dxil", "it is DXIL"),
+        ("builtin: bytes.h", "an array of bytes"),
+        ("builtin: typo.h", "this is no hexadecimal word"),
+        ("builtin: two.h", "a second module starts here"),
         ("builtin: picture.spv", "neither a SPIR-V binary nor"),
         ("builtin: odd.spv --in-place", "not a multiple of four"),
         ("builtin: short.spv", "no OpFunctionEnd"),
         ("builtin: header.spv", "the header is incomplete"),
         ("builtin: range.spv", "out of range for the id bound 10"),
         ("builtin: bound.spv", "its id bound is 4294967295"),
-        ("builtin: zero.spv", "OpCapability at byte 20 has too few words"),
+        ("builtin: zero.spv", "OpCapability at byte 20 has a word count of zero"),
+        ("builtin: bare.spv", "OpCapability at byte 20 has too few words"),
         ("builtin: new.spv --target-env vulkan1.0", "it is SPIR-V 1.5, but vulkan1.0 takes at most 1.0"),
         ("builtin: text.spvasm", "did you mean `Shader`?"),
         ("builtin: in.spv -o absent/out.spv", "can't write `absent/out.spv`: no such file"),

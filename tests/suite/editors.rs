@@ -36,22 +36,51 @@ fn formatting_leaves_a_file_with_errors_alone() {
     assert_eq!([scratch.read("a/good.rules"), scratch.read("a/broken.rules")], [&b"def x = 1\n"[..], b"def  x = ("]);
 }
 
-/// Sends messages as an editor frames them, and gives all that come back after the handshake.
-fn converse(messages: &[Value]) -> Vec<Value> {
-    let start = [
-        json!({ "id": "start", "method": "initialize", "params": { "capabilities": {} } }),
-        json!({ "method": "initialized", "params": {} }),
-    ];
-    let end = [json!({ "id": "end", "method": "shutdown" }), json!({ "method": "exit" })];
+/// Sends messages as an editor frames them. Gives the exit status and the replies.
+fn serve(messages: &[Value]) -> (i32, Vec<Value>) {
     let frame = |message: &Value| {
         let mut message = message.clone();
         message["jsonrpc"] = "2.0".into();
         format!("Content-Length: {}\r\n\r\n{message}", message.to_string().len())
     };
-    let run = rewrite(&["lsp"], start.iter().chain(messages).chain(&end).map(frame).collect::<String>().as_bytes());
-    assert_eq!(run.status, 0, "{}", run.stderr);
+    let run = rewrite(&["lsp"], messages.iter().map(frame).collect::<String>().as_bytes());
     let parse = |frame: &str| serde_json::from_str(frame.split_once("\r\n\r\n").unwrap().1).unwrap();
-    run.text().split("Content-Length: ").skip(2).map(parse).collect()
+    (run.status, run.text().split("Content-Length: ").skip(1).map(parse).collect())
+}
+
+/// A message that suits each step of the life cycle.
+fn message(method: &str) -> Value {
+    let document = json!({ "uri": "untitled:a", "text": "" });
+    let mut message = json!({ "method": method, "params": { "capabilities": {}, "textDocument": document } });
+    if !matches!(method, "initialized" | "exit" | "textDocument/didOpen") {
+        message["id"] = method.into();
+    }
+    message
+}
+
+/// Gives all that comes back after the handshake.
+fn converse(messages: &[Value]) -> Vec<Value> {
+    let (start, end) = (["initialize", "initialized"].map(message), ["shutdown", "exit"].map(message));
+    let (status, mut replies) = serve(&[&start, messages, &end].concat());
+    assert_eq!(status, 0);
+    replies.split_off(1)
+}
+
+#[test]
+fn the_server_follows_the_life_cycle() {
+    // A reply with no error has the code 0.
+    for (methods, codes, status) in [
+        ("initialize initialized shutdown exit", &[0, 0][..], 0),
+        ("initialize initialized exit", &[0], 1),
+        ("exit", &[], 1),
+        ("textDocument/hover textDocument/didOpen initialize initialized shutdown exit", &[-32002, 0, 0], 0),
+        ("initialize initialized initialize shutdown exit", &[0, -32600, 0], 0),
+        ("initialize initialized shutdown textDocument/hover textDocument/didOpen exit", &[0, 0, -32600], 0),
+    ] {
+        let (ended, replies) = serve(&Vec::from_iter(methods.split(' ').map(message)));
+        let answered = Vec::from_iter(replies.iter().map(|it| it["error"]["code"].as_i64().unwrap_or(0)));
+        assert_eq!((&answered[..], ended), (codes, status), "{methods}");
+    }
 }
 
 #[test]

@@ -180,6 +180,19 @@ fn code_that_hides_an_undefined_value_does_not_run_backwards() {
 }
 
 #[test]
+fn a_borrowed_function_with_undefined_behaviour_is_not_called_from_live_code() {
+    for (result, is_safe) in [("float(n)", true), ("float(7 / n)", false), ("float(int(x))", false), ("vec2(x, 1)[n]", false)] {
+        let (scratch, function) = (Scratch::new(), format!("float f(int n, float x) {{ return {result}; }}"));
+        let source = format!("#version 450\n{function} void main() {{ f(1, 1.0); }}");
+        scratch.write("donor.spv", glslang(&source, "comp", "vulkan1.0", &[]));
+        scratch.write("in.spv", example());
+        let fuzz = "fuzz in.spv -o v.spv --donors donor.spv --only borrow_function --only make_function_safe";
+        let fired = scratch.rewrite(&Vec::from_iter(fuzz.split(' ').chain(["--format=json"]))).json()["fired"].take();
+        assert!(fired["borrow_function"].is_u64() && fired["make_function_safe"].is_u64() == is_safe, "{result}: {fired}");
+    }
+}
+
+#[test]
 fn runs_end_at_their_limits_and_differ_by_their_seeds() {
     let scratch = Scratch::new();
     ["a/x.spv", "b/x.spv", "b/y.spv"].into_iter().for_each(|name| _ = scratch.write(name, example()));

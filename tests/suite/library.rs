@@ -47,7 +47,7 @@ fn errors_are_diagnostics() {
     }
     let (rules, input) = (with("check no_division: OpUDiv => error \"slow\"").build().unwrap(), words(&example()));
     assert!(rules.apply(&input[..99]).is_err() && rules.apply(&Vec::new()).is_err());
-    assert_eq!(rules.apply(&input).unwrap_err().to_string(), "a check failed: slow");
+    assert_eq!(rules.apply(&input).unwrap_err().to_string(), "the module is refused: slow");
     assert!(
         rules.check(&input).unwrap().iter().any(|it| it.rule == "no_division" && it.instruction.contains("OpUDiv"))
     );

@@ -62,9 +62,14 @@ fn polyfills_are_proved() {
     // These four lanes of 32-bit floats are beyond the solver. A case runs them.
     let rules = prove_all("rules/polyfill", &["rule"], &["expand_pack", "expand_unpack"]);
     let guards = ["guard_udiv", "guard_umod", "guard_sdiv", "guard_srem", "guard_smod"];
-    for name in guards.into_iter().chain(["mask_shift_amount", "saturate_conversion"]) {
+    for name in guards.into_iter().chain(["mask_shift_amount"]) {
         assert!(rules.iter().any(|rule| rule["name"] == name && rule["defines_all"] == true), "{name}");
     }
+    // The prover doesn't know that this decoration defines the conversions that the rule leaves alone.
+    let text = std::fs::read_to_string(project("rules/polyfill/saturate_conversions.rules")).unwrap();
+    let always = text.replace("!decorated(%result, SaturatedConversion)", "true");
+    let run = with_rules("prove", &always, &["--max-width", "16", "--max-lanes", "2", "--timeout", "60"]);
+    assert!(run.text().contains("leaves nothing undefined"), "{}", run.text());
 }
 
 #[test]
@@ -109,6 +114,18 @@ fn right_rules_are_proved_with_their_freedoms() {
 fn a_refutation_shows_each_value() {
     let run = rewrite(&["prove", "tests/proofs/wrong.rules", "--only", "wrong_once"], b"");
     expect_test::expect_file!["../proofs/wrong_once.txt"].assert_eq(&(run.stderr.clone() + &run.text()));
+}
+
+#[test]
+fn a_refutation_names_its_kind_of_fault() {
+    for (rule, advice) in [
+        ("convert_first", "has undefined behaviour"),
+        ("choice_as_conjunction", "`if is_stable(%x)`"),
+        ("product_as_quotient", "the device may approximate"),
+    ] {
+        let run = rewrite(&["prove", "tests/proofs/wrong.rules", "--only", rule], b"");
+        assert!(run.status == 1 && run.stderr.contains(advice), "{rule}: {}", run.stderr);
+    }
 }
 
 #[test]

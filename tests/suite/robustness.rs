@@ -1,5 +1,7 @@
 //! Damaged modules and rules give an error or a result, and never a crash. `REWRITE_ROUNDS` multiplies the tries.
 
+use std::process::Command;
+
 use crate::support::*;
 
 /// A module with a few words changed, mostly to values that could be ids or opcodes.
@@ -97,7 +99,7 @@ fn rules_past_a_limit_are_refused() {
         (format!("rule deep: {}%x{} => %x", "OpNot(".repeat(100_000), ")".repeat(100_000)), "nested more than"),
         (format!("def d0(%x) = %x\n{doubling} rule wide: OpNot(%x) => d39(%x)"), "with its `def`s expanded"),
         (format!("rule many: {} OpNot(%x) => %x", "for _ in (0..100) ".repeat(5)), "more than 1024 variants"),
-        ("def f($n) = f($n + 1) rule endless: OpIAdd(%x, _) if f(0) => %x".into(), "recurses more than"),
+        ("def f($n) = f($n + 1) rule endless: OpIAdd(%x, _) if f(0) => %x".into(), "recurses deeper than the limit"),
         ("rule slow: OpIAdd(%x, _) if len(0..4000000000) > 0 => %x".into(), "more work than the limit"),
         (format!("rule far: {} OpNt(%x) => %x", " ".repeat(100_000)), "limit.rules:1:100012: unknown opcode"),
     ] {
@@ -105,6 +107,45 @@ fn rules_past_a_limit_are_refused() {
         let run = scratch.rewrite(&["apply", "limit.rules", "in.spv"]);
         assert!(run.status == 2 && run.stderr.contains(message), "{message}: {:.500}", run.stderr);
         assert!(run.stderr.len() < 10_000, "{message}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn growth_without_bound_is_refused_by_name_in_little_memory() {
+    let scratch = Scratch::new();
+    scratch.write("in.spv", example());
+    let doubled = |step: &str, start: &str| {
+        format!(
+            "def twice($x, $n) = if $n > 0 {{ twice({step}, $n - 1) }} else {{ $x }}
+             rule grow: OpMemoryModel if twice({start}, 50) == twice({start}, 50) => {{ OpSourceExtension(\"\"); }}"
+        )
+    };
+    for (rules, message) in [
+        (doubled("\"{$x}{$x}\"", "\"ab\""), "a string is longer than the limit"),
+        (doubled("[$x.., $x..]", "[1]"), "a list is longer than the limit"),
+        (doubled("[$x, $x]", "[1]"), "more work than the limit"),
+        ("rule grow repeated: OpIMul(%a, %b) => OpISub(OpIMul(%b, %a), OpIMul(%a, %a))".into(), "than its limit"),
+        ("rule grow: OpMemoryModel => { for _ in 0..100000 { OpSourceExtension(\"\"); } }".into(), "than the limit"),
+    ] {
+        scratch.write("grow.rules", &rules);
+        let script = "ulimit -d 1500000 -t 30; exec \"$0\" apply grow.rules in.spv -j 1";
+        let mut shell = Command::new("bash");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_rewrite")]).env("REWRITE_CACHE", "");
+        let Run { status, stderr, .. } = run(shell.current_dir(scratch.path("")), b"");
+        assert!(status == 2 && stderr.contains("`grow`") && stderr.contains(message), "{rules}: {stderr:.500}");
+    }
+}
+
+#[test]
+fn free_ids_are_used_once_the_bound_is_at_its_limit() {
+    let (scratch, mut sparse) = (Scratch::new(), words(&example()));
+    sparse[3] = 0x3f_ffff;
+    scratch.write("in.spv", bytes(&sparse));
+    for command in ["apply builtin: in.spv", "fuzz in.spv --steps 30", "replay out.spv.json in.spv"] {
+        scratch.rewrite(&Vec::from_iter(command.split(' ').chain(["-o", "out.spv"]))).ok().unwrap();
+        validate(&scratch.read("out.spv"), "vulkan1.0", &[]).unwrap();
+        assert_ne!(scratch.read("out.spv"), bytes(&sparse));
     }
 }
 
@@ -134,5 +175,5 @@ fn modules_past_a_limit_are_refused() {
         (0..2).map(|n| format!("rule r{n}: OpReturn | OpNop => {{ for _ in 0..5000 {{ OpNop(); }} }}\n")),
     );
     let error = apply(&[&scratch.write("a.rules", rules)], &example()).unwrap_err();
-    assert!(error.contains("more instructions than the limit"), "{error}");
+    assert!(error.contains("in `r1`: it makes more instructions than its limit"), "{error}");
 }
