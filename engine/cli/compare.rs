@@ -1,20 +1,20 @@
 //! `rewrite compare`.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use miette::{Result, bail, miette};
 use serde_json::{Value, json};
 
 use super::arguments::{Common, Compare};
 use super::console::Console;
+use super::device::lock;
 use super::validator::Validator;
-use super::vulkan::{Buffer, Device};
+use super::vulkan::Device;
 use super::{Status, guarded, in_parallel, inputs};
-use crate::drivers::compare::device::{self, Launch, Memory};
 use crate::drivers::compare::{Agreement, Comparison, Coverage, Difference, Settings, Share, compare};
 use crate::language::options::FAST_MATH;
-use crate::running::{BufferKey, Input};
+use crate::running::Input;
 use crate::spirv::Constant;
 use crate::text::counted;
 
@@ -101,7 +101,7 @@ fn judge(pair: &[PathBuf; 2], settings: &Settings, device: Option<&Mutex<Device>
                 }
             }
             for (module, name) in modules.iter().zip(&names) {
-                if let Some(why) = lock(device).lacks(module) {
+                if let Some(why) = lock(device).abilities.lack(module) {
                     bail!("can't compare: `{name}` {why}");
                 }
             }
@@ -143,32 +143,6 @@ fn same(it: &Agreement, names: &[String; 2], has_device: bool) -> Outcome {
         text += &describe(difference, &["interpreter".into(), "device".into()]);
     }
     Outcome { status: Status::Done, text, json }
-}
-
-/// A dispatch leaves nothing behind in the device, even if it panics.
-fn lock(device: &Mutex<Device>) -> MutexGuard<'_, Device> {
-    device.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl device::Device for &Mutex<Device> {
-    fn subgroup_size(&self) -> u32 {
-        lock(self).subgroup_size()
-    }
-
-    fn run(&mut self, launch: &Launch, memory: &mut Memory) -> Result<(), String> {
-        let (mut buffers, mut push_constants) = (Vec::new(), Vec::new());
-        for (key, contents) in memory.iter() {
-            match (*key, contents.bytes.clone()) {
-                (BufferKey::Descriptor { set, binding, .. }, bytes) => {
-                    buffers.push(Buffer { set, binding, is_uniform: contents.is_uniform, bytes })
-                }
-                (_, bytes) => push_constants = bytes,
-            }
-        }
-        lock(self).run(launch, &push_constants, &mut buffers)?;
-        memory.values_mut().zip(buffers).for_each(|(contents, buffer)| contents.bytes = buffer.bytes);
-        Ok(())
-    }
 }
 
 fn value(input: &Input) -> String {

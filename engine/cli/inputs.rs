@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use miette::{Report, Result, Severity, miette};
+use miette::{Report, Result, Severity, bail, miette};
 use rustc_hash::FxHashSet;
 
 use super::console::Console;
@@ -89,20 +89,25 @@ pub struct Stored {
 
 impl Stored {
     /// The file's contents with another module in the same form.
-    pub fn with(&self, module: &Module) -> Vec<u8> {
+    pub fn with(&self, module: &Module) -> Result<Vec<u8>> {
         if binary::is_binary(&self.bytes) {
-            return binary::to_bytes(module);
+            return Ok(binary::to_bytes(module));
         }
-        let (old, mut bytes) = (text::decode(&self.bytes), Vec::new());
-        let Some(Ok(list)) = word_list(&old) else { return disassemble(module).into_bytes() };
-        list.with_words(&binary::to_words(module)).chars().for_each(|it| text::encode(it, &mut bytes));
-        bytes
+        let (old, words, mut bytes) = (text::decode(&self.bytes), binary::to_words(module), Vec::new());
+        let Some(Ok(list)) = word_list(&old) else { return Ok(disassemble(module).into_bytes()) };
+        if let Some(line) = list.line_of_length().filter(|_| words.len() != list.words.len()) {
+            let help = "use `sizeof` there, or name a .spv file as the output";
+            bail!(help = help, "line {line} of `{}` seems to state the module's length, which changes", self.name);
+        }
+        list.with_words(&words).chars().for_each(|it| text::encode(it, &mut bytes));
+        Ok(bytes)
     }
 
-    /// Whether it is text, and a path has its extension.
-    pub fn is_text_like(&self, path: &Path) -> bool {
+    /// Whether it is a list of words, and a path has its extension.
+    pub fn is_list_like(&self, path: &Path) -> bool {
         let extension = Path::new(&self.name).extension();
-        !binary::is_binary(&self.bytes) && extension.is_some() && extension == path.extension()
+        let is_list = || !binary::is_binary(&self.bytes) && word_list(&text::decode(&self.bytes)).is_some();
+        extension.is_some() && extension == path.extension() && is_list()
     }
 
     pub fn load(&self) -> Result<Module> {

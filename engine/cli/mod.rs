@@ -9,6 +9,7 @@ mod command;
 mod compare;
 mod console;
 mod depfile;
+mod device;
 mod find;
 mod findings;
 mod format;

@@ -85,8 +85,8 @@ impl Outputs {
     pub fn write(&self, input: &Path, stored: &Stored, module: &Module) -> Result<()> {
         let path = self.path_for(input);
         let is_as_input =
-            !matches!(self, Outputs::Named(_)) || stored.is_text_like(&path) && !is_file_with(&path, &["spv", "spirv"]);
-        let bytes = if is_as_input { stored.with(module) } else { as_named(&path, module) };
+            !matches!(self, Outputs::Named(_)) || stored.is_list_like(&path) && !is_file_with(&path, &["spv", "spirv"]);
+        let bytes = if is_as_input { stored.with(module)? } else { as_named(&path, module) };
         let replaces_input =
             path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
         let folder = path.parent().filter(|_| matches!(self, Outputs::Mirrored { .. }));

@@ -43,9 +43,13 @@ pub fn has_bytes(text: &str) -> bool {
 }
 
 impl<'a> WordList<'a> {
-    /// `None` if no word of the text is SPIR-V's magic number.
+    /// `None` if no list in the text starts with SPIR-V's magic number.
     pub fn find(text: &'a str) -> Option<Result<WordList<'a>, AssemblyError>> {
-        let is_magic = |it: &(usize, &str)| word(it.1) == Some(MAGIC);
+        // A header may also name the number by itself.
+        let is_magic = |&(offset, token): &(usize, &str)| {
+            let is_continued = |next: (usize, &str)| next.1 == "," || word(next.1).is_some();
+            word(token) == Some(MAGIC) && tokens(&text[offset..]).nth(1).is_some_and(is_continued)
+        };
         let error = |(offset, token): (usize, &str), message: &str| {
             Some(Err(AssemblyError { message: message.into(), span: offset..offset + token.len(), help: None }))
         };
@@ -58,6 +62,18 @@ impl<'a> WordList<'a> {
             list.span.end = token.0 + token.1.len();
         }
         tokens.find(is_magic).map_or(Some(Ok(list)), |second| error(second, "a second module starts here"))
+    }
+
+    /// The line of a number outside the list and its brackets that equals its length, in words or in bytes.
+    pub fn line_of_length(&self) -> Option<usize> {
+        let is_length = |token: &str| {
+            let number = word(token).or(token.trim_end_matches(['u', 'U']).parse().ok());
+            number.is_some_and(|number| [self.words.len(), 4 * self.words.len()].contains(&(number as usize)))
+        };
+        let is_apart =
+            |offset: usize| offset >= self.span.end || offset < self.span.start && !self.text[..offset].ends_with('[');
+        let (offset, _) = tokens(self.text).find(|&(offset, token)| is_apart(offset) && is_length(token))?;
+        Some(self.text[..=offset].lines().count())
     }
 
     /// The same text around other words.

@@ -1,6 +1,6 @@
 //! `rewrite compare` and `apply --validate`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::corpus::{SAMPLES, apply_to_all};
 use crate::support::*;
@@ -23,7 +23,7 @@ void main() {
     }
 }";
 
-fn compare(first: &[u8], second: &[u8], flags: &[&str]) -> Run {
+pub fn compare(first: &[u8], second: &[u8], flags: &[&str]) -> Run {
     let scratch = Scratch::new();
     scratch.rewrite(&[&["compare", &scratch.write("a.spv", first), &scratch.write("b.spv", second)], flags].concat())
 }
@@ -123,6 +123,122 @@ fn vertex_and_fragment_shaders_show_their_differences() {
             .map(|it| glslang(&format!("#version 450\n{it}"), stage, "vulkan1.0", &[]));
         assert_eq!(compare(&first, &first, &[]).status, 0);
         assert_eq!(compare(&first, &second, &["--format", "json"]).json()["pairs"][0]["difference"]["place"], place);
+    }
+}
+
+#[test]
+fn the_search_gets_past_narrow_conditions() {
+    for condition in [
+        "a == 123456789",
+        "a * 3 + 7 == 3007 && b > 70000",
+        "(a & 0x4010) == 0x4010 && (b >> 20) == 5",
+        "x > 1000.0 && x < 1000.5",
+        "a - b == 977 && y < -300.0",
+    ] {
+        let [first, second] = ["+", "-"].map(|sign| compute(&format!("c = 1; if ({condition}) c = b {sign} 5;")));
+        assert_eq!(compare(&first, &second, &[]).status, 1, "{condition}");
+    }
+}
+
+#[test]
+fn the_report_tells_how_much_ran() {
+    let module = compute("c = 1; if (a > 5) { if (a < 3) c = 2; c += b; }");
+    let run = compare(&module, &module, &[]);
+    assert!(run.text().contains("b.spv: ran 80% of 5 blocks and 66% of 3 stores"), "{}", run.text());
+    let coverage = compare(&module, &module, &["--format", "json"]).json()["pairs"][0]["coverage"]["first"].take();
+    assert_eq!(coverage, json!({ "blocks": { "ran": 4, "total": 5 }, "stores": { "ran": 2, "total": 3 } }));
+}
+
+#[test]
+fn specialisation_that_breaks_a_module_is_passed_over() {
+    for (declaration, body) in [
+        ("shared uint s[A / W];", "s[0] = x; x = s[0] + 1u;"),
+        ("shared uint s[A - W];", "s[1] = x; x = s[1] + W;"),
+        ("shared uint s[A * W * A];", "s[0] = x; x = s[0] + A;"),
+        ("layout(local_size_x_id = 2) in;", "if (gl_LocalInvocationIndex == 0u) x += gl_WorkGroupSize.x;"),
+    ] {
+        let source = format!(
+            "#version 450\nlayout(constant_id = 0) const uint A = 64u; layout(constant_id = 1) const uint W = 32u;
+            layout(binding = 0) buffer Data {{ uint x; }}; {declaration} void main() {{ {body} }}"
+        );
+        let module = glslang(&source, "comp", "vulkan1.1", &[]);
+        assert_eq!(compare(&module, &module, &[]).ok().err(), None, "{declaration}");
+    }
+}
+
+#[test]
+fn ray_queries_follow_from_their_rays() {
+    let source = "#version 460\n#extension GL_EXT_ray_query : require
+        layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(binding = 1) buffer Data { vec3 origin; vec3 direction; float nearest; };
+        void main() {
+            rayQueryEXT query;
+            rayQueryInitializeEXT(query, scene, 0u, 255u, origin + direction, 0.0, direction, 100.0);
+            while (rayQueryProceedEXT(query)) rayQueryConfirmIntersectionEXT(query);
+            if (rayQueryGetIntersectionTypeEXT(query, true) != 0u) nearest = rayQueryGetIntersectionTEXT(query, true);
+        }";
+    let build = |source: &str| glslang(source, "comp", "vulkan1.2", &[]);
+    let (module, moved) = (build(source), build(&source.replace("origin + ", "origin - ")));
+    let run = compare(&module, &apply(&["builtin:opt"], &module).unwrap(), &[]);
+    assert!(run.status == 0 && run.text().contains("ran 100%"), "{}{}", run.text(), run.stderr);
+    assert_eq!(compare(&module, &moved, &[]).status, 1);
+}
+
+#[test]
+fn what_something_made_up_could_explain_is_never_different() {
+    let fragment = |value: &str| {
+        let source = format!(
+            "#version 450\nlayout(binding = 0) uniform sampler2D picture; layout(location = 0) in vec2 uv;
+            layout(location = 0) out vec4 colour; void main() {{ colour = {value}; }}"
+        );
+        glslang(&source, "frag", "vulkan1.0", &[])
+    };
+    for (first, second, cause) in [
+        (fragment("textureProj(picture, vec3(uv, 1.0))"), fragment("texture(picture, uv)"), "makes up"),
+        (fragment("texture(picture, uv)"), fragment("textureGrad(picture, uv, dFdx(uv), dFdy(uv))"), "makes up"),
+        (compute("c = a;"), compute("int unset; c = a + (unset * 65536) * 65536;"), "cancels an undefined value"),
+    ] {
+        let run = compare(&first, &second, &["--format", "json"]);
+        let reason = run.json()["pairs"][0]["reason"].to_string();
+        assert!(run.status == 2 && reason.contains(cause), "{cause}: {}", run.text());
+    }
+}
+
+#[test]
+fn chosen_bindings_can_be_ignored() {
+    let shader = |body: &str| {
+        let source = format!(
+            "#version 450\nlayout(binding = 0) buffer Data {{ uint a; }};
+            layout(set = 3, binding = 1) buffer Log {{ uint count; }}; void main() {{ {body} }}"
+        );
+        glslang(&source, "comp", "vulkan1.1", &[])
+    };
+    let (plain, logged) = (shader("a += 2u;"), shader("atomicAdd(count, 1u); a += 2u;"));
+    for device in [&[][..], &["--vulkan"]] {
+        for (ignored, status) in [("3:1", 0), ("3", 0), ("3:0", 1), ("1", 1)] {
+            assert_eq!(
+                compare(&plain, &logged, &[device, &["--ignore", ignored]].concat()).status,
+                status,
+                "{ignored}"
+            );
+        }
+    }
+    assert_eq!(compare(&plain, &shader("count++; a += 3u;"), &["--ignore", "3"]).status, 1);
+}
+
+#[test]
+fn a_device_is_given_nothing_past_its_limits() {
+    for (declaration, limit) in [
+        ("layout(local_size_x = 1024, local_size_y = 4) in; uint s[2];", "maxComputeWorkGroupInvocations"),
+        ("shared uint s[100000];", "maxComputeSharedMemorySize"),
+    ] {
+        let source = format!(
+            "#version 450\nlayout(binding = 0) buffer Data {{ uint all[]; }}; {declaration}
+            void main() {{ if (gl_GlobalInvocationID == uvec3(0)) {{ s[1] = all[0]; all[1] = s[1]; }} }}"
+        );
+        let module = glslang(&source, "comp", "vulkan1.1", &[]);
+        let run = compare(&module, &module, &["--vulkan"]);
+        assert!(run.status == 2 && run.stderr.contains(limit), "{limit}: {}{}", run.text(), run.stderr);
     }
 }
 

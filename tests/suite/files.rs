@@ -107,6 +107,7 @@ fn lists_of_words_are_read_and_keep_their_form() {
         // The first two are glslc's `-mfmt=num` and `-mfmt=c`.
         list.join(",") + "\n",
         format!("{{{}}}\n", list.join(",\n")),
+        format!("#define MAGIC 0x07230203\nuint32_t code[] = {{ {} }};\n", list.join(", ")),
         format!(
             "/* 0x0 */ static const uint32_t code[{}] = {{\r\n{}u, // end\r\n}};\r\n",
             list.len(),
@@ -124,6 +125,26 @@ fn lists_of_words_are_read_and_keep_their_form() {
     scratch.rewrite(&["apply", "builtin:opt", &scratch.write("code.h", header), "-o", "less.h"]).ok().unwrap();
     let length = apply(&["builtin:opt"], &binary).unwrap().len() / 4;
     assert!(scratch.read("less.h").starts_with(format!("uint32_t code[{length}] = ").as_bytes()));
+}
+
+#[test]
+fn a_header_is_not_left_with_a_stale_length() {
+    let list = Vec::from_iter(words(&example()).iter().map(|word| format!("{word:#010x}")));
+    for length in [list.len().to_string(), format!("{:#x}u", 4 * list.len())] {
+        let scratch = Scratch::new();
+        let header = format!("uint32_t code[] = {{ {} }};\nsize_t length = {length};\n", list.join(", "));
+        let run = scratch.rewrite(&["apply", "builtin:opt", &scratch.write("code.h", &header), "--in-place"]);
+        assert!(run.status == 2 && run.stderr.contains("line 2 of"), "{}", run.stderr);
+        assert!(scratch.read("code.h") == header.as_bytes());
+        scratch.rewrite(&["apply", &scratch.write("shift.rules", SHIFT), "code.h", "--in-place"]).ok().unwrap();
+    }
+}
+
+#[test]
+fn assembly_becomes_a_binary_under_any_other_name() {
+    let scratch = Scratch::new();
+    scratch.rewrite(&["apply", "/dev/null", &scratch.write("a.txt", disassemble(&example(), &[])), "-o", "b.txt"]);
+    validate(&scratch.read("b.txt"), "spv1.6", &[]).unwrap();
 }
 
 #[test]

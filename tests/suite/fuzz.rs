@@ -132,6 +132,7 @@ fn a_log_outlives_its_rules_and_says_why_it_does_not_replay() {
     refusal(&["in.spv", "in.spv"], "can't read the log `in.spv`");
     for (pointer, value, said) in [
         ("/format", Value::from(2), "it has format 2"),
+        ("/revision", Value::from(2), "it has revision 2"),
         ("/steps/2/at", "%1".into(), "step 3, of the rule `detour`, no longer applies"),
         ("/steps/2/at", "here".into(), "is no place"),
         ("/steps/2/step", 1.into(), "step 1 is out of order"),
@@ -181,14 +182,19 @@ fn code_that_hides_an_undefined_value_does_not_run_backwards() {
 
 #[test]
 fn a_borrowed_function_with_undefined_behaviour_is_not_called_from_live_code() {
-    for (result, is_safe) in [("float(n)", true), ("float(7 / n)", false), ("float(int(x))", false), ("vec2(x, 1)[n]", false)] {
+    for (result, is_safe) in
+        [("float(n)", true), ("float(7 / n)", false), ("float(int(x))", false), ("vec2(x, 1)[n]", false)]
+    {
         let (scratch, function) = (Scratch::new(), format!("float f(int n, float x) {{ return {result}; }}"));
         let source = format!("#version 450\n{function} void main() {{ f(1, 1.0); }}");
         scratch.write("donor.spv", glslang(&source, "comp", "vulkan1.0", &[]));
         scratch.write("in.spv", example());
         let fuzz = "fuzz in.spv -o v.spv --donors donor.spv --only borrow_function --only make_function_safe";
         let fired = scratch.rewrite(&Vec::from_iter(fuzz.split(' ').chain(["--format=json"]))).json()["fired"].take();
-        assert!(fired["borrow_function"].is_u64() && fired["make_function_safe"].is_u64() == is_safe, "{result}: {fired}");
+        assert!(
+            fired["borrow_function"].is_u64() && fired["make_function_safe"].is_u64() == is_safe,
+            "{result}: {fired}"
+        );
     }
 }
 

@@ -19,6 +19,7 @@ mod library;
 mod omissions;
 mod optimiser;
 mod patches;
+mod planted;
 mod polyfill;
 mod programs;
 mod proofs;
@@ -28,6 +29,8 @@ mod robustness;
 mod shrink;
 #[path = "../../benches/sizes.rs"]
 mod sizes;
+mod subgroups;
 mod support;
-#[path = "../../engine/cli/vulkan.rs"]
+#[expect(dead_code, reason = "only `compare` asks what the device can do")]
+#[path = "../../engine/cli/vulkan/mod.rs"]
 mod vulkan;

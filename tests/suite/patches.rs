@@ -70,7 +70,10 @@ fn new_control_flow_keeps_random_programs_valid_and_the_same() {
         }
         scratch.rewrite(&arguments).ok()?;
         validate_folder(&scratch.path("out"), "vulkan1.2")?;
-        let pairs = pairs(&scratch, "in", "out");
+        // A frozen constant no longer follows the host's value, so both sides are frozen.
+        let first = if batch % 3 == 1 { "frozen" } else { "in" };
+        scratch.rewrite(&["apply", freeze.to_str().unwrap(), "in", "-o", "frozen"]).ok()?;
+        let pairs = pairs(&scratch, first, "out");
         assert!(pairs.iter().filter(|pair| pair["result"] == "same").count() > 70);
         pairs.iter().find(|pair| pair["result"] == "different").map_or(Ok(()), |pair| Err(format!("{pair:#}")))
     });
@@ -85,7 +88,9 @@ fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, S
     let (mut changed, mut refused) = (0, 0);
     for (index, (sample, module)) in samples.iter().zip(report["modules"].as_array().unwrap()).enumerate() {
         match module["status"].as_str().unwrap() {
-            "rejected" if module["findings"][0]["message"].is_string() => refused += 1,
+            "rejected" if ["findings", "warnings"].iter().any(|it| module[it][0]["message"].is_string()) => {
+                refused += 1
+            }
             "written" if module["fired"].as_object().unwrap().is_empty() => {}
             "written" => {
                 let output = scratch.read(&format!("out/{index:04}.spv"));

@@ -23,14 +23,17 @@ fn so_does_the_worst_form_of_each_value() {
 /// With the programs as valid binaries in `in`.
 fn programs(target: Target, seeds: Range<u64>) -> Result<Scratch, String> {
     let scratch = Scratch::new();
-    seeds.for_each(|seed| _ = scratch.write(&format!("in/{seed}.spv"), assemble(program_for(target, seed).as_bytes(), "vulkan1.2")));
+    seeds.for_each(|seed| {
+        _ = scratch.write(&format!("in/{seed}.spv"), assemble(program_for(target, seed).as_bytes(), "vulkan1.2"))
+    });
     validate_folder(&scratch.path("in"), "vulkan1.2").map(|()| scratch)
 }
 
 /// The pairs that are the same. Only those that meet something undefined may be undecided, and few of them.
 fn compare_folders(scratch: &Scratch, flags: &[&str]) -> Result<Vec<Value>, String> {
     validate_folder(&scratch.path("out"), "vulkan1.2")?;
-    let mut report = scratch.rewrite(&[&["compare", "in", "out", "-j", "1", "--format", "json"], flags].concat()).json();
+    let mut report =
+        scratch.rewrite(&[&["compare", "in", "out", "-j", "1", "--format", "json"], flags].concat()).json();
     let pairs = report["pairs"].as_array_mut().unwrap();
     let (same, others): (Vec<_>, Vec<_>) = pairs.drain(..).partition(|pair| pair["result"] == "same");
     let is_excused = |pair: &Value| pair["reason"].as_str().is_some_and(|it| it.contains("undefined"));

@@ -1,6 +1,6 @@
 //! Running a compute shader on a Vulkan device. The loader is looked for only when this is used.
 
-mod abilities;
+pub mod abilities;
 
 use std::ffi::{CStr, CString};
 
@@ -8,8 +8,6 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use self::abilities::Abilities;
-use crate::drivers::compare::device::Launch;
-use crate::spirv::{Module, binary};
 
 /// How long a dispatch may take, in nanoseconds.
 const TIMEOUT: u64 = 10_000_000_000;
@@ -23,11 +21,11 @@ pub struct Buffer {
     pub bytes: Vec<u8>,
 }
 
-struct Dispatch<'a> {
-    module: &'a [u32],
-    entry: &'a str,
-    push_constants: &'a [u8],
-    groups: u32,
+pub struct Dispatch<'a> {
+    pub module: &'a [u32],
+    pub entry: &'a str,
+    pub push_constants: &'a [u8],
+    pub groups: [u32; 3],
 }
 
 pub struct Device {
@@ -37,7 +35,7 @@ pub struct Device {
     device: ash::Device,
     family: u32,
     memory: vk::PhysicalDeviceMemoryProperties,
-    abilities: Abilities,
+    pub abilities: Abilities,
 }
 
 /// Destroys what one dispatch made, last first.
@@ -113,25 +111,10 @@ impl Device {
         }
     }
 
-    pub fn subgroup_size(&self) -> u32 {
-        self.abilities.subgroup_size()
-    }
-
-    /// Says what a module needs that the device doesn't have.
-    pub fn lacks(&self, module: &Module) -> Option<String> {
-        self.abilities.lack(module)
-    }
-
     /// The module must be valid for Vulkan, and `buffers` must cover what it uses, sorted by set and binding.
-    pub fn run(&mut self, launch: &Launch, push_constants: &[u8], buffers: &mut [Buffer]) -> Result<(), String> {
-        if let Some(excess) = self.abilities.excess(launch.shape, push_constants, buffers) {
-            return Err(excess);
-        }
-        let bytes = binary::to_bytes(launch.module);
-        let module: Vec<u32> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let dispatch = Dispatch { module: &module, entry: launch.entry, push_constants, groups: launch.shape.groups };
+    pub fn run(&mut self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> Result<(), String> {
         // SAFETY: every object outlives its users, since `Cleanup` destroys them in reverse.
-        unsafe { self.dispatch(&dispatch, buffers) }.map_err(|error| format!("the device failed: {error}"))
+        unsafe { self.dispatch(dispatch, buffers) }.map_err(|error| format!("the device failed: {error}"))
     }
 
     unsafe fn dispatch(&self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> VkResult<()> {
@@ -154,7 +137,7 @@ impl Device {
             if !dispatch.push_constants.is_empty() {
                 device.cmd_push_constants(command, layout, vk::ShaderStageFlags::COMPUTE, 0, dispatch.push_constants);
             }
-            device.cmd_dispatch(command, dispatch.groups, 1, 1);
+            device.cmd_dispatch(command, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
             let written = vk::MemoryBarrier::default()
                 .src_access_mask(vk::AccessFlags::SHADER_WRITE)
                 .dst_access_mask(vk::AccessFlags::HOST_READ);

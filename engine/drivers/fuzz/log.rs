@@ -108,6 +108,8 @@ pub enum LogError {
     Foreign,
     #[error("it has format {0}, and this version of `rewrite` knows only format {FORMAT}")]
     Format(u64),
+    #[error("it has revision {0}, and this version of `rewrite` knows none later than {REVISION}")]
+    Revision(u64),
     #[error("step {0} is out of order: the numbers must grow from 1")]
     Order(u32),
     #[error("step {0} has the id {1}, which is not fresh or is past SPIR-V's limit")]
@@ -164,6 +166,9 @@ impl Log {
             other => return Err(LogError::Format(other)),
         }
         let (log, mut last): (Log, _) = (serde_json::from_str(text)?, 0);
+        if log.revision > REVISION {
+            return Err(LogError::Revision(log.revision));
+        }
         let late = log.steps.iter().find(|step| step.number <= std::mem::replace(&mut last, step.number));
         late.map(|step| step.number).map_or(Ok(log), |number| Err(LogError::Order(number)))
     }

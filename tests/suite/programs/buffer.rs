@@ -30,7 +30,8 @@ pub struct Buffer {
 
 pub fn declare(w: &mut Writer) {
     let matrix = w.composites.iter().copied().find(|it| matches!(it, Ty::Matrix { .. }));
-    let (order, has_parts) = (w.pick(&["ColMajor", "RowMajor"]), w.target == Target::Device || w.has(Feature::Workgroup));
+    let (order, has_parts) =
+        (w.pick(&["ColMajor", "RowMajor"]), w.target == Target::Device || w.has(Feature::Workgroup));
     let (module, array_bytes) = (&mut w.module, 4 * (INPUTS + RESULTS));
 
     let mut members = Vec::from([U32, F32].map(|element| {

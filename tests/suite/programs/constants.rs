@@ -26,7 +26,8 @@ fn fixed(w: &mut Writer, ty: Ty) -> Id {
 
 fn edge_number(w: &mut Writer, ty: Numeric) -> String {
     let (width, top) = (i128::from(ty.width), 1i128 << (ty.width - 1));
-    let bits = w.pick(&[0, 0, 1, 1, -1, -1, 2, 3, 4, 5, 7, 8, 15, -2, width - 1, width / 2, top, top - 1]) & (2 * top - 1);
+    let bits =
+        w.pick(&[0, 0, 1, 1, -1, -1, 2, 3, 4, 5, 7, 8, 15, -2, width - 1, width / 2, top, top - 1]) & (2 * top - 1);
     match ty.class {
         Class::Float => w.pick(&["0", "-0.0", "1", "-1", "0.5", "2", "3.25"]).into(),
         Class::Signed if bits >= top => (bits - 2 * top).to_string(),

@@ -24,7 +24,13 @@ pub struct Parameter {
     type_id: Id,
 }
 
-pub fn define(w: &mut Writer, name: impl Display, result: Option<Ty>, parameters: &[Parameter], body: impl FnOnce(&mut Writer)) {
+pub fn define(
+    w: &mut Writer,
+    name: impl Display,
+    result: Option<Ty>,
+    parameters: &[Parameter],
+    body: impl FnOnce(&mut Writer),
+) {
     let (entry, result_id) = (w.module.fresh(), if let Some(ty) = result { w.module.ty(ty) } else { w.module.void() });
     let types = list(parameters.iter().map(|it| it.type_id));
     let signature = w.module.declare(format!("OpTypeFunction {result_id} {types}"));

@@ -47,12 +47,17 @@ pub fn exchanges(w: &mut Writer, group: Group) {
     let (mask, one) = (w.module.word(group.size - 1), w.module.word(1));
     let own = w.emit("OpBitwiseAnd", U32, list([w.buffer.part, mask]));
     let neighbour = w.emit("OpBitwiseXor", U32, list([own, one]));
-    let [own, neighbour] = [own, neighbour].map(|it| w.access_chain("Workgroup", group.element, list([group.variable, it])));
+    let [own, neighbour] =
+        [own, neighbour].map(|it| w.access_chain("Workgroup", group.element, list([group.variable, it])));
     fill(w, own, 1);
 
     let there_and_back = |w: &mut Writer| [neighbour, own].into_iter().for_each(|it| phase(w, group, it));
     w.body.is_before_barrier = true;
-    if w.one_in(3) { control::uniform_loop(w, there_and_back) } else { there_and_back(w) }
+    if w.one_in(3) {
+        control::uniform_loop(w, there_and_back)
+    } else {
+        there_and_back(w)
+    }
     w.body.is_before_barrier = false;
     w.body.pointers.push(own);
 }
