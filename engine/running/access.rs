@@ -7,7 +7,7 @@ use super::interface::ROW_MAJOR;
 use super::memory::{CELLS_PER_STEP, MAX_CELLS, Object, Pointer};
 use super::races::Access;
 use super::run::Interpreter;
-use super::{BufferKey, Stop};
+use super::{BufferKey, Source, Stop};
 use crate::semantics::flat::{Cell, Cells, POINTER_CELLS, POISON};
 use crate::semantics::typing::Type;
 use crate::spirv::constants::integer_value;
@@ -64,7 +64,10 @@ impl Interpreter<'_, '_> {
             let is_unsized = self.layout.op(ty) == Op::TypeRuntimeArray;
             let count = if is_unsized { self.world.length() } else { self.layout.part_count(ty) as u64 };
             let index = self.index(index)?.map(|index| index as u64).filter(|&index| index < count);
-            pointer.is_wild |= index.is_none();
+            if index.is_none() {
+                pointer.is_wild = true;
+                self.note_trouble();
+            }
             (pointer, ty) = self.step_into(pointer, ty, index.unwrap_or(0))?;
         }
         Ok(pointer)
@@ -160,6 +163,7 @@ impl Interpreter<'_, '_> {
                     if scalar.is_none() {
                         self.world.fill(key, offset, ADDRESS, true);
                     }
+                    self.world.note_read(|| (Source::Buffer(key), offset));
                     let cell = self.results.buffers.load(self.world, (key, offset), scalar.unwrap_or(ADDRESS));
                     if scalar.is_some() { cells.push(cell) } else { cells.extend(Pointer::address(cell).cells()) }
                 }

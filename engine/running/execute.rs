@@ -45,7 +45,9 @@ impl Interpreter<'_, '_> {
     /// Runs the invocation at hand until it has to wait for others, or ends.
     pub(super) fn resume(&mut self) -> Result<(), Stopped> {
         while let Some(inst) = self.invocation.next {
-            self.results.trace.marks[inst.index()] |= Marks::RAN;
+            let marks = &mut self.results.trace.marks[inst.index()];
+            (self.current, self.world.reader) = (inst, marks.is_empty().then_some(inst));
+            *marks |= Marks::RAN;
             if self.module.op(inst) == ControlBarrier || self.world.conditions.is_tangled && self.is_tangle(inst) {
                 return self.spend(u64::from(!self.is_tangle(inst))).map_err(|stop| (stop, inst));
             }
@@ -130,7 +132,9 @@ impl Interpreter<'_, '_> {
             if evaluator.traps(op, ty, data).lane != 0 {
                 self.trap("has undefined behaviour", inst);
             }
-            if data.iter().flat_map(|it| it.cells).all(|cell| cell.undefined == 0) {
+            // A constant keeps its bits, which are those of a device that defines it.
+            if data.iter().flat_map(|it| it.cells).all(|cell| cell.undefined == 0) && !self.module.is_global(inst) {
+                self.note_trouble();
                 let fresh = cells.iter_mut().zip(self.undefined(ty, POISON)?).filter(|it| it.0.undefined != 0);
                 fresh.for_each(|(cell, noise)| cell.value = noise.value);
             }

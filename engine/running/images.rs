@@ -149,6 +149,9 @@ impl Interpreter<'_, '_> {
             limits[2] *= FACES;
         }
         let all = place.into_iter().zip(limits).chain([(level, LEVELS), (sample, SAMPLES)]);
+        if all.clone().any(|(cell, limit)| cell.value >= limit) {
+            self.note_trouble();
+        }
         let checked =
             all.map(|(cell, limit)| Cell { undefined: cell.undefined | u64::from(cell.value >= limit), ..cell });
         Ok(Some([self.scalar(image)?].into_iter().chain(checked).map(|cell| (Numeric::int(64, false), cell)).collect()))

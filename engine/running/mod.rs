@@ -32,7 +32,7 @@ pub use races::Race;
 pub use recipe::{Place, Recipe, Source, Style};
 pub use run::{Manner, Results, run};
 pub use stand_ins::doubtful_stand_ins;
-pub use trace::{Marks, NearMiss, Trace, number};
+pub use trace::{Marks, NearMiss, Trace, Trouble, number};
 pub use world::{Conditions, Input, World};
 
 use crate::spirv::Inst;

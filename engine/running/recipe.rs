@@ -53,6 +53,11 @@ impl Style {
         STYLES[rng.usize(..STYLES.len())]
     }
 
+    /// One with only small numbers that aren't negative.
+    pub fn tame(rng: &mut Rng) -> Style {
+        STYLES[[0, 2, 4][rng.usize(..3)]]
+    }
+
     pub fn make_up(&self, ty: Numeric, rng: &mut Rng) -> u64 {
         match ty.class {
             Class::Bool => rng.u64(..2),

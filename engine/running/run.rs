@@ -10,7 +10,7 @@ use smallvec::smallvec;
 
 use super::dispatch::{Invocation, Shape};
 use super::images::Descriptor;
-use super::memory::Object;
+use super::memory::{CELLS_PER_STEP, Object};
 use super::races::Accesses;
 use super::{BufferKey, Buffers, Entry, Marks, Race, Shader, Stop, Stopped, Trace, World};
 use crate::semantics::flat::{Cell, Cells, Layout};
@@ -82,6 +82,7 @@ pub struct Interpreter<'a, 'w> {
     /// What each handle that has been loaded stands for.
     pub descriptors: FxHashMap<u32, Rc<Descriptor>>,
     pub invocation: Invocation,
+    pub current: Inst,
     pub results: Results,
     /// The latest accesses to each place, by object and offset.
     pub accesses: FxHashMap<(usize, u64), Accesses>,
@@ -105,10 +106,15 @@ pub fn run(shader: &Shader, entry: &Entry, world: &mut World, manner: Manner) ->
         allocated: 0,
         descriptors,
         invocation,
+        current: entry.inst,
         results: Results { trace: Trace::new(module), ..Results::default() },
         accesses,
     };
     let stopped = interpreter.declare_all().and_then(|()| interpreter.dispatch()).err();
+    if stopped.is_some() {
+        interpreter.note_trouble();
+    }
+    interpreter.results.trace.readers = std::mem::take(&mut interpreter.world.readers);
     Results { stopped, ..interpreter.results }
 }
 
@@ -123,20 +129,31 @@ impl Interpreter<'_, '_> {
     /// A constant that can't be computed is unsupported only where it is used.
     fn declare(&mut self, inst: Inst) -> Result<(), Stop> {
         let (module, op, id) = (self.module, self.module.op(inst), self.module.result(inst));
+        (self.current, self.world.reader) = (inst, Some(inst));
         if op.is_type() {
             let length = if op == Op::TypeArray { self.array_length(module.operand(inst, 1))? } else { None };
             self.results.lengths.extend(length.map(|length| (id, length)));
             self.layout.declare(id, length);
-        } else if let Ok(cells) = self.constant(inst) {
-            self.globals.insert(id, cells);
+            return Ok(());
+        }
+        match self.constant(inst) {
+            Ok(cells) => _ = self.globals.insert(id, cells),
+            Err(stop @ (Stop::TooLarge | Stop::StepLimit)) if self.world.specialises() => return Err(stop),
+            Err(_) => {}
         }
         Ok(())
     }
 
     fn array_length(&mut self, id: Id) -> Result<Option<u64>, Stop> {
+        const UNDEFINED_LENGTH: &str = "has an array of undefined length";
         match (self.scalar(id), self.module.numeric_of(id)) {
-            (Ok(cell), Some(ty)) if cell.undefined != 0 || integer_value(ty, cell.value) <= 0 => {
+            (Ok(cell), Some(ty)) if integer_value(ty, cell.value) <= 0 => {
                 Err(Stop::Undefined("has an array that its specialisation constants leave without elements"))
+            }
+            (Ok(cell), _) if cell.undefined != 0 && self.world.specialises() => Err(Stop::Undefined(UNDEFINED_LENGTH)),
+            (Ok(cell), _) if cell.undefined != 0 => {
+                self.trap(UNDEFINED_LENGTH, self.current);
+                Ok(Some(cell.value))
             }
             (cell, _) => Ok(cell.ok().map(|cell| cell.value)),
         }
@@ -149,7 +166,10 @@ impl Interpreter<'_, '_> {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
             (Op::Constant | Op::SpecConstant, Some(ty)) => literal_bits(operands) & ty.mask(),
-            (Op::ConstantNull, _) => return Ok(smallvec![defined(0); self.checked_size(ty)?]),
+            (Op::ConstantNull, _) => {
+                let size = self.checked_size(ty)?;
+                return self.spend(size as u64 / CELLS_PER_STEP).map(|()| smallvec![defined(0); size]);
+            }
             (Op::SpecConstantOp, _) => return self.compute(inst, Op::from_opcode(operands[0]), ty, &operands[1..]),
             _ => return self.compute(inst, op, ty, operands),
         };
@@ -208,7 +228,7 @@ impl Interpreter<'_, '_> {
     pub fn trap(&mut self, what: &'static str, inst: Inst) {
         if self.results.trapped.is_none() {
             self.results.trapped = Some((Stop::Undefined(what), inst));
-            self.results.trace.inputs_before_trap = Some(self.world.read.len());
+            self.note_trouble();
         }
     }
 

@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 
+use super::Place;
 use super::run::Interpreter;
 use crate::semantics::flat::Cell;
 use crate::semantics::typing::Type;
@@ -46,7 +47,18 @@ pub struct Trace {
     pub marks: Vec<Marks>,
     /// The nearest, for each condition or case of a switch.
     pub near_misses: FxHashMap<Inst, NearMiss>,
-    pub inputs_before_trap: Option<usize>,
+    pub trouble: Option<Trouble>,
+    /// What each instruction read when it first ran.
+    pub readers: Vec<(Inst, Place)>,
+}
+
+/// Where a run first left what is defined.
+#[derive(Clone, Copy)]
+pub struct Trouble {
+    pub inst: Inst,
+    /// How many inputs had been read by then, and how many instructions had run.
+    pub inputs: usize,
+    pub progress: usize,
 }
 
 impl Trace {
@@ -94,6 +106,12 @@ impl Interpreter<'_, '_> {
         };
         let sought = if wanted { Marks::TRUE } else { Marks::FALSE };
         miss.into_iter().for_each(|miss| self.note_miss(inst, NearMiss { sought, ..miss }));
+    }
+
+    pub(super) fn note_trouble(&mut self) {
+        let (inst, inputs, trace) = (self.current, self.world.read.len(), &mut self.results.trace);
+        let progress = || trace.marks.iter().filter(|marks| !marks.is_empty()).count();
+        trace.trouble.get_or_insert_with(|| Trouble { inst, inputs, progress: progress() });
     }
 
     pub(super) fn note_case(&mut self, label: Id, ty: Numeric, operands: [u64; 2]) {

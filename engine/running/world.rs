@@ -9,10 +9,11 @@ use super::recipe::hash;
 use super::stand_ins::StandIn;
 use super::{Binding, BufferKey, Place, Recipe, Source};
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::{Class, Numeric};
+use crate::spirv::{Class, Inst, Numeric};
 
 /// The length of a runtime array that nobody asks about: long enough for any index that is meant.
 const UNMEASURED_LENGTH: u64 = 1 << 28;
+const MOST_READERS: usize = 1 << 13;
 
 /// What holds for all runs of two modules.
 pub struct Conditions<'a> {
@@ -71,11 +72,19 @@ pub struct World<'a> {
     pub bytes: FxHashMap<(BufferKey, u64), u8>,
     /// In the order in which they were first read.
     pub read: Vec<Input>,
+    /// The instruction at hand, if it runs for the first time, and what such instructions have read in this run.
+    pub(super) reader: Option<Inst>,
+    pub(super) readers: Vec<(Inst, Place)>,
 }
 
 impl<'a> World<'a> {
     pub fn new(recipe: &'a Recipe, conditions: &'a Conditions<'a>) -> World<'a> {
-        World { recipe, conditions, named: FxHashMap::default(), bytes: FxHashMap::default(), read: Vec::new() }
+        let (named, bytes, read, reader, readers) = Default::default();
+        World { recipe, conditions, named, bytes, read, reader, readers }
+    }
+
+    pub(super) fn note_read(&mut self, place: impl FnOnce() -> Place) {
+        self.readers.extend(self.reader.filter(|_| self.readers.len() < MOST_READERS).map(|inst| (inst, place())));
     }
 
     pub fn hash(&self, value: impl Hash) -> u64 {
@@ -108,6 +117,7 @@ impl<'a> World<'a> {
     /// The same, but `usual` unless the recipe chooses this very scalar.
     pub fn input_or(&mut self, name: &Rc<str>, index: u64, ty: Numeric, usual: Option<u64>) -> u64 {
         let place = (Source::Named(name.clone()), index);
+        self.note_read(|| place.clone());
         if let Some(bits) = self.named.get(&place) {
             return bits & ty.mask();
         }

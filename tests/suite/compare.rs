@@ -115,7 +115,7 @@ fn vertex_and_fragment_shaders_show_their_differences() {
         void main() { gl_Position = position * float(count); }";
     for (stage, source, old, new, place) in [
         ("frag", fragment, "picture, uv)", "picture, uv.yx)", "output location 0[0]"),
-        ("frag", fragment, "dFdx", "dFdy", "output location 0[0]"),
+        ("frag", fragment, "dFdx", "dFdy", "invocation 1, output location 0[0]"),
         ("frag", fragment, "> 1.0", "> 2.0", "the list of effects"),
         ("vert", vertex, "float(count)", "1.0", "output Position[0]"),
     ] {

@@ -36,7 +36,9 @@ fn compare_folders(scratch: &Scratch, flags: &[&str]) -> Result<Vec<Value>, Stri
         scratch.rewrite(&[&["compare", "in", "out", "-j", "1", "--format", "json"], flags].concat()).json();
     let pairs = report["pairs"].as_array_mut().unwrap();
     let (same, others): (Vec<_>, Vec<_>) = pairs.drain(..).partition(|pair| pair["result"] == "same");
-    let is_excused = |pair: &Value| pair["reason"].as_str().is_some_and(|it| it.contains("undefined"));
+    let is_excused = |pair: &Value| {
+        pair["reason"].as_str().is_some_and(|it| it.contains("does nothing defined") || it.contains("undefined"))
+    };
     match others.iter().find(|pair| !is_excused(pair)) {
         Some(pair) => Err(format!("{pair:#}")),
         None if others.len() * 5 > same.len() => Err(format!("too many are undecided: {others:#?}")),
@@ -76,7 +78,7 @@ fn the_interpreter_agrees_with_lavapipe_on_random_programs() {
 
 #[test]
 fn the_programs_have_all_that_they_are_meant_to() {
-    let programs = Vec::from_iter((0..400).map(|seed| program_for(Target::Interpreter, seed)));
+    let programs = Vec::from_iter((0..1500).map(|seed| program_for(Target::Interpreter, seed)));
     for part in [
         "OpMatrixTimesMatrix",
         "OpTranspose",

@@ -54,6 +54,11 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
+    /// Whether the first module had no undefined behaviour, and left something to compare.
+    pub fn is_clean(&self) -> bool {
+        self.results[0].trapped.is_none() && !matches!(self.verdict, Verdict::PassedOver(_))
+    }
+
     /// A whole workgroup has the last word. Where it has none, a scout that depends on no other invocation has it.
     pub fn or_scout(self, scout: Trial<'a>, cooperate: bool) -> Trial<'a> {
         let is_alike = scout.results[0].shape.size == scout.results[1].shape.size;

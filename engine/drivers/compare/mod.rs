@@ -8,6 +8,7 @@ pub mod device;
 mod judge;
 mod mutation;
 mod search;
+mod slice;
 
 pub use self::coverage::{Coverage, Share};
 use self::device::Device;

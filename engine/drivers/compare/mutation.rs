@@ -1,14 +1,19 @@
 //! Making new recipes from those that got somewhere, with the modules' own constants and comparisons as hints.
 
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
-use super::judge::{Trial, Verdict};
-use crate::running::{Input, NearMiss, Recipe, Style, number};
+use super::judge::Trial;
+use super::slice::slice;
+use crate::running::{Input, NearMiss, Place, Recipe, Style, Trouble, number};
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::{Class, Module, Numeric, Op};
+use crate::spirv::{Class, Inst, Module, Numeric, Op};
 
 /// A sample forgets those that were read later.
 const MOST_INPUTS: usize = 2048;
+
+/// An instruction of the first module or of the second.
+pub type Site = (usize, Inst);
 
 /// A recipe, with what its run read.
 pub struct Sample {
@@ -16,31 +21,32 @@ pub struct Sample {
     inputs: Vec<Input>,
     /// Its run was defined throughout.
     pub is_clean: bool,
-    /// How many inputs had been read when the run went wrong.
-    trouble: Option<usize>,
+    pub trouble: Option<Trouble>,
+    /// For each module.
+    readers: [Vec<(Inst, Place)>; 2],
 }
 
 impl Sample {
     pub fn new(recipe: &Recipe, trial: &Trial) -> Sample {
-        let (first, read) = (&trial.results[0], &trial.world.read);
-        let trouble = first.trace.inputs_before_trap.or(first.stopped.map(|_| read.len()));
         Sample {
             recipe: recipe.clone(),
-            inputs: read.iter().take(MOST_INPUTS).cloned().collect(),
-            is_clean: trouble.is_none() && !matches!(trial.verdict, Verdict::PassedOver(_)),
-            trouble,
+            inputs: trial.world.read.iter().take(MOST_INPUTS).cloned().collect(),
+            is_clean: trial.is_clean(),
+            trouble: trial.results[0].trace.trouble,
+            readers: trial.results.each_ref().map(|results| results.trace.readers.clone()),
         }
-    }
-
-    /// One of the first `count` inputs that suits. What went wrong, or just missed, mostly rests on the latest.
-    fn pick(&self, count: usize, suits: impl Fn(&Input) -> bool, rng: &mut Rng) -> Option<&Input> {
-        let all: Vec<_> = self.inputs.iter().take(count).filter(|input| suits(input)).collect();
-        let reach = if rng.u8(..3) == 0 { all.len() } else { all.len().min(2 << rng.u8(..4)) };
-        rng.choice(&all[all.len() - reach..]).copied()
     }
 }
 
-pub struct Mutator {
+/// One that suits. What went wrong, or just missed, mostly rests on the latest.
+fn pick<'a>(inputs: &[&'a Input], suits: impl Fn(&Input) -> bool, rng: &mut Rng) -> Option<&'a Input> {
+    let all: Vec<_> = inputs.iter().filter(|input| suits(input)).collect();
+    let reach = if rng.bool() { all.len() } else { all.len().min(2 << rng.u8(..4)) };
+    rng.choice(&all[all.len() - reach..]).map(|input| **input)
+}
+
+pub struct Mutator<'a> {
+    modules: [&'a Module; 2],
     constants: Vec<(Numeric, u64)>,
 }
 
@@ -59,21 +65,21 @@ fn near(ty: Numeric, bits: u64, rng: &mut Rng) -> u64 {
     match ty.class {
         Class::Float if sign != 0.0 => {
             let value = float_value(ty.width, bits);
-            float_bits(ty.width, value + sign * value.abs().max(0.1) * 0.5f64.powi(rng.i32(0..10)))
+            float_bits(ty.width, value + sign * value.abs().max(0.1) * 0.5f64.powi(rng.i32(0..14)))
         }
         Class::Int => bits.wrapping_add_signed(sign as i64 * if rng.bool() { 1 } else { rng.i64(1..32) }) & ty.mask(),
         _ => bits,
     }
 }
 
-impl Mutator {
-    pub fn new(modules: [&Module; 2]) -> Mutator {
+impl<'a> Mutator<'a> {
+    pub fn new(modules: [&'a Module; 2]) -> Mutator<'a> {
         let mut constants = Vec::new();
         for module in modules {
             let ids = module.with_op(Op::Constant).map(|inst| module.result(inst));
             constants.extend(ids.filter_map(|id| module.numeric_of(id).zip(module.scalar_constant(id))));
         }
-        Mutator { constants }
+        Mutator { modules, constants }
     }
 
     /// Another value for an input.
@@ -92,16 +98,49 @@ impl Mutator {
         }
     }
 
-    /// A few changes with no aim, but to get past what went wrong.
+    /// Among the first `count` inputs of a sample, those that an instruction seems to rest on, and now and then all.
+    fn causes<'s>(&self, sample: &'s Sample, (side, inst): Site, count: usize, rng: &mut Rng) -> Vec<&'s Input> {
+        let slice = slice(self.modules[side], inst);
+        let places: FxHashSet<_> =
+            sample.readers[side].iter().filter(|it| slice.contains(&it.0)).map(|it| &it.1).collect();
+        let takes_all = places.is_empty() || rng.u8(..4) == 0;
+        sample.inputs.iter().take(count).filter(|input| takes_all || places.contains(&input.place)).collect()
+    }
+
+    /// A few changes with no aim.
     pub fn shake(&self, sample: &Sample, rng: &mut Rng) -> Recipe {
+        self.change(sample, |rng| rng.choice(&sample.inputs), rng)
+    }
+
+    /// Changes that may get past what went wrong, if anything did.
+    pub fn repair(&self, sample: &Sample, rng: &mut Rng) -> Recipe {
+        let Some(Trouble { inst, inputs, .. }) = sample.trouble else { return self.shake(sample, rng) };
+        let causes = self.causes(sample, (0, inst), inputs, rng);
+        if rng.u8(..4) > 0 {
+            return self.change(sample, |rng| pick(&causes, |_| true, rng), rng);
+        }
+        // Small positive numbers suit most indices, counts and conversions.
+        let (mut recipe, style, share) = (sample.recipe.clone(), Style::tame(rng), rng.u8(1..=4));
+        for input in causes {
+            if rng.u8(..4) < share {
+                recipe.chosen.insert(input.place.clone(), style.make_up(input.ty, rng));
+            }
+        }
+        recipe
+    }
+
+    /// One recipe with what has been chosen for another, so that two rare things may happen in one run.
+    pub fn splice(&self, sample: &Sample, other: &Sample) -> Recipe {
+        let mut recipe = sample.recipe.clone();
+        recipe.chosen.extend(other.recipe.chosen.clone());
+        recipe
+    }
+
+    fn change<'s>(&self, sample: &Sample, any_input: impl Fn(&mut Rng) -> Option<&'s Input>, rng: &mut Rng) -> Recipe {
         let mut recipe = sample.recipe.clone();
         for _ in 0..1 << rng.u8(..3) {
-            let input = match sample.trouble {
-                Some(count) => sample.pick(count, |_| true, rng),
-                None => rng.choice(&sample.inputs),
-            };
             let other = Recipe::new(rng.u64(..), rng.usize(..1 << 16));
-            match (rng.u8(..16), input) {
+            match (rng.u8(..16), any_input(rng)) {
                 (0, _) => (recipe.specialises, recipe.chooses_other) = (other.specialises, other.chooses_other),
                 (1, _) => (recipe.groups, recipe.subgroup_size) = (other.groups, other.subgroup_size),
                 (2 | 3, _) => {
@@ -119,14 +158,15 @@ impl Mutator {
     }
 
     /// A change that may bring the operands of a comparison together, or past one another.
-    pub fn approach(&self, sample: &Sample, miss: NearMiss, rng: &mut Rng) -> Recipe {
+    pub fn approach(&self, sample: &Sample, site: Site, miss: NearMiss, rng: &mut Rng) -> Recipe {
+        let causes = self.causes(sample, site, miss.inputs, rng);
         let (ty, side) = (miss.ty, rng.usize(..2));
         let (from, to) = (miss.operands[side], miss.operands[1 - side]);
         let target = near(ty, to, rng);
         let (start, end) = (number(ty, from), number(ty, target));
         let is_operand = |input: &Input| number(input.ty, input.bits) == start;
-        let (input, bits) = match (rng.u8(..8), sample.pick(miss.inputs, |_| true, rng)) {
-            (0..3, _) if let Some(input) = sample.pick(miss.inputs, is_operand, rng) => {
+        let (input, bits) = match (rng.u8(..8), pick(&causes, |_| true, rng)) {
+            (0..3, _) if let Some(input) = pick(&causes, is_operand, rng) => {
                 (input, if is_like(input.ty, ty) { target } else { bits_of(input.ty, end) })
             }
             (3, Some(input)) => {
@@ -138,7 +178,7 @@ impl Mutator {
                 (input, bits_of(input.ty, number(input.ty, input.bits) * factor))
             }
             (..7, Some(input)) => (input, self.other(input, rng)),
-            _ => return self.shake(sample, rng),
+            _ => return self.change(sample, |rng| pick(&causes, |_| true, rng), rng),
         };
         let mut recipe = sample.recipe.clone();
         recipe.chosen.insert(input.place.clone(), bits);

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::judge::{Trial, Verdict};
-use super::mutation::{Mutator, Sample};
+use super::judge::Trial;
+use super::mutation::{Mutator, Sample, Site};
 use super::{BUDGET, Pair};
-use crate::running::{Marks, NearMiss, Recipe, Stop, Trace};
+use crate::running::{Marks, NearMiss, Recipe, Stop, Trace, Trouble};
 
 /// In multiples of the starting runs: how long to go on after the last discovery, with nothing in sight and with
 /// something; and how long at all.
@@ -20,6 +20,7 @@ const MOST_TRIALS: usize = 96;
 const LEAST_ALLOWANCE: u64 = 20_000;
 
 struct Goal {
+    site: Site,
     sample: Rc<Sample>,
     miss: NearMiss,
     tries: u32,
@@ -27,7 +28,7 @@ struct Goal {
 
 pub struct Search<'a> {
     pair: &'a Pair<'a>,
-    mutator: Mutator,
+    mutator: Mutator<'a>,
     rng: Rng,
     /// What each module has done in any run, and in those that were defined throughout.
     reached: [Vec<Marks>; 2],
@@ -37,6 +38,8 @@ pub struct Search<'a> {
     goals: BTreeMap<(usize, usize), Goal>,
     /// The latest that gave a doubt. One near it may give a sure difference.
     suspect: Option<Sample>,
+    /// Of the runs that did what no clean run has, the one that got furthest before it went wrong.
+    broken: Option<Rc<Sample>>,
     trials: usize,
     last_discovery: usize,
     steps: u64,
@@ -65,6 +68,7 @@ impl<'a> Search<'a> {
             samples: Vec::new(),
             goals: BTreeMap::new(),
             suspect: None,
+            broken: None,
             trials: 0,
             last_discovery: 0,
             steps: 0,
@@ -92,7 +96,7 @@ impl<'a> Search<'a> {
     /// `None` when it is time to stop.
     pub fn next_recipe(&mut self) -> Option<Recipe> {
         let (settings, rng) = (self.pair.settings, &mut self.rng);
-        let has_leads = !self.goals.is_empty() || self.suspect.is_some() || self.longest == 0;
+        let has_leads = !self.goals.is_empty() || self.suspect.is_some() || self.broken.is_some() || self.longest == 0;
         let patience = settings.runs.saturating_mul(if has_leads { LONG_PATIENCE } else { PATIENCE });
         if self.steps / BUDGET >= settings.step_limit.max(1)
             || self.trials - self.last_discovery >= patience
@@ -106,19 +110,23 @@ impl<'a> Search<'a> {
         self.trials += 1;
         let mut any_goal = || rng.choice(self.goals.iter()).map(|(&key, goal)| (goal.tries, key));
         let goal = any_goal().min(any_goal()).and_then(|(_, key)| self.goals.get_mut(&key));
-        Some(match (rng.u8(..8), goal, &self.suspect) {
+        // Later samples get further.
+        let any_sample =
+            |rng: &mut Rng| &self.samples[rng.usize(..self.samples.len()).max(rng.usize(..self.samples.len()))];
+        Some(match (rng.u8(..16), goal) {
             _ if is_early || self.samples.is_empty() => fresh,
-            (0, ..) => fresh,
-            (1 | 2, _, Some(suspect)) => self.mutator.shake(suspect, rng),
-            (4.., Some(goal), _) => {
+            (0, _) => fresh,
+            (1..5, _) if let Some(suspect) = &self.suspect => self.mutator.repair(suspect, rng),
+            (3..8, _) if let Some(broken) = &self.broken => self.mutator.repair(broken, rng),
+            (8.., Some(goal)) => {
                 goal.tries += 1;
-                self.mutator.approach(&goal.sample, goal.miss, rng)
+                self.mutator.approach(&goal.sample, goal.site, goal.miss, rng)
             }
-            _ => {
-                // Later samples get further.
-                let index = rng.usize(..self.samples.len()).max(rng.usize(..self.samples.len()));
-                self.mutator.shake(&self.samples[index], rng)
-            }
+            _ => match rng.u8(..4) {
+                0 => self.mutator.splice(any_sample(rng), any_sample(rng)),
+                1 => self.mutator.shake(any_sample(rng), rng),
+                _ => self.mutator.repair(any_sample(rng), rng),
+            },
         })
     }
 
@@ -140,7 +148,7 @@ impl<'a> Search<'a> {
             Some((Stop::StepLimit, _)) => self.timeouts += 1,
             Some(_) => {}
         }
-        let is_clean = first.trapped.is_none() && !matches!(trial.verdict, Verdict::PassedOver(_));
+        let is_clean = trial.is_clean();
         let mut sample = None;
         let mut sample = || sample.get_or_insert_with(|| Rc::new(Sample::new(recipe, trial))).clone();
         let (mut reaches_more, mut knows_more) = (false, false);
@@ -153,9 +161,18 @@ impl<'a> Search<'a> {
                 let goal = self.goals.get(&(side, inst.index()));
                 if goal.is_none_or(is_better) {
                     let tries = goal.map_or(0, |goal| goal.tries);
-                    self.goals.insert((side, inst.index()), Goal { sample: sample(), miss, tries });
+                    self.goals
+                        .insert((side, inst.index()), Goal { site: (side, *inst), sample: sample(), miss, tries });
                 }
             }
+        }
+        let progress = |trouble: Option<Trouble>| trouble.map(|it| it.progress);
+        let is_unknown = |(marks, known): (&Marks, &Marks)| !known.contains(*marks & Marks::RAN);
+        let is_further = progress(first.trace.trouble) >= self.broken.as_ref().and_then(|it| progress(it.trouble));
+        if knows_more {
+            self.broken = None;
+        } else if is_further && first.trace.marks.iter().zip(&self.known[0]).any(is_unknown) {
+            self.broken = Some(sample());
         }
         if reaches_more || knows_more {
             self.samples.push(sample());
