@@ -159,9 +159,14 @@ impl Interpreter<'_, '_> {
             }
             &Object::Buffer(key) => {
                 let mut cells = Cells::new();
+                let is_punned = self.world.recipe.puns && self.shader.float_carriers.contains(&self.current);
                 for (offset, scalar) in self.leaves(pointer, ty)? {
-                    if scalar.is_none() {
-                        self.world.fill(key, offset, ADDRESS, true);
+                    match scalar {
+                        None => self.world.fill(key, offset, ADDRESS, true),
+                        Some(ty) if is_punned && ty.width >= 16 => {
+                            self.world.fill(key, offset, Numeric::float(ty.width), false)
+                        }
+                        Some(_) => {}
                     }
                     self.world.note_read(|| (Source::Buffer(key), offset));
                     let cell = self.results.buffers.load(self.world, (key, offset), scalar.unwrap_or(ADDRESS));

@@ -1,7 +1,7 @@
 //! What a module shows to the host: entry points, the names of inputs and outputs, and the layout of buffers.
 
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BufferKey;
 use super::subgroups::is_collective;
@@ -58,6 +58,7 @@ pub struct Shader<'a> {
     pub ranks: FxHashMap<Id, usize>,
     /// By header.
     pub(super) loop_merges: FxHashMap<Id, Id>,
+    pub(super) float_carriers: FxHashSet<Inst>,
 }
 
 /// One binding of a descriptor set, or all of them.
@@ -103,6 +104,7 @@ impl<'a> Shader<'a> {
             declarations: globals.filter(|&inst| module.op(inst).has(declares)).collect(),
             workgroup_size: None,
             ranks: module.with_op(Op::Function).flat_map(blocks).collect(),
+            float_carriers: super::punning::float_carriers(module),
             loop_merges: module.with_op(Op::LoopMerge).filter_map(merge).collect(),
         };
         let mut constants = shader.declarations.iter().map(|&inst| module.result(inst));

@@ -14,6 +14,7 @@ mod images;
 mod interface;
 mod memory;
 mod pointers;
+mod punning;
 mod races;
 mod rays;
 mod recipe;

@@ -89,6 +89,8 @@ pub struct Recipe {
     pub specialises: bool,
     /// Where a device may give either of two results, it gives the less usual.
     pub chooses_other: bool,
+    /// An integer that is loaded to be cast to a float is made up as a float.
+    pub puns: bool,
 }
 
 pub fn hash(value: impl Hash) -> u64 {
@@ -107,6 +109,7 @@ impl Recipe {
             subgroup_size: SUBGROUP_SIZES[number % SUBGROUP_SIZES.len()],
             specialises: number % 2 == 1,
             chooses_other: number % 7 >= 4,
+            puns: number % 13 < 9,
         }
     }
 

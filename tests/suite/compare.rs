@@ -141,6 +141,15 @@ fn the_search_gets_past_narrow_conditions() {
 }
 
 #[test]
+fn integers_that_are_cast_to_floats_get_the_bits_of_floats() {
+    let [first, second] = ["+", "-"].map(|sign| {
+        compute(&format!("int kept = a; y = (x {sign} intBitsToFloat(kept) * intBitsToFloat(b) * intBitsToFloat(c));"))
+    });
+    let run = compare(&first, &second, &["--runs", "1", "--format", "json"]);
+    assert_eq!(run.status, 1, "{}", run.text());
+}
+
+#[test]
 fn the_report_tells_how_much_ran() {
     let module = compute("c = 1; if (a > 5) { if (a < 3) c = 2; c += b; }");
     let run = compare(&module, &module, &[]);

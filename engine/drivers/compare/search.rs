@@ -11,10 +11,9 @@ use super::mutation::{Mutator, Sample, Site};
 use super::{BUDGET, Pair};
 use crate::running::{Marks, NearMiss, Recipe, Stop, Trace, Trouble};
 
-/// In multiples of the starting runs: how long to go on after the last discovery, with nothing in sight and with
-/// something; and how long at all.
-const PATIENCE: usize = 3;
-const LONG_PATIENCE: usize = 12;
+/// In multiples of the starting runs: how long to go on after the last discovery, with nothing in sight, with a goal,
+/// and with code that has run but couldn't be judged; and how long at all.
+const PATIENCE: [usize; 3] = [3, 12, 48];
 const MOST_TRIALS: usize = 96;
 /// The steps that an invocation may always take. Most that take more have been given a huge count by chance.
 const LEAST_ALLOWANCE: u64 = 20_000;
@@ -96,8 +95,9 @@ impl<'a> Search<'a> {
     /// `None` when it is time to stop.
     pub fn next_recipe(&mut self) -> Option<Recipe> {
         let (settings, rng) = (self.pair.settings, &mut self.rng);
-        let has_leads = !self.goals.is_empty() || self.suspect.is_some() || self.broken.is_some() || self.longest == 0;
-        let patience = settings.runs.saturating_mul(if has_leads { LONG_PATIENCE } else { PATIENCE });
+        let has_goal = !self.goals.is_empty() || self.longest == 0;
+        let is_unjudged = self.suspect.is_some() || self.broken.is_some();
+        let patience = settings.runs.saturating_mul(PATIENCE[if is_unjudged { 2 } else { has_goal.into() }]);
         if self.steps / BUDGET >= settings.step_limit.max(1)
             || self.trials - self.last_discovery >= patience
             || self.trials >= settings.runs.saturating_mul(MOST_TRIALS)
