@@ -29,6 +29,7 @@ use std::fmt;
 pub use buffers::{BufferKey, Buffers};
 pub use dispatch::Shape;
 pub use interface::{Binding, Entry, Shader};
+pub use punning::casts_floats_to_integers;
 pub use races::Race;
 pub use recipe::{Place, Recipe, Source, Style};
 pub use run::{Manner, Results, run};

@@ -1,15 +1,21 @@
-//! Loads of integers that may be floats in disguise, as from a `ByteAddressBuffer`.
-//!
-//! A small integer has the bits of a denormal, which vanishes in every sum. So such a load needs the bits of a float.
+//! Integers that may be floats in disguise, as in a `ByteAddressBuffer`.
 
 use rustc_hash::FxHashSet;
 
 use crate::spirv::{Class, Id, Inst, Module, Op};
 
-/// The instructions that hand their bits on, unchanged, to a cast to a float. It is only a hint.
+fn is_float(module: &Module, id: Id) -> bool {
+    module.numeric_of(id).is_some_and(|ty| ty.class == Class::Float)
+}
+
+pub fn casts_floats_to_integers(module: &Module) -> bool {
+    module.with_op(Op::Bitcast).any(|inst| is_float(module, module.operand(inst, 0)))
+}
+
+/// The instructions that hand their bits on, unchanged, to a cast to a float. A load among them needs the bits of a
+/// float: a small integer has those of a denormal, which vanishes in every sum.
 pub fn float_carriers(module: &Module) -> FxHashSet<Inst> {
-    let is_float = |id: Id| module.numeric_of(id).is_some_and(|ty| ty.class == Class::Float);
-    let mut pending = Vec::from_iter(module.with_op(Op::Bitcast).filter(|&inst| is_float(module.result(inst))));
+    let mut pending = Vec::from_iter(module.with_op(Op::Bitcast).filter(|&it| is_float(module, module.result(it))));
     let mut carriers = FxHashSet::from_iter(pending.iter().copied());
     while let Some(inst) = pending.pop() {
         let sources: Vec<Id> = match module.op(inst) {

@@ -153,7 +153,8 @@ impl Module {
     }
 
     pub(super) fn drop_uses(&mut self, inst: Inst) {
-        for mention in self.mentions(inst).iter().filter(|mention| mention.role != Role::Note) {
+        // A word may have come to look like an id since it was listed, so a possible use is never counted out.
+        for mention in self.mentions(inst).iter().filter(|mention| mention.role == Role::Use) {
             if let Some(lists) = self.uses.lists.get_mut(mention.id as usize) {
                 lists.count = lists.count.saturating_sub(1);
             }

@@ -175,7 +175,7 @@ fn what_cannot_be_done_is_explained_and_writes_nothing() {
     scratch.write("built.dxil", b"DXBC\0\0\0\0");
     scratch.write("bytes.h", "const unsigned char code[] = { 0x03, 0x02, 0x23, 0x07, 0x00 };");
     scratch.write("typo.h", "{ 0x07230203, 0x0001000g }");
-    scratch.write("two.h", "a[] = { 0x07230203 }; b[] = { 0x07230203 };");
+    scratch.write("two.h", "a[] = { 0x07230203, 0x00010000 }; b[] = { 0x07230203, 0x00010000 };");
     scratch.write("picture.spv", b"\x89PNG\r\n\x1a\n\0\0\0");
     scratch.write("odd.spv", [&example()[..], b"\n"].concat());
     scratch.write("short.spv", &example()[..example().len() - 4]);

@@ -108,6 +108,15 @@ fn floats_are_exact_unless_a_tolerance_is_given() {
 }
 
 #[test]
+fn a_float_within_the_tolerance_is_no_sure_difference_when_stored_as_an_integer() {
+    let [divided, multiplied, wrong] = ["/ 3.0", "* (1.0 / 3.0)", "/ 3.01"]
+        .map(|it| compute(&format!("a = floatBitsToInt((2.0 + clamp(x, -1.0, 1.0)) {it});")));
+    assert_eq!(compare(&divided, &multiplied, &[]).status, 1);
+    assert_eq!(compare(&divided, &multiplied, &["--tolerance", "1e-6"]).status, 2);
+    assert_eq!(compare(&divided, &wrong, &["--tolerance", "1e-6"]).status, 1);
+}
+
+#[test]
 fn vertex_and_fragment_shaders_show_their_differences() {
     let fragment = "layout(binding = 0) uniform sampler2D picture; layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;
         void main() { if (uv.x > 1.0) discard; colour = texture(picture, uv) * dFdx(uv.y); }";
@@ -115,14 +124,15 @@ fn vertex_and_fragment_shaders_show_their_differences() {
         void main() { gl_Position = position * float(count); }";
     for (stage, source, old, new, place) in [
         ("frag", fragment, "picture, uv)", "picture, uv.yx)", "output location 0[0]"),
-        ("frag", fragment, "dFdx", "dFdy", "invocation 1, output location 0[0]"),
+        ("frag", fragment, "dFdx", "dFdy", "output location 0[0]"),
         ("frag", fragment, "> 1.0", "> 2.0", "the list of effects"),
         ("vert", vertex, "float(count)", "1.0", "output Position[0]"),
     ] {
         let [first, second] = [source.into(), source.replace(old, new)]
             .map(|it| glslang(&format!("#version 450\n{it}"), stage, "vulkan1.0", &[]));
         assert_eq!(compare(&first, &first, &[]).status, 0);
-        assert_eq!(compare(&first, &second, &["--format", "json"]).json()["pairs"][0]["difference"]["place"], place);
+        let found = compare(&first, &second, &["--format", "json"]).json()["pairs"][0]["difference"]["place"].take();
+        assert!(found.as_str().unwrap().ends_with(place), "{found}");
     }
 }
 

@@ -68,7 +68,9 @@ fn new_control_flow_keeps_random_programs_valid_and_the_same() {
             1 => arguments.push(freeze.to_str().unwrap()),
             _ => arguments.extend(["builtin:polyfill"].into_iter().chain(settings.iter().map(String::as_str))),
         }
-        scratch.rewrite(&arguments).ok()?;
+        // `bound_loops` refuses the few programs with a detour in unreachable code.
+        let run = scratch.rewrite(&arguments);
+        assert!(run.status == 0 || run.status == 1 && batch % 3 == 2, "{}", run.stderr);
         validate_folder(&scratch.path("out"), "vulkan1.2")?;
         // A frozen constant no longer follows the host's value, so both sides are frozen.
         let first = if batch % 3 == 1 { "frozen" } else { "in" };

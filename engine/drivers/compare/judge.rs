@@ -4,7 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::search::Search;
 use super::{Comparison, Difference, Pair};
-use crate::running::{Entry, Input, Manner, Race, Recipe, Results, Stop, Stopped, World, run};
+use crate::running::{
+    Entry, Input, Manner, Race, Recipe, Results, Shader, Stop, Stopped, World, casts_floats_to_integers, run,
+};
 use crate::semantics::flat::{Cell, POISON};
 use crate::spirv::names::Names;
 use crate::spirv::numbers::float_value;
@@ -77,8 +79,8 @@ impl<'a> Trial<'a> {
 #[derive(Default)]
 struct Findings {
     sure: Vec<Mismatch>,
-    /// The second has an undefined value with the right bits. It may be one like `0 * (2 * u)`, that can have no others.
-    undefined: Option<Mismatch>,
+    /// With what could explain it.
+    doubtful: Option<(Mismatch, &'static str)>,
 }
 
 impl Pair<'_> {
@@ -158,16 +160,14 @@ impl Pair<'_> {
         if self.conditions.is_for_device() {
             return agreement;
         }
-        let Findings { sure, undefined } = self.findings(first, second, world);
+        let Findings { sure, doubtful } = self.findings(first, second, world);
         match (sure.first(), first.trapped, second.trapped) {
             (Some(mismatch), Some(trap), _) => {
                 mismatch.doubt(&format!("the first module, which {},", self.explain(0, trap)))
             }
             (Some(_), ..) => self.confirm(sure, results, world, manners).unwrap_or(agreement),
             (None, Some(_), _) => agreement,
-            (None, ..) if let Some(mismatch) = undefined => {
-                mismatch.doubt("arithmetic that cancels an undefined value")
-            }
+            (None, ..) if let Some((mismatch, cause)) = doubtful => mismatch.doubt(cause),
             (None, None, Some(trap)) => {
                 Verdict::Doubtful(format!("{}, though no output shows it", self.explain(1, trap)))
             }
@@ -221,7 +221,7 @@ impl Pair<'_> {
     }
 
     fn findings(&self, first: &Results, second: &Results, world: &mut World) -> Findings {
-        let only = |mismatch| Findings { sure: vec![mismatch], undefined: None };
+        let only = |mismatch| Findings { sure: vec![mismatch], doubtful: None };
         if let Some(stopped) = second.stopped {
             return only(self.stop_of_second(second.trapped.unwrap_or(stopped)));
         }
@@ -238,7 +238,10 @@ impl Pair<'_> {
         let mut check = |ty: Numeric, ours: Cell, theirs: Cell, place: &dyn Fn() -> String| {
             if let Some(mismatch) = self.mismatch(ty, ours, theirs, place) {
                 if self.are_alike(ty, ours.value, theirs.value) {
-                    findings.undefined.get_or_insert(mismatch);
+                    // It has the right bits, and may be one like `0 * (2 * u)`, that can have no others.
+                    findings.doubtful.get_or_insert((mismatch, "arithmetic that cancels an undefined value"));
+                } else if self.may_be_close_floats(ty, ours.value, theirs.value) {
+                    findings.doubtful.get_or_insert((mismatch, "a float that is stored as an integer"));
                 } else {
                     findings.sure.push(mismatch);
                 }
@@ -265,6 +268,13 @@ impl Pair<'_> {
             a.is_nan() && b.is_nan() || tolerance > 0.0 && error.is_finite() && (a - b).abs() <= error
         };
         first == second || ty.class == Class::Float && are_close()
+    }
+
+    fn may_be_close_floats(&self, ty: Numeric, first: u64, second: u64) -> bool {
+        let is_cast = |shader: &Shader| casts_floats_to_integers(shader.module);
+        (ty.class, ty.width >= 16, self.settings.tolerance > 0.0) == (Class::Int, true, true)
+            && self.are_alike(Numeric::float(ty.width), first, second)
+            && self.shaders.iter().all(is_cast)
     }
 
     /// The second may define what the first left undefined.

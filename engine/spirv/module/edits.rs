@@ -111,8 +111,9 @@ impl Module {
             Op::TypeStruct => self.operands(inst).iter().any(|&member| self.is_handle(member)),
             op => op.has(Traits::HANDLE),
         };
+        let ty = self.result_type(inst);
         self.definitions[id as usize] =
-            Definition { inst: Some(inst), ty: self.result_type(inst), numeric, is_handle, is_taken: true, end: None };
+            Definition { inst: Some(inst), ty, numeric, is_handle, is_taken: true, ..Definition::default() };
         self.numeric_types.extend(numeric.map(|numeric| (numeric, id)));
         if self.op(inst) == Op::ExtInstImport {
             self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| (id, set)));
@@ -129,7 +130,8 @@ impl Module {
                 self.numeric_types.retain(|entry| entry.1 != id);
             }
             self.imports.retain(|entry| entry.0 != id);
-            self.definitions[id as usize] = Definition { is_taken: true, ..Definition::default() };
+            let former_case_words = self.case_words(id);
+            self.definitions[id as usize] = Definition { is_taken: true, former_case_words, ..Definition::default() };
         }
     }
 

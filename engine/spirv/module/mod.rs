@@ -59,6 +59,8 @@ struct Definition {
     is_handle: bool,
     /// Something has defined this id, though that may be gone.
     is_taken: bool,
+    /// Once it is gone. A switch may go after its selector, and must still be read as it was.
+    former_case_words: u8,
     /// For a label, the latest terminator that its block was given.
     end: Option<Inst>,
 }
@@ -177,12 +179,19 @@ impl Module {
     pub fn spans(&self, inst: Inst) -> Spans<'_> {
         let (op, operands) = (self.op(inst), self.operands(inst));
         let number_words = match op {
-            Op::Switch => self
-                .definition_of(self.type_of(self.operand(inst, 0)))
-                .map_or(1, |(_, ty)| ty.first().map_or(1, |width| width.div_ceil(32) as usize)),
+            Op::Switch => self.case_words(self.operand(inst, 0)).into(),
             _ => operands.len(),
         };
         Spans::new(op, operands, number_words)
+    }
+
+    /// The words of each literal in a switch on `selector`.
+    fn case_words(&self, selector: Id) -> u8 {
+        let Some(definition) = self.definitions.get(selector as usize) else { return 1 };
+        match self.definition_of(definition.ty) {
+            Some((Op::TypeInt, &[width, ..])) => width.div_ceil(32).try_into().unwrap_or(u8::MAX),
+            _ => definition.former_case_words.max(1),
+        }
     }
 
     pub fn result(&self, inst: Inst) -> Id {
