@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::memory::CELLS_PER_STEP;
+use super::recipe::hash;
 use super::run::Interpreter;
 use super::{Marks, Stop, Stopped};
 use crate::semantics::flat::{Cells, Datum, Evaluator, POISON, UNDEFINED};
@@ -140,6 +141,16 @@ impl Interpreter<'_, '_> {
             }
         }
         self.results.has_choices |= domain.has_chosen.get();
+        if let Some(seed) = self.manner.jitter.filter(|_| op.computes_with_floats()) {
+            for (cell, scalar) in cells.iter_mut().zip(self.layout.scalars(ty)).filter(|it| it.1.class == Class::Float)
+            {
+                let ulps = [-2, -1, 1, 2][hash((seed, inst, cell.value)) as usize % 4];
+                let near = cell.value.wrapping_add_signed(ulps) & scalar.mask();
+                if [cell.value, near].iter().all(|&bits| float_value(scalar.width, bits).is_normal()) {
+                    cell.value = near;
+                }
+            }
+        }
         let conditions = self.world.conditions;
         if self.manner.is_reference && (conditions.fast_math || conditions.is_for_device()) {
             // Only rounding tells a fused operation from the other choice, and the tolerance is for that.

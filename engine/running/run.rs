@@ -33,6 +33,8 @@ pub struct Manner<'a> {
     pub flips_choices: bool,
     /// Changes the doubtful made-up functions.
     pub salt: u64,
+    /// With a seed, each computed float is a little off, to show what hangs on rounding.
+    pub jitter: Option<u64>,
     pub step_limit: u64,
     pub invocation_step_limit: u64,
     /// What other runs have done, and the trace need not look for, by instruction.

@@ -108,6 +108,15 @@ fn floats_are_exact_unless_a_tolerance_is_given() {
 }
 
 #[test]
+fn rounding_that_a_subtraction_amplifies_is_no_sure_difference() {
+    let [first, regrouped, wrong] = ["(near + 1e6) - 1e6", "near", "near + 7.0"]
+        .map(|it| compute(&format!("float near = clamp(x, 0.0, 1.0), big = 1e6; y = {};", it.replace("1e6", "big"))));
+    let run = compare(&first, &regrouped, &["--tolerance", "1e-3"]);
+    assert!(run.status == 2 && run.stderr.contains("rounding"), "{}{}", run.text(), run.stderr);
+    assert_eq!(compare(&first, &wrong, &["--tolerance", "1e-3"]).status, 1);
+}
+
+#[test]
 fn a_float_within_the_tolerance_is_no_sure_difference_when_stored_as_an_integer() {
     let [divided, multiplied, wrong] = ["/ 3.0", "* (1.0 / 3.0)", "/ 3.01"]
         .map(|it| compute(&format!("a = floatBitsToInt((2.0 + clamp(x, -1.0, 1.0)) {it});")));

@@ -1,6 +1,6 @@
 //! Running both modules on one recipe, and judging what they leave behind.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::Search;
 use super::{Comparison, Difference, Pair};
@@ -17,6 +17,8 @@ const LEEWAY: u64 = 8;
 const SLOWDOWN: u64 = 128;
 /// How many other sets of made-up functions a difference must outlast.
 const SALTS: u64 = 6;
+/// The same for other roundings, under a tolerance.
+const JITTERS: u64 = 6;
 
 /// A place, and what each of two runs left there.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -29,6 +31,12 @@ pub struct Mismatch {
 impl Mismatch {
     pub fn of(self, entry: &Entry, inputs: Vec<Input>) -> Difference {
         Difference { entry: entry.describe(), place: self.place, first: self.first, second: self.second, inputs }
+    }
+
+    /// Infinite unless both are finite numbers.
+    fn distance(&self) -> f64 {
+        let [first, second] = [&self.first, &self.second].map(|it| it.parse().unwrap_or(f64::NAN));
+        (first - second).abs().min(f64::INFINITY)
     }
 
     pub fn doubt(&self, cause: &str) -> Verdict {
@@ -102,6 +110,7 @@ impl Pair<'_> {
             watches_races: self.conditions.is_for_device(),
             flips_choices: false,
             salt: 0,
+            jitter: None,
             step_limit: self.settings.step_limit,
             invocation_step_limit: search.allowance(),
             known: search.known(0),
@@ -211,6 +220,15 @@ impl Pair<'_> {
             let [first, second] = [0, 1].map(|side| again(side, world, Manner { salt, ..manners[side] }));
             if keep_common(&first, &second, world).0 {
                 return Some(example.doubt("a function that the interpreter makes up"));
+            }
+        }
+        for seed in (0..JITTERS).filter(|_| self.settings.tolerance > 0.0) {
+            let shaken = again(0, world, Manner { jitter: Some(seed), ..manners[0] });
+            let moved = self.findings(first, &shaken, world).sure;
+            let distances = FxHashMap::from_iter(moved.iter().map(|it| (&it.place, it.distance())));
+            sure.retain(|it| distances.get(&it.place).is_none_or(|&moved| 2.0 * moved < it.distance()));
+            if sure.is_empty() {
+                return Some(example.doubt("rounding that the first module amplifies"));
             }
         }
         sure.into_iter().next().map(Verdict::Differs)
