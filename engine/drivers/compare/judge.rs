@@ -17,8 +17,8 @@ const LEEWAY: u64 = 8;
 const SLOWDOWN: u64 = 128;
 /// How many other sets of made-up functions a difference must outlast.
 const SALTS: u64 = 6;
-/// The same for other roundings, under a tolerance.
-const JITTERS: u64 = 6;
+/// The same for other roundings, of each module in turn, under a tolerance.
+const JITTERS: u64 = 12;
 
 /// A place, and what each of two runs left there.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -222,13 +222,14 @@ impl Pair<'_> {
                 return Some(example.doubt("a function that the interpreter makes up"));
             }
         }
-        for seed in (0..JITTERS).filter(|_| self.settings.tolerance > 0.0) {
-            let shaken = again(0, world, Manner { jitter: Some(seed), ..manners[0] });
-            let moved = self.findings(first, &shaken, world).sure;
+        for seed in (0..JITTERS).filter(|_| self.settings.tolerance > 0.0 && second.stopped.is_none()) {
+            let side = seed as usize % 2;
+            let shaken = again(side, world, Manner { jitter: Some(seed), ..manners[side] });
+            let moved = self.findings([first, second][side], &shaken, world).sure;
             let distances = FxHashMap::from_iter(moved.iter().map(|it| (&it.place, it.distance())));
             sure.retain(|it| distances.get(&it.place).is_none_or(|&moved| 2.0 * moved < it.distance()));
             if sure.is_empty() {
-                return Some(example.doubt("rounding that the first module amplifies"));
+                return Some(example.doubt("rounding that a module amplifies"));
             }
         }
         sure.into_iter().next().map(Verdict::Differs)
