@@ -199,7 +199,8 @@ mod tests {
             ("OpExecutionMode %1 DenormPreserve 32", Some("the execution mode DenormPreserve")),
             ("OpExecutionMode %1 LocalSize 32 1 1", None),
         ] {
-            let module = load("in", format!("; Version: 1.5\nOpCapability Shader\n{line}").as_bytes(), None).unwrap();
+            let text = format!("; Version: 1.5\nOpCapability Shader\n{line}\nOpMemoryModel Logical GLSL450");
+            let module = load("in", text.as_bytes(), None).unwrap();
             let lack = Abilities::default().lack(&module);
             assert!(lack.as_ref().zip(need).map_or(lack.is_none() == need.is_none(), |(it, need)| it.contains(need)));
         }

@@ -29,7 +29,7 @@ fn programs(target: Target, seeds: Range<u64>) -> Result<Scratch, String> {
     validate_folder(&scratch.path("in"), "vulkan1.2").map(|()| scratch)
 }
 
-/// The pairs that are the same. Only those that meet something undefined may be undecided, and few of them.
+/// The pairs that are the same. Only those whose input meets something undefined may be undecided, and few of them.
 fn compare_folders(scratch: &Scratch, flags: &[&str]) -> Result<Vec<Value>, String> {
     validate_folder(&scratch.path("out"), "vulkan1.2")?;
     let mut report =
@@ -37,8 +37,10 @@ fn compare_folders(scratch: &Scratch, flags: &[&str]) -> Result<Vec<Value>, Stri
     let pairs = report["pairs"].as_array_mut().unwrap();
     let (same, others): (Vec<_>, Vec<_>) = pairs.drain(..).partition(|pair| pair["result"] == "same");
     let is_excused = |pair: &Value| {
-        pair["reason"].as_str().is_some_and(|it| it.contains("does nothing defined") || it.contains("undefined"))
+        let excuses = ["does nothing defined", "but the first module, which", "cancels an undefined value"];
+        pair["reason"].as_str().is_some_and(|reason| excuses.iter().any(|it| reason.contains(it)))
     };
+    others.iter().for_each(|pair| println!("{}", pair["reason"]));
     match others.iter().find(|pair| !is_excused(pair)) {
         Some(pair) => Err(format!("{pair:#}")),
         None if others.len() * 5 > same.len() => Err(format!("too many are undecided: {others:#?}")),
