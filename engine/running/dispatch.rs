@@ -186,7 +186,7 @@ impl Interpreter<'_, '_> {
         if self.world.conditions.is_for_device() {
             return 0;
         }
-        let (name, is_origin) = (Rc::from("the first workgroup"), self.world.hash(("origin", axis)) % 2 == 0);
+        let (name, is_origin) = (Rc::from("the first workgroup"), self.world.hash(("origin", axis)).is_multiple_of(2));
         self.world.input_or(&name, axis, Numeric::U32, is_origin.then_some(0)) as u32 % (1 << 15)
     }
 

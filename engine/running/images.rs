@@ -67,7 +67,7 @@ impl Interpreter<'_, '_> {
         };
         let handle = self.scalar(image)?.value;
         // Some are large enough for the coordinates of a whole workgroup.
-        let least = if self.world.hash("extents") % 2 == 0 { 16 } else { 1024 };
+        let least = if self.world.hash("extents").is_multiple_of(2) { 16 } else { 1024 };
         let size = |axis: u32| {
             (least + self.world.hash((handle, axis)) % 16) >> if axis < axes { level.min(LEVELS) } else { 0 }
         };

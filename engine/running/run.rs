@@ -179,7 +179,7 @@ impl Interpreter<'_, '_> {
         let bits = match (is_open.then(|| self.shader.number(id, Decoration::SpecId)).flatten(), ty.numeric()) {
             (Some(number), Some(ty)) => {
                 // Constants often have to suit one another, so half of them keep their defaults.
-                let usual = (self.world.hash(number) % 2 == 0).then_some(default);
+                let usual = self.world.hash(number).is_multiple_of(2).then_some(default);
                 self.world.input_or(&"specialisation constant".into(), number.into(), ty, usual)
             }
             _ => default,
