@@ -190,6 +190,16 @@ mod tests {
     use super::*;
     use crate::drivers::load::load;
 
+    const EMPTY_SHADER: &str = r#"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %1 "main"
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %1 = OpFunction %void None %signature
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd"#;
+
     #[test]
     fn a_device_with_no_features_is_given_nothing_that_needs_one() {
         for (line, need) in [
@@ -199,7 +209,7 @@ mod tests {
             ("OpExecutionMode %1 DenormPreserve 32", Some("the execution mode DenormPreserve")),
             ("OpExecutionMode %1 LocalSize 32 1 1", None),
         ] {
-            let text = format!("; Version: 1.5\nOpCapability Shader\n{line}\nOpMemoryModel Logical GLSL450");
+            let text = format!("; Version: 1.5\nOpCapability Shader\n{line}\n{EMPTY_SHADER}");
             let module = load("in", text.as_bytes(), None).unwrap();
             let lack = Abilities::default().lack(&module);
             assert!(lack.as_ref().zip(need).map_or(lack.is_none() == need.is_none(), |(it, need)| it.contains(need)));
