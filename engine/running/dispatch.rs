@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::control::Frame;
 use super::rays::Query;
+use super::recipe::SCOUT;
 use super::run::{Interpreter, defined};
 use super::subgroups::{is_collective, is_of_quads, words_of};
 use super::{Stop, Stopped};
@@ -113,8 +114,13 @@ impl Interpreter<'_, '_> {
         if !self.manner.is_scout {
             return 0..invocations;
         }
-        let usual = Some(self.world.hash("scout") % u64::from(invocations));
-        let index = self.world.input_or(&"the invocation".into(), 0, Numeric::U32, usual) as u32 % invocations;
+        // The first often has work that the others don't, and passes the most checks of bounds.
+        let usual = Some(if self.world.hash("leads").is_multiple_of(3) {
+            0
+        } else {
+            self.world.hash("scout") % u64::from(invocations)
+        });
+        let index = self.world.input_or(&SCOUT.into(), 0, Numeric::U32, usual) as u32 % invocations;
         let count = if self.world.conditions.is_tangled { subgroup_size } else { 1 };
         let first = index - index % count;
         first..(first + count).min(invocations)

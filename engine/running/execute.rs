@@ -11,7 +11,7 @@ use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Dialect, Domain, Primitive};
 use crate::spirv::Op::{self, *};
 use crate::spirv::numbers::float_value;
-use crate::spirv::{Class, Id, Inst, Lane};
+use crate::spirv::{Class, Id, Inst, Lane, Numeric};
 
 /// The domain of actual bits on one device, which notices when another could differ.
 struct Choosing {
@@ -49,11 +49,17 @@ impl Interpreter<'_, '_> {
             let marks = &mut self.results.trace.marks[inst.index()];
             (self.current, self.world.reader) = (inst, marks.is_empty().then_some(inst));
             *marks |= Marks::RAN;
+            if self.world.reader.is_some() && !self.module.op(inst).is_terminator() && self.module.op(inst) != Label {
+                self.results.trace.pioneer = self.invocation.index;
+            }
             if self.module.op(inst) == ControlBarrier || self.world.conditions.is_tangled && self.is_tangle(inst) {
                 return self.spend(u64::from(!self.is_tangle(inst))).map_err(|stop| (stop, inst));
             }
             self.invocation.next = self.module.after(inst).next();
-            self.spend(1).and_then(|()| self.execute(inst)).map_err(|stop| (stop, inst))?;
+            self.spend(1)
+                .and_then(|()| self.execute(inst))
+                .inspect_err(|_| self.note_trouble())
+                .map_err(|stop| (stop, inst))?;
             if self.invocation.next.is_none() && !self.invocation.is_discarded && !self.entry.has_workgroup() {
                 self.record_outputs(&self.whose()).map_err(|stop| (stop, inst))?;
             }
@@ -94,8 +100,11 @@ impl Interpreter<'_, '_> {
                     None if let Some(cells) = self.stand_in(inst, ty)? => cells,
                     None => self.compute(inst, op, ty, operands)?,
                 };
+                let is_condition = ty.numeric() == Some(Numeric::BOOL);
+                let earlier = is_condition.then(|| self.peek(module.result(inst))?.first().copied()).flatten();
                 self.set(module.result(inst), cells)?;
                 self.note_result(inst, ty);
+                earlier.into_iter().for_each(|earlier| self.note_repetition(inst, earlier.value == 1));
             }
         }
         Ok(())

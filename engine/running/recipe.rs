@@ -11,6 +11,9 @@ use crate::semantics::samples;
 use crate::spirv::numbers::float_bits;
 use crate::spirv::{Class, Numeric};
 
+/// The name of the input that says which invocation runs, where only one does.
+pub const SCOUT: &str = "the invocation";
+pub const SPECIALISATION: &str = "specialisation constant";
 const SUBGROUP_SIZES: [u32; 5] = [32, 4, 8, 64, 16];
 
 /// Something that the host fills.
@@ -85,7 +88,7 @@ pub struct Recipe {
     /// Along x.
     pub groups: u32,
     pub subgroup_size: u32,
-    /// Specialisation constants may take other values than their defaults.
+    /// Specialisation constants that aren't chosen may take other values than their defaults.
     pub specialises: bool,
     /// Where a device may give either of two results, it gives the less usual.
     pub chooses_other: bool,
@@ -111,6 +114,12 @@ impl Recipe {
             chooses_other: number % 7 >= 4,
             puns: number % 13 < 9,
         }
+    }
+
+    pub fn with_scout(&self, invocation: u32) -> Recipe {
+        let mut recipe = self.clone();
+        recipe.chosen.insert((Source::Named(SCOUT.into()), 0), invocation.into());
+        recipe
     }
 
     pub fn value(&self, place: &Place, ty: Numeric) -> u64 {

@@ -12,6 +12,7 @@ use super::dispatch::{Invocation, Shape};
 use super::images::Descriptor;
 use super::memory::{CELLS_PER_STEP, Object};
 use super::races::Accesses;
+use super::recipe::SPECIALISATION;
 use super::{BufferKey, Buffers, Entry, Marks, Race, Shader, Stop, Stopped, Trace, World};
 use crate::semantics::flat::{Cell, Cells, Layout};
 use crate::spirv::constants::{integer_value, literal_bits};
@@ -175,12 +176,12 @@ impl Interpreter<'_, '_> {
             (Op::SpecConstantOp, _) => return self.compute(inst, Op::from_opcode(operands[0]), ty, &operands[1..]),
             _ => return self.compute(inst, op, ty, operands),
         };
-        let is_open = op.is_spec_constant() && self.world.specialises();
+        let is_open = op.is_spec_constant() && !self.world.conditions.is_for_device();
         let bits = match (is_open.then(|| self.shader.number(id, Decoration::SpecId)).flatten(), ty.numeric()) {
             (Some(number), Some(ty)) => {
                 // Constants often have to suit one another, so half of them keep their defaults.
-                let usual = self.world.hash(number).is_multiple_of(2).then_some(default);
-                self.world.input_or(&"specialisation constant".into(), number.into(), ty, usual)
+                let is_default = !self.world.recipe.specialises || self.world.hash(number).is_multiple_of(2);
+                self.world.input_or(&SPECIALISATION.into(), number.into(), ty, is_default.then_some(default))
             }
             _ => default,
         };

@@ -25,10 +25,13 @@ bitflags! {
         const FALSE = 1 << 2;
         /// It gave a number in which a fault would show: defined, finite, not zero, and none of its operands.
         const TELLING = 1 << 3;
+        /// A condition was so twice running in one invocation, as that of a loop is if its body runs twice.
+        const TRUE_AGAIN = 1 << 4;
+        const FALSE_AGAIN = 1 << 5;
     }
 }
 
-/// A comparison that kept a condition from the outcome that it has never had.
+/// What kept an instruction from a mark that it has never had: mostly a comparison that went the other way.
 #[derive(Clone, Copy)]
 pub struct NearMiss {
     pub ty: Numeric,
@@ -37,6 +40,7 @@ pub struct NearMiss {
     pub distance: f64,
     /// How many inputs had been read by then.
     pub inputs: usize,
+    pub invocation: u32,
     /// The mark that was missed.
     pub sought: Marks,
 }
@@ -48,6 +52,8 @@ pub struct Trace {
     /// The nearest, for each condition or case of a switch.
     pub near_misses: FxHashMap<Inst, NearMiss>,
     pub trouble: Option<Trouble>,
+    /// The last invocation to run an instruction that none had.
+    pub pioneer: u32,
     /// What each instruction read when it first ran.
     pub readers: Vec<(Inst, Place)>,
 }
@@ -56,6 +62,7 @@ pub struct Trace {
 #[derive(Clone, Copy)]
 pub struct Trouble {
     pub inst: Inst,
+    pub invocation: u32,
     /// How many inputs had been read by then, and how many instructions had run.
     pub inputs: usize,
     pub progress: usize,
@@ -102,16 +109,37 @@ impl Interpreter<'_, '_> {
             _ if ty.class == Class::Bool => self.near_miss(id, wanted, DEPTH),
             // A bound that always holds a value back hides its faults.
             &[first, ..] if chooses && wanted => self.between([first, id], |lanes| lanes[0] != lanes[1], None),
+            // Arithmetic that tells nothing mostly has an operand that is zero.
+            &[a, b] if !chooses && module.op(inst).is_pure() && module.op(inst) != CompositeExtract => {
+                let is_zero = |&id: &Id| self.peek(id).is_some_and(|cells| cells.iter().all(|cell| cell.value == 0));
+                [a, b].iter().any(is_zero).then(|| self.miss_of(ty.scalar(), [0, 1]))
+            }
             _ => None,
         };
-        let sought = if wanted { Marks::TRUE } else { Marks::FALSE };
+        let sought = sought & (Marks::TELLING | if wanted { Marks::TRUE } else { Marks::FALSE });
         miss.into_iter().for_each(|miss| self.note_miss(inst, NearMiss { sought, ..miss }));
+    }
+
+    /// For a condition that the invocation has computed before, with the outcome `earlier`.
+    pub(super) fn note_repetition(&mut self, inst: Inst, earlier: bool) {
+        let sought = if earlier { Marks::TRUE_AGAIN } else { Marks::FALSE_AGAIN };
+        if !self.seen(inst).contains(sought) {
+            match self.near_miss(self.module.result(inst), earlier, DEPTH) {
+                Some(miss) => self.note_miss(inst, NearMiss { sought, ..miss }),
+                None => self.results.trace.marks[inst.index()] |= sought,
+            }
+        }
     }
 
     pub(super) fn note_trouble(&mut self) {
         let (inst, inputs, trace) = (self.current, self.world.read.len(), &mut self.results.trace);
         let progress = || trace.marks.iter().filter(|marks| !marks.is_empty()).count();
-        trace.trouble.get_or_insert_with(|| Trouble { inst, inputs, progress: progress() });
+        trace.trouble.get_or_insert_with(|| Trouble {
+            inst,
+            invocation: self.invocation.index,
+            inputs,
+            progress: progress(),
+        });
     }
 
     pub(super) fn note_case(&mut self, label: Id, ty: Numeric, operands: [u64; 2]) {
@@ -122,7 +150,7 @@ impl Interpreter<'_, '_> {
 
     fn note_miss(&mut self, inst: Inst, miss: NearMiss) {
         let nearest = self.results.trace.near_misses.entry(inst).or_insert(miss);
-        if miss.distance < nearest.distance {
+        if miss.distance < nearest.distance || miss.sought != nearest.sought {
             *nearest = miss;
         }
     }
@@ -130,7 +158,8 @@ impl Interpreter<'_, '_> {
     fn miss_of(&self, ty: Numeric, operands: [u64; 2]) -> NearMiss {
         // Between one and two, so that one comparison fewer is always nearer.
         let gap = (number(ty, operands[0]) - number(ty, operands[1])).abs().min(f64::MAX).ln_1p();
-        NearMiss { ty, operands, distance: 1.0 + gap / (1.0 + gap), inputs: self.world.read.len(), sought: Marks::RAN }
+        let (inputs, invocation) = (self.world.read.len(), self.invocation.index);
+        NearMiss { ty, operands, distance: 1.0 + gap / (1.0 + gap), inputs, invocation, sought: Marks::RAN }
     }
 
     /// The sum over the lanes in which two values are wrong, by themselves or by their comparison's result.

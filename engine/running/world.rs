@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recipe::hash;
+use super::recipe::{SPECIALISATION, hash};
 use super::stand_ins::StandIn;
 use super::{Binding, BufferKey, Place, Recipe, Source};
 use crate::spirv::numbers::{float_bits, float_value};
@@ -99,7 +99,8 @@ impl<'a> World<'a> {
 
     /// A device runs the defaults.
     pub fn specialises(&self) -> bool {
-        self.recipe.specialises && !self.conditions.is_for_device()
+        let is_constant = |place: &Place| matches!(&place.0, Source::Named(name) if **name == *SPECIALISATION);
+        (self.recipe.specialises || self.recipe.chosen.keys().any(is_constant)) && !self.conditions.is_for_device()
     }
 
     fn make_up(&self, place: &Place, ty: Numeric) -> u64 {

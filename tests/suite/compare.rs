@@ -160,6 +160,23 @@ fn the_search_gets_past_narrow_conditions() {
 }
 
 #[test]
+fn the_search_finds_rare_invocations_later_rounds_and_specialised_code() {
+    for (declaration, body) in [
+        ("layout(local_size_x = 1024) in;", "if (gl_LocalInvocationIndex == 700u && a == 4321) c = b + 5;"),
+        ("", "int sum = 0; for (int i = 70000; i < a; i += 9000) { c = b + sum; sum++; }"),
+        ("layout(constant_id = 0) const int mode = 0;", "c = 1; if (mode == 2718 && a > 500) c = b + 5;"),
+    ] {
+        let [first, second] = [body.into(), body.replace("b + ", "b - ")].map(|body| {
+            let source = format!(
+                "#version 450\nlayout(binding = 0) buffer Data {{ int a, b, c; }}; {declaration} void main() {{ {body} }}"
+            );
+            glslang(&source, "comp", "vulkan1.1", &[])
+        });
+        assert_eq!(compare(&first, &second, &[]).status, 1, "{body}");
+    }
+}
+
+#[test]
 fn integers_that_are_cast_to_floats_get_the_bits_of_floats() {
     let [first, second] = ["+", "-"].map(|sign| {
         compute(&format!("int kept = a; y = (x {sign} intBitsToFloat(kept) * intBitsToFloat(b) * intBitsToFloat(c));"))

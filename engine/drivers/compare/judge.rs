@@ -69,6 +69,10 @@ impl<'a> Trial<'a> {
         self.results[0].trapped.is_none() && !matches!(self.verdict, Verdict::PassedOver(_))
     }
 
+    pub fn is_fruitful(&self) -> bool {
+        self.is_clean() && !matches!(self.verdict, Verdict::Agrees(0))
+    }
+
     /// A whole workgroup has the last word. Where it has none, a scout that depends on no other invocation has it.
     pub fn or_scout(self, scout: Trial<'a>, cooperate: bool) -> Trial<'a> {
         let is_alike = scout.results[0].shape.size == scout.results[1].shape.size;

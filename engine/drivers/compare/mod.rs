@@ -105,7 +105,7 @@ impl Tally {
         self.agreement.runs += 1;
         self.agreement.values += values;
         for (marks, results) in self.marks.iter_mut().zip(&trial.results) {
-            search::merge(marks, &results.trace.marks);
+            search::merge(marks, results.trace.marks.iter().copied());
         }
     }
 }
@@ -138,6 +138,9 @@ impl Pair<'_> {
                 let whole = self.attempt(&recipe, &search, false)?;
                 search.learn(&recipe, &whole);
                 whole_steps += whole.results[0].steps;
+                if matches!(trial.verdict, Verdict::Differs(_)) {
+                    search.suspect(&recipe, &whole);
+                }
                 (trial, counts) = (whole.or_scout(trial, cooperate), true);
             }
             if let Some(device) = device {

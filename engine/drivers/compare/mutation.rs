@@ -21,6 +21,8 @@ pub struct Sample {
     inputs: Vec<Input>,
     /// Its run was defined throughout.
     pub is_clean: bool,
+    /// It also had output.
+    pub is_fruitful: bool,
     pub trouble: Option<Trouble>,
     /// For each module.
     readers: [Vec<(Inst, Place)>; 2],
@@ -28,11 +30,14 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(recipe: &Recipe, trial: &Trial) -> Sample {
+        let trace = &trial.results[0].trace;
+        let focus = trace.trouble.filter(|_| !trial.is_clean()).map_or(trace.pioneer, |it| it.invocation);
         Sample {
-            recipe: recipe.clone(),
+            recipe: recipe.with_scout(focus),
             inputs: trial.world.read.iter().take(MOST_INPUTS).cloned().collect(),
             is_clean: trial.is_clean(),
-            trouble: trial.results[0].trace.trouble,
+            is_fruitful: trial.is_fruitful(),
+            trouble: trace.trouble,
             readers: trial.results.each_ref().map(|results| results.trace.readers.clone()),
         }
     }
@@ -180,7 +185,7 @@ impl<'a> Mutator<'a> {
             (..7, Some(input)) => (input, self.other(input, rng)),
             _ => return self.change(sample, |rng| pick(&causes, |_| true, rng), rng),
         };
-        let mut recipe = sample.recipe.clone();
+        let mut recipe = sample.recipe.with_scout(miss.invocation);
         recipe.chosen.insert(input.place.clone(), bits);
         recipe
     }

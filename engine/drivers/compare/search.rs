@@ -16,7 +16,7 @@ use crate::running::{Marks, NearMiss, Recipe, Stop, Trace, Trouble};
 const PATIENCE: [usize; 3] = [3, 12, 48];
 const MOST_TRIALS: usize = 96;
 /// The steps that an invocation may always take. Most that take more have been given a huge count by chance.
-const LEAST_ALLOWANCE: u64 = 20_000;
+const LEAST_ALLOWANCE: u64 = 5_000;
 
 struct Goal {
     site: Site,
@@ -42,7 +42,7 @@ pub struct Search<'a> {
     trials: usize,
     last_discovery: usize,
     steps: u64,
-    /// The most steps of an invocation that ended, and the number of runs that didn't end.
+    /// The most steps of an invocation in a sample that ended, and the number of runs that didn't end.
     longest: u64,
     timeouts: u32,
     /// Among whole workgroups, and among scouts.
@@ -50,8 +50,8 @@ pub struct Search<'a> {
 }
 
 /// Tells whether that added anything.
-pub fn merge(all: &mut [Marks], more: &[Marks]) -> bool {
-    all.iter_mut().zip(more).fold(false, |is_new, (all, &more)| is_new | (std::mem::replace(all, *all | more) != *all))
+pub fn merge(all: &mut [Marks], more: impl Iterator<Item = Marks>) -> bool {
+    all.iter_mut().zip(more).fold(false, |is_new, (all, more)| is_new | (std::mem::replace(all, *all | more) != *all))
 }
 
 impl<'a> Search<'a> {
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
     /// that is just long gets to its end.
     pub fn allowance(&self) -> u64 {
         let doublings = if self.longest == 0 { self.timeouts } else { (self.timeouts + 1).trailing_zeros() };
-        self.longest.saturating_mul(4).max(LEAST_ALLOWANCE).saturating_mul(1 << doublings.min(40))
+        self.longest.saturating_mul(2).max(LEAST_ALLOWANCE).saturating_mul(1 << doublings.min(40))
     }
 
     /// `None` when it is time to stop.
@@ -110,9 +110,11 @@ impl<'a> Search<'a> {
         self.trials += 1;
         let mut any_goal = || rng.choice(self.goals.iter()).map(|(&key, goal)| (goal.tries, key));
         let goal = any_goal().min(any_goal()).and_then(|(_, key)| self.goals.get_mut(&key));
-        // Later samples get further.
-        let any_sample =
-            |rng: &mut Rng| &self.samples[rng.usize(..self.samples.len()).max(rng.usize(..self.samples.len()))];
+        // The best of a few: one with output is a better start than one without, and later ones get further.
+        let any_sample = |rng: &mut Rng| {
+            let entrants = [(); 3].map(|()| rng.usize(..self.samples.len()));
+            &self.samples[entrants.into_iter().max_by_key(|&it| (self.samples[it].is_fruitful, it)).unwrap_or(0)]
+        };
         Some(match (rng.u8(..16), goal) {
             _ if is_early || self.samples.is_empty() => fresh,
             (0, _) => fresh,
@@ -143,21 +145,24 @@ impl<'a> Search<'a> {
         let first = &trial.results[0];
         self.steps = self.steps.saturating_add(first.steps.max(trial.results[1].steps));
         self.has_passed_over[usize::from(trial.is_scout)] |= first.stopped.is_some();
-        match first.stopped {
-            None => self.longest = self.longest.max(first.most_steps),
-            Some((Stop::StepLimit, _)) => self.timeouts += 1,
-            Some(_) => {}
-        }
+        let is_endless = matches!(first.stopped, Some((Stop::StepLimit, _)));
+        self.timeouts += u32::from(is_endless);
         let is_clean = trial.is_clean();
         let mut sample = None;
         let mut sample = || sample.get_or_insert_with(|| Rc::new(Sample::new(recipe, trial))).clone();
         let (mut reaches_more, mut knows_more) = (false, false);
         for (side, Trace { marks, near_misses, .. }) in trial.results.iter().map(|it| &it.trace).enumerate() {
-            reaches_more |= merge(&mut self.reached[side], marks);
-            knows_more |= is_clean && merge(&mut self.known[side], marks);
-            for (inst, &miss) in near_misses {
+            reaches_more |= merge(&mut self.reached[side], marks.iter().copied());
+            // A number tells nothing in a run that has no output.
+            let shown = if trial.is_fruitful() { Marks::all() } else { !Marks::TELLING };
+            knows_more |= is_clean && merge(&mut self.known[side], marks.iter().map(|&marks| marks & shown));
+            for (inst, &miss) in near_misses.iter().filter(|_| !is_endless) {
                 // A tie is taken too, so that the search can drift where the distance is flat.
-                let is_better = |goal: &Goal| (!is_clean, miss.distance) <= (!goal.sample.is_clean, goal.miss.distance);
+                let is_better = |goal: &Goal| {
+                    miss.sought != goal.miss.sought
+                        || (!is_clean, miss.distance, !trial.is_fruitful())
+                            <= (!goal.sample.is_clean, goal.miss.distance, !goal.sample.is_fruitful)
+                };
                 let goal = self.goals.get(&(side, inst.index()));
                 if goal.is_none_or(is_better) {
                     let tries = goal.map_or(0, |goal| goal.tries);
@@ -171,10 +176,11 @@ impl<'a> Search<'a> {
         let is_further = progress(first.trace.trouble) >= self.broken.as_ref().and_then(|it| progress(it.trouble));
         if knows_more {
             self.broken = None;
-        } else if is_further && first.trace.marks.iter().zip(&self.known[0]).any(is_unknown) {
+        } else if !is_endless && is_further && first.trace.marks.iter().zip(&self.known[0]).any(is_unknown) {
             self.broken = Some(sample());
         }
         if reaches_more || knows_more {
+            self.longest = self.longest.max(if first.stopped.is_none() { first.most_steps } else { 0 });
             self.samples.push(sample());
             self.last_discovery = self.trials;
             self.goals.retain(|&(side, index), goal| !self.known[side][index].contains(goal.miss.sought));
