@@ -89,6 +89,7 @@ fn what_is_never_defined_or_not_supported_is_never_the_same() {
     let kernel = assemble(&std::fs::read(project("tests/cases/kernel-with-a-signed-type.spvasm")).unwrap(), "spv1.0");
     for (module, reason) in [
         (compute("c = a / (b - b);"), "writes only undefined values"),
+        (compute("int unset; if (a < 5) { if (unset > 0) c = 1; } c = a / (b - b);"), "writes only undefined values"),
         (compute("int unset; if (unset > 0) c = 1;"), "branches on an undefined value"),
         (compute("while (a == a) c++;"), "step limit"),
         (kernel, "doesn't support"),
@@ -96,6 +97,15 @@ fn what_is_never_defined_or_not_supported_is_never_the_same() {
         let run = compare(&module, &module, &["--max-steps", "1000"]);
         assert!(run.status == 2 && run.stderr.contains(reason) && run.stdout.is_empty(), "{reason}: {}", run.stderr);
     }
+}
+
+#[test]
+fn a_slow_module_is_the_same_but_an_endless_one_differs() {
+    let [quick, slow, endless] = ["false", "i < 500", "true"]
+        .map(|goes_on| compute(&format!("for (int i = 0; {goes_on}; i++) {{}} c = a + b;")));
+    assert_eq!(compare(&quick, &slow, &["--max-steps", "100"]).ok().err(), None);
+    let run = compare(&quick, &endless, &["--max-steps", "100"]);
+    assert!(run.status == 1 && run.text().contains("reaches the step limit"), "{}", run.text());
 }
 
 #[test]

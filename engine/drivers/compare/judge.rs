@@ -15,6 +15,8 @@ use crate::spirv::{Class, Constant, Numeric, Op, disassemble};
 /// The second module may take this many times the steps that the first may, or that many times those that it took.
 const LEEWAY: u64 = 8;
 const SLOWDOWN: u64 = 128;
+/// An invocation that takes this many times the steps of the first module's longest counts as endless.
+const ENDLESS: u64 = 4096;
 /// How many other sets of made-up functions a difference must outlast.
 const SALTS: u64 = 6;
 /// The same for other roundings, of each module in turn, under a tolerance.
@@ -101,14 +103,9 @@ impl Pair<'_> {
         format!("{stop}, at `{}`", disassemble::instruction(module, inst, &Names::friendly(module)))
     }
 
-    pub(super) fn attempt<'w>(
-        &'w self,
-        recipe: &'w Recipe,
-        search: &Search,
-        is_scout: bool,
-    ) -> Result<Trial<'w>, Comparison> {
-        let mut world = World::new(recipe, self.conditions);
-        let manner = Manner {
+    /// That of the first module.
+    fn manner<'s>(&self, search: &'s Search, is_scout: bool) -> Manner<'s> {
+        Manner {
             is_reference: true,
             is_scout,
             watches_races: self.conditions.is_for_device(),
@@ -118,7 +115,16 @@ impl Pair<'_> {
             step_limit: self.settings.step_limit,
             invocation_step_limit: search.allowance(),
             known: search.known(0),
-        };
+        }
+    }
+
+    pub(super) fn attempt<'w>(
+        &'w self,
+        recipe: &'w Recipe,
+        search: &Search,
+        is_scout: bool,
+    ) -> Result<Trial<'w>, Comparison> {
+        let (mut world, manner) = (World::new(recipe, self.conditions), self.manner(search, is_scout));
         let first = run(&self.shaders[0], self.entries[0], &mut world, manner);
         if let Some(stopped) = first.stopped {
             // Saying why takes long, and only the first reason is ever shown.
@@ -132,19 +138,36 @@ impl Pair<'_> {
             });
         }
         let usual_limit = if is_scout { search.allowance() } else { self.settings.step_limit };
-        let other_manner = Manner {
-            is_reference: false,
-            watches_races: false,
-            step_limit: usual_limit.saturating_mul(LEEWAY).max(first.steps.saturating_mul(SLOWDOWN)),
-            invocation_step_limit: u64::MAX,
-            known: search.known(1),
-            ..manner
-        };
+        let step_limit = usual_limit.saturating_mul(LEEWAY).max(first.steps.saturating_mul(SLOWDOWN));
+        let limits = Manner { step_limit, invocation_step_limit: u64::MAX, known: search.known(1), ..manner };
+        self.follow(world, first, [manner, limits])
+    }
+
+    /// Runs the second module again for longer if it reached its step limit, since it may only be slow.
+    pub(super) fn wait_for_second<'w>(&self, trial: Trial<'w>, search: &mut Search) -> Result<Trial<'w>, Comparison> {
+        let [first, second] = &trial.results;
+        let invocation_step_limit = first.most_steps.saturating_mul(ENDLESS);
+        let is_cut_short = second.trapped.is_none() && matches!(second.stopped, Some((Stop::StepLimit, _)));
+        if !is_cut_short || second.most_steps > invocation_step_limit {
+            return Ok(trial);
+        }
+        let Trial { world, results: [first, _], is_scout, .. } = trial;
+        let manner = Manner { invocation_step_limit: u64::MAX, ..self.manner(search, is_scout) };
+        let step_limit = self.settings.step_limit.saturating_mul(SLOWDOWN);
+        let limits = Manner { step_limit, invocation_step_limit, known: search.known(1), ..manner };
+        let trial = self.follow(world, first, [manner, limits])?;
+        search.learn(trial.world.recipe, &trial);
+        Ok(trial)
+    }
+
+    /// Runs the second module on the inputs of the first.
+    fn follow<'w>(&self, mut world: World<'w>, first: Results, manners: [Manner; 2]) -> Result<Trial<'w>, Comparison> {
+        let [manner, other_manner] = [manners[0], Manner { is_reference: false, watches_races: false, ..manners[1] }];
         let second = run(&self.shaders[1], self.entries[1], &mut world, other_manner);
         second.stopped.map_or(Ok(()), |stopped| self.endure(1, stopped, &world))?;
         let results = [first, second];
         let verdict = self.verdict(&results, &mut world, [manner, other_manner]);
-        Ok(Trial { world, results, verdict, is_scout })
+        Ok(Trial { world, results, verdict, is_scout: manner.is_scout })
     }
 
     /// Whether the comparison can go on after a run has stopped.

@@ -143,6 +143,9 @@ impl Pair<'_> {
                 }
                 (trial, counts) = (whole.or_scout(trial, cooperate), true);
             }
+            if counts && matches!(trial.verdict, Verdict::Differs(_)) {
+                trial = self.wait_for_second(trial, &mut search)?;
+            }
             if let Some(device) = device {
                 // A dispatch takes long, so the device gets only the inputs that add something.
                 counts = is_new || tally.agreement.runs - known_runs < settings.runs;
@@ -159,7 +162,10 @@ impl Pair<'_> {
                     search.suspect(&recipe, &trial);
                 }
                 Verdict::Agrees(values) if counts => tally.add(&trial, values),
-                Verdict::PassedOver(why) if counts => _ = obstacle.get_or_insert(why),
+                // A run that got to its end says more than one that chance inputs stopped.
+                Verdict::PassedOver(why) if counts && (obstacle.is_none() || trial.results[0].stopped.is_none()) => {
+                    obstacle = Some(why);
+                }
                 _ => {}
             }
         }
