@@ -104,13 +104,13 @@ impl Interpreter<'_, '_> {
         };
         self.results.trace.marks[inst.index()] |= marks;
         let wanted = !(seen | marks).contains(Marks::TRUE);
-        let miss = match module.operands(inst) {
+        let miss = match *module.operands(inst) {
             _ if (seen | marks).contains(sought) => None,
             _ if ty.class == Class::Bool => self.near_miss(id, wanted, DEPTH),
             // A bound that always holds a value back hides its faults.
-            &[first, ..] if chooses && wanted => self.between([first, id], |lanes| lanes[0] != lanes[1], None),
+            [first, ..] if chooses && wanted => self.between([first, id], |lanes| lanes[0] != lanes[1], None),
             // Arithmetic that tells nothing mostly has an operand that is zero.
-            &[a, b] if !chooses && module.op(inst).is_pure() && module.op(inst) != CompositeExtract => {
+            [a, b] if !chooses && module.op(inst).is_pure() && module.op(inst) != CompositeExtract => {
                 let is_zero = |&id: &Id| self.peek(id).is_some_and(|cells| cells.iter().all(|cell| cell.value == 0));
                 [a, b].iter().any(is_zero).then(|| self.miss_of(ty.scalar(), [0, 1]))
             }
