@@ -1,18 +1,18 @@
 //! Text as people save it, and the "did you mean" of error messages.
 
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 /// Bytes that are not UTF-8 are kept as these private-use characters, so that strings in assembly lose nothing.
 const RAW_BYTES: u32 = 0x10_ff00;
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark. In a text with no line feed, carriage returns become those.
 pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => from_utf8(rest),
-    };
+    let mut utf8 = Vec::with_capacity(bytes.len());
+    let mut reader = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    reader.read_to_end(&mut utf8).expect("memory can be read");
+    let text = from_utf8(&utf8);
     if text.contains('\n') { text } else { text.replace('\r', "\n") }
 }
 

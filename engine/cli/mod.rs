@@ -30,13 +30,14 @@ mod test;
 mod validator;
 pub(crate) mod vulkan;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use clap::Parser;
 use indicatif::ProgressBar;
 use miette::{IntoDiagnostic, Result, miette};
-use rayon::prelude::*;
 
 use self::arguments::{Arguments, Command};
 use self::console::Console;
@@ -104,8 +105,17 @@ fn in_parallel<I: Sync, T: Send>(
     if items.len() < 2 || threads == Some(1) {
         return Ok(items.iter().map(job).collect());
     }
-    let threads = threads.map_or(0, |threads| threads.min(items.len()));
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().into_diagnostic()?;
-    Ok(pool.install(|| items.par_iter().with_max_len(1).map(job).collect()))
+    let threads = threads.filter(|&threads| threads > 0).or(thread::available_parallelism().ok().map(usize::from));
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(claimed.map_while(|index| Some((index, job(items.get(index)?)))))
+    };
+    let mut results = thread::scope(|scope| -> Result<Vec<_>> {
+        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).into_diagnostic();
+        let workers: Vec<_> = (0..threads.unwrap_or(1).min(items.len())).map(spawn).collect::<Result<_>>()?;
+        Ok(workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect())
+    })?;
+    results.sort_unstable_by_key(|&(index, _)| index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
 }

@@ -1,10 +1,10 @@
-//! Look-up tables for every instruction and enumerant, which `engine/build` makes from `grammar/spirv.txt`.
+//! Look-up tables for every instruction and enumerant, which are generated from `grammar/spirv.txt`.
 
 use std::fmt;
 
 use super::opcodes::{Effect, Row, Section, Traits};
 
-include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
+include!("../../grammar/tables.rs");
 
 pub struct Instruction {
     /// `OpIAdd`, or `GLSL.Pow` for an extended instruction.
@@ -80,6 +80,14 @@ struct KindInfo {
     enumerants: &'static [Enumerant],
 }
 
+const fn needs(
+    capabilities: &'static [u32],
+    extensions: &'static [&'static str],
+    minor_versions: std::ops::RangeInclusive<u8>,
+) -> Requirements {
+    Requirements { capabilities, extensions, since: *minor_versions.start(), until: *minor_versions.end() }
+}
+
 const UNKNOWN: Instruction = Instruction {
     name: "OpUnknown",
     number: 0,
@@ -92,7 +100,7 @@ const UNKNOWN: Instruction = Instruction {
     head: 1,
     row: Row::UNKNOWN,
     required: 0,
-    requirements: Requirements { capabilities: &[], extensions: &[], since: 0, until: u8::MAX },
+    requirements: needs(&[], &[], 0..=u8::MAX),
 };
 
 impl Op {
@@ -173,6 +181,18 @@ impl Set {
 }
 
 impl Kind {
+    const fn one(self) -> Operand {
+        Operand { kind: self, count: Count::One }
+    }
+
+    const fn optional(self) -> Operand {
+        Operand { kind: self, count: Count::ZeroOrOne }
+    }
+
+    const fn many(self) -> Operand {
+        Operand { kind: self, count: Count::ZeroOrMore }
+    }
+
     pub fn is_id(self) -> bool {
         matches!(self, Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics)
     }

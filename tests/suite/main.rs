@@ -31,6 +31,7 @@ mod shrink;
 mod sizes;
 mod subgroups;
 mod support;
+mod tables;
 #[expect(dead_code, reason = "only `compare` asks what the device can do")]
 #[path = "../../engine/cli/vulkan/mod.rs"]
 mod vulkan;

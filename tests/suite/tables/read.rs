@@ -30,7 +30,7 @@ pub struct Entry {
 
 pub struct Operand {
     pub kind: String,
-    /// A variant of `Count`.
+    /// The method of `Kind` that makes such an operand.
     pub count: &'static str,
 }
 
@@ -96,9 +96,9 @@ impl Entry {
                 _ if let Some(version) = word.strip_prefix("until:") => entry.until = minor(version),
                 _ if let Some(capability) = word.strip_prefix('+') => entry.capabilities.push(capability.into()),
                 _ if word.starts_with("SPV_") => entry.extensions.push(word.into()),
-                _ if word.ends_with('?') => entry.operands.push(operand("ZeroOrOne")),
-                _ if word.ends_with('*') => entry.operands.push(operand("ZeroOrMore")),
-                _ => entry.operands.push(operand("One")),
+                _ if word.ends_with('?') => entry.operands.push(operand("optional")),
+                _ if word.ends_with('*') => entry.operands.push(operand("many")),
+                _ => entry.operands.push(operand("one")),
             }
         }
         entry
@@ -110,9 +110,8 @@ impl Entry {
             *name = format!("{}.{name}", set.prefix);
         }
         // A later revision of a non-semantic set may add operands, which are ids like all its others.
-        if set.import.starts_with("NonSemantic.") && self.operands.last().is_none_or(|last| last.count != "ZeroOrMore")
-        {
-            self.operands.push(Operand { kind: "IdRef".into(), count: "ZeroOrMore" });
+        if set.import.starts_with("NonSemantic.") && self.operands.last().is_none_or(|last| last.count != "many") {
+            self.operands.push(Operand { kind: "IdRef".into(), count: "many" });
         }
         self
     }

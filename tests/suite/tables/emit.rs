@@ -1,6 +1,6 @@
 //! Writes the grammar as the Rust tables that `engine/spirv/grammar.rs` includes.
 
-use crate::tables::{Entry, Grammar, Operand, Row};
+use super::read::{Entry, Grammar, Operand, Row};
 
 /// The operand kinds that have no enumerants.
 const PLAIN_KINDS: [&str; 12] = [
@@ -19,11 +19,17 @@ const PLAIN_KINDS: [&str; 12] = [
 ];
 
 pub fn tables(grammar: &Grammar) -> String {
-    [instructions(grammar), sets(grammar), kinds(grammar)].join("\n")
+    let header = "// Generated from spirv.txt and opcodes.txt by `UPDATE_EXPECT=1 scripts/test look_up_tables`.".into();
+    [header, instructions(grammar), sets(grammar), kinds(grammar), String::new()].join("\n")
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(show).collect::<Vec<_>>().join(",\n")
+    items.into_iter().map(show).collect::<Vec<_>>().join(", ")
+}
+
+/// The same with a line for each item.
+fn lines<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(show).map(|item| format!("\n{item}")).collect::<Vec<_>>().join(",")
 }
 
 fn variant(instruction: &Entry) -> String {
@@ -39,9 +45,7 @@ fn requirements(grammar: &Grammar, entry: &Entry) -> String {
     let capabilities = list(&entry.capabilities, |name| {
         all.iter().find(|it| spellings(it).any(|own| own == name)).expect("a known capability").number.to_string()
     });
-    format!(
-        "Requirements {{ capabilities: &[{capabilities}], extensions: &{extensions:?}, since: {since}, until: {until} }}"
-    )
+    format!("needs(&[{capabilities}], &{extensions:?}, {since}..={until})")
 }
 
 /// The operands after the result type and the result.
@@ -50,7 +54,7 @@ fn written(entry: &Entry) -> impl Iterator<Item = &Operand> + Clone {
 }
 
 fn operands(entry: &Entry) -> String {
-    list(written(entry), |Operand { kind, count }| format!("Operand {{ kind: Kind::{kind}, count: Count::{count} }}"))
+    list(written(entry), |Operand { kind, count }| format!("Kind::{kind}.{count}()"))
 }
 
 fn row(row: &Option<Row>) -> String {
@@ -78,14 +82,14 @@ fn by_number(instructions: &[Entry], set: Option<usize>) -> String {
 
 fn instructions(grammar: &Grammar) -> String {
     let all = &grammar.instructions;
-    let rows = list(all, |it| {
+    let rows = lines(all, |it| {
         let has = |kind: &str| it.set.is_some() || it.operands.iter().any(|operand| operand.kind == kind);
         let is_id = |operand: &&Operand| operand.kind.starts_with("Id") || operand.kind == "PairIdRefIdRef";
         let ends_in_numbers = written(it).skip_while(is_id).map(|it| it.kind.as_str()).eq(["LiteralInteger"]);
         let (has_type, has_result) = (has("IdResultType"), has("IdResult"));
         let head = 1 + u8::from(has_type) + u8::from(has_result) + 2 * u8::from(it.set.is_some());
         let ids = written(it).take_while(is_id);
-        let leading_ids: usize = ids.map(|it| if it.count == "ZeroOrMore" { 1 << 16 } else { 1 }).sum();
+        let leading_ids: usize = ids.map(|it| if it.count == "many" { 1 << 16 } else { 1 }).sum();
         format!(
             "Instruction {{ name: {:?}, number: {}, set: {:?}, has_type: {has_type}, has_result: {has_result}, \
              head: {head}, row: {}, operands: &[{}], leading_ids: {leading_ids}, \
@@ -95,7 +99,7 @@ fn instructions(grammar: &Grammar) -> String {
             it.set,
             row(&it.row),
             operands(it),
-            written(it).filter(|it| it.count == "One").count(),
+            written(it).filter(|it| it.count == "one").count(),
             requirements(grammar, it),
         )
     });
@@ -103,22 +107,22 @@ fn instructions(grammar: &Grammar) -> String {
     names.sort();
     format!(
         "/// A core or extended instruction.
-         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-         #[allow(non_camel_case_types, clippy::upper_case_acronyms, clippy::enum_variant_names)]
-         pub enum Op {{ {}, Unknown }}
-         static INSTRUCTIONS: [Instruction; Op::COUNT] = [{rows}, UNKNOWN];
-         static EACH_OP: [Op; Op::COUNT] = [{}, Op::Unknown];
-         static BY_OPCODE: &[Op] = &[{}];
-         static BY_NAME: &[(&str, Op)] = &[{}];",
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(non_camel_case_types, clippy::upper_case_acronyms, clippy::enum_variant_names)]
+pub enum Op {{ {}, Unknown }}
+static INSTRUCTIONS: [Instruction; Op::COUNT] = [{rows}, UNKNOWN];
+static EACH_OP: [Op; Op::COUNT] = [{}, Op::Unknown];
+static BY_OPCODE: &[Op] = &[{}];
+static BY_NAME: &[(&str, Op)] = &[{}];",
         list(all, variant),
         list(all, |it| format!("Op::{}", variant(it))),
         by_number(all, None),
-        list(names, |(name, variant)| format!("({name:?}, Op::{variant})")),
+        lines(names, |(name, variant)| format!("({name:?}, Op::{variant})")),
     )
 }
 
 fn sets(grammar: &Grammar) -> String {
-    let rows = list(grammar.sets.iter().enumerate(), |(index, set)| {
+    let rows = lines(grammar.sets.iter().enumerate(), |(index, set)| {
         let (import, stem) = (set.import.replace('*', ""), set.import.split_once('*').map(|(stem, _)| stem));
         let (prefix, table) = (&set.prefix, by_number(&grammar.instructions, Some(index)));
         format!("Set {{ import: {import:?}, stem: {stem:?}, prefix: {prefix:?}, by_number: &[{table}] }}")
@@ -129,8 +133,8 @@ fn sets(grammar: &Grammar) -> String {
 fn kinds(grammar: &Grammar) -> String {
     let enumerated = grammar.kinds.iter().map(|kind| kind.name.as_str());
     let plain = list(PLAIN_KINDS, |_| "KindInfo { is_mask: false, enumerants: &[] }".into());
-    let rows = list(&grammar.kinds, |kind| {
-        let enumerants = list(&kind.enumerants, |it| {
+    let rows = lines(&grammar.kinds, |kind| {
+        let enumerants = lines(&kind.enumerants, |it| {
             let (name, value, parameters, needs) = (&it.name, it.number, operands(it), requirements(grammar, it));
             format!(
                 "Enumerant {{ name: {name:?}, value: {value}, parameters: &[{parameters}], requirements: {needs} }}"
@@ -147,14 +151,14 @@ fn kinds(grammar: &Grammar) -> String {
     words.sort();
     format!(
         "/// What an operand is.
-         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-         #[allow(clippy::enum_variant_names)]
-         pub enum Kind {{ {} }}
-         static KINDS: &[KindInfo] = &[{plain}, {rows}];
-         static EACH_KIND: &[Kind] = &[{}];
-         static WORDS: &[Word] = &[{}];",
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(clippy::enum_variant_names)]
+pub enum Kind {{ {} }}
+static KINDS: &[KindInfo] = &[{plain}, {rows}];
+static EACH_KIND: &[Kind] = &[{}];
+static WORDS: &[Word] = &[{}];",
         list(PLAIN_KINDS.into_iter().chain(enumerated.clone()), String::from),
         list(PLAIN_KINDS.into_iter().chain(enumerated), |name| format!("Kind::{name}")),
-        list(words, |(name, _, kind, value)| format!("Word {{ name: {name:?}, kind: Kind::{kind}, value: {value} }}")),
+        lines(words, |(name, _, kind, value)| format!("Word {{ name: {name:?}, kind: Kind::{kind}, value: {value} }}")),
     )
 }
