@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use crate::drivers::fuzz::log::Log;
 use crate::drivers::fuzz::replay::Replayer;
 use crate::drivers::{STACK_BYTES, Selection, apply, load};
+use crate::execution::Db;
 use crate::language::options::Options;
 use crate::language::{self, Program, Purpose, Source, bundled};
-use crate::matching::View;
 use crate::spirv::{Module, binary, disassemble};
 use crate::text;
 
@@ -21,9 +21,9 @@ fn example() -> Module {
 }
 
 fn rewrite(selection: &Selection, module: Module) {
-    if let Ok(applied) = apply::apply(selection, View::new(module, None), 0, false) {
-        binary::to_bytes(&applied.view.module);
-        disassemble::disassemble(&applied.view.module);
+    if let Ok(applied) = apply::apply(selection, Db::new(module, None), 0, false) {
+        binary::to_bytes(&applied.db.module);
+        disassemble::disassemble(&applied.db.module);
     }
 }
 

@@ -3,23 +3,26 @@
 // The layers hold what only the program asks of them, too.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod analysis;
 #[cfg(feature = "cli")]
 mod cli;
 mod drivers;
-mod editing;
+
 mod egraph;
+mod execution;
 mod files;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
 mod language;
 mod library;
-mod matching;
+
 mod proving;
 mod running;
 mod semantics;
 mod spirv;
 mod text;
+mod transform;
 #[cfg(all(test, feature = "cli"))]
 mod witness_tests;
 

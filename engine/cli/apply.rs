@@ -10,21 +10,20 @@ use serde_json::json;
 use super::arguments::{Apply, Common};
 use super::changes::Changes;
 use super::console::{self, Console, Stream};
-use super::findings::Cause;
+use super::findings::{self, Cause};
 use super::outputs::{self, Old, Outputs};
 use super::summary::{self, Outcome, Size, Summary};
 use super::validator::Validator;
-use super::{Status, depfile, findings, guarded, in_parallel, inputs, rules};
+use super::{Status, depfile, guarded, in_parallel, inputs, rules};
+use crate::analysis::Db;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
 use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
-use crate::drivers::misses;
-use crate::drivers::{Failure, Selection};
+use crate::drivers::{Failure, Selection, misses};
 use crate::files;
 use crate::language::options::{COSTS, FAST_MATH};
 use crate::language::{Program, Purpose, Source, bundled};
-use crate::matching::View;
 use crate::text::counted;
 
 /// Finding the rule behind a finding takes several runs, so it is done for only this many.
@@ -141,24 +140,20 @@ impl Job<'_> {
 fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     let Job { selection, outputs, common, .. } = *job;
     let (input, name) = (inputs::read_module(file, common.target_env)?, &outcome.input.clone());
-    let original = || -> Result<View> { Ok(View::new(input.stored.load()?, common.target_env)) };
+    let original = || -> Result<Db> { Ok(Db::new(input.stored.load()?, common.target_env)) };
     let module = input.module;
     outcome.before = Size::of(&module);
-    let applied = apply(
-        selection,
-        View::new(module, common.target_env),
-        common.seed,
-        job.arguments.diff || job.arguments.explain,
-    );
+    let applied =
+        apply(selection, Db::new(module, common.target_env), common.seed, job.arguments.diff || job.arguments.explain);
     if applied.as_ref().is_err_and(Failure::is_refusal) {
         outcome.status = Status::No;
     }
     let applied = applied.map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
-    let module = &applied.view.module;
+    let module = &applied.db.module;
     outcome.after = Size::of(module);
     if !applied.findings.is_empty() {
         let causes = causes(job, &original()?, &applied)?;
-        outcome.findings = findings::show(&applied.findings, &causes, selection, &applied.view, name);
+        outcome.findings = findings::show(&applied.findings, &causes, selection, &applied.db, name);
     }
     if let Some(journal) = &applied.tally.journal {
         tell_of(job, journal, &original()?, &applied, outcome);
@@ -200,8 +195,8 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
 }
 
 /// Adds what `--diff` and `--explain` ask for.
-fn tell_of(job: &Job, journal: &Journal, input: &View, applied: &Applied, outcome: &mut Outcome) {
-    let changes = Changes::new(job.selection.program, journal, [&input.module, &applied.view.module]);
+fn tell_of(job: &Job, journal: &Journal, input: &Db, applied: &Applied, outcome: &mut Outcome) {
+    let changes = Changes::new(job.selection.program, journal, [&input.module, &applied.db.module]);
     if job.arguments.explain {
         outcome.told += &changes.story(&outcome.input);
         outcome.details.push(("rewrites", changes.story_to_json()));
@@ -230,7 +225,7 @@ fn tell_of(job: &Job, journal: &Journal, input: &View, applied: &Applied, outcom
 fn invalidity(
     job: &Job,
     validator: &Validator,
-    input: &View,
+    input: &Db,
     applied: &Applied,
     mut complaint: String,
 ) -> Result<Report> {
@@ -239,7 +234,7 @@ fn invalidity(
         return Ok(miette!(help = format!("{old}\n{advice}"), "the input is invalid already"));
     }
     let is_invalid =
-        |view: &View| -> Result<bool> { Ok(validator.complaint(&view.module)?.map(|it| complaint = it).is_some()) };
+        |db: &Db| -> Result<bool> { Ok(validator.complaint(&db.module)?.map(|it| complaint = it).is_some()) };
     let event = blame(job.selection, input, job.common.seed, applied.tally.rewrites, is_invalid)?;
     let program = job.selection.program;
     Ok(match event.and_then(|event| event.problem(program, "makes a valid module invalid")) {
@@ -249,13 +244,13 @@ fn invalidity(
 }
 
 /// For each finding on a result: whether the input had it, or else which rewrite brought it.
-fn causes(job: &Job, input: &View, applied: &Applied) -> Result<Vec<Cause>> {
+fn causes(job: &Job, input: &Db, applied: &Applied) -> Result<Vec<Cause>> {
     let (selection, mut searches) = (job.selection, 0..MOST_BLAMED);
     let cause = |finding: &Finding| {
         if recurs(selection, input, finding) {
             return Ok(Cause::Input);
         }
-        let has_it = |view: &View| -> Result<bool> { Ok(recurs(selection, view, finding)) };
+        let has_it = |db: &Db| -> Result<bool> { Ok(recurs(selection, db, finding)) };
         let event = searches.next().map(|_| blame(selection, input, job.common.seed, applied.tally.rewrites, has_it));
         let rules = event.transpose()?.flatten().into_iter().flat_map(|event| event.rules);
         Ok(Cause::Rules(rules.map(|rule| selection.program.rules[rule].name.clone()).collect()))

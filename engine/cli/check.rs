@@ -9,9 +9,9 @@ use super::arguments::{Check, Common};
 use super::console::{self, Console};
 use super::findings::{self, Shown};
 use super::{Status, guarded, in_parallel, inputs, rules};
+use crate::analysis::Db;
 use crate::drivers::{Selection, check};
 use crate::language::{Purpose, Severity, Stage};
-use crate::matching::View;
 use crate::text::counted;
 
 pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Status> {
@@ -56,10 +56,10 @@ pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Stat
 
 /// With the number of errors.
 fn examine(file: &Path, selection: &Selection, common: &Common) -> Result<(Shown, usize)> {
-    let (view, name) =
-        (View::new(inputs::read_module(file, common.target_env)?.module, common.target_env), inputs::display(file));
-    let found = check::run(selection, &view, &[Some(Stage::First), None])
+    let (db, name) =
+        (Db::new(inputs::read_module(file, common.target_env)?.module, common.target_env), inputs::display(file));
+    let found = check::run(selection, &db, &[Some(Stage::First), None])
         .map_err(|failure| Report::new(failure).wrap_err(format!("can't check `{name}`")))?;
     let errors = found.iter().filter(|finding| finding.severity == Severity::Error).count();
-    Ok((findings::show(&found, &[], selection, &view, &name), errors))
+    Ok((findings::show(&found, &[], selection, &db, &name), errors))
 }

@@ -9,8 +9,8 @@ use super::arguments::{Common, Find};
 use super::console::{self, Console};
 use super::listing::{Listing, printable};
 use super::{Status, guarded, in_parallel, inputs, rules};
+use crate::analysis::Db;
 use crate::drivers::{Selection, find};
-use crate::matching::View;
 use crate::spirv::names::Names;
 use crate::text::counted;
 
@@ -56,15 +56,15 @@ pub fn run(arguments: &Find, common: &Common, console: &Console) -> Result<Statu
 }
 
 fn search(file: &Path, selection: &Selection, common: &Common, is_counting: bool) -> Result<Found> {
-    let (view, name) =
-        (View::new(inputs::read_module(file, common.target_env)?.module, common.target_env), inputs::display(file));
-    let matches = find::run(selection, &view)
-        .map_err(|failure| Report::new(failure).wrap_err(format!("can't search `{name}`")))?;
+    let (db, name) =
+        (Db::new(inputs::read_module(file, common.target_env)?.module, common.target_env), inputs::display(file));
+    let matches =
+        find::run(selection, &db).map_err(|failure| Report::new(failure).wrap_err(format!("can't search `{name}`")))?;
     let mut found = Found { count: matches.len(), ..Found::default() };
     if is_counting || matches.is_empty() {
         return Ok(found);
     }
-    let listing = Listing::of(&view.module, &Names::friendly(&view.module));
+    let listing = Listing::of(&db.module, &Names::friendly(&db.module));
     for find::Match { at, bindings } in matches {
         found.text += &format!("{name}:{}: {}\n", listing.number(at).unwrap_or(0), listing.line(at));
         let shown: Vec<String> =

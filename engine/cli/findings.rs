@@ -4,10 +4,10 @@ use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report};
 use serde_json::{Value, json};
 
 use super::listing::{Listing, printable};
+use crate::analysis::Db;
 use crate::drivers::Selection;
 use crate::drivers::check::{Finding, remedies};
 use crate::language::Severity;
-use crate::matching::View;
 use crate::spirv::names::Names;
 use crate::text::counted;
 
@@ -28,16 +28,16 @@ pub struct Shown {
 }
 
 /// `causes` has one for each finding, or none.
-pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, view: &View, name: &str) -> Shown {
+pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &Db, name: &str) -> Shown {
     let mut shown = Shown::default();
     if findings.is_empty() {
         return shown;
     }
-    let listing = Listing::of(&view.module, &Names::friendly(&view.module));
+    let listing = Listing::of(&db.module, &Names::friendly(&db.module));
     for (index, finding) in findings.iter().enumerate() {
         let (rule, is_drawn) = (&selection.program.rules[finding.rule], index < MOST_DRAWN);
-        let source = is_drawn.then(|| view.module.source_line(finding.at)).flatten();
-        let settings = if is_drawn { remedies(selection, view, finding) } else { Vec::new() };
+        let source = is_drawn.then(|| db.module.source_line(finding.at)).flatten();
+        let settings = if is_drawn { remedies(selection, db, finding) } else { Vec::new() };
 
         let mut object = listing.to_json(finding.at);
         let fields = json!({

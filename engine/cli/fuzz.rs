@@ -12,12 +12,12 @@ use super::console::{self, Console};
 use super::inputs::{self, Stored};
 use super::outputs::{self, Outputs};
 use super::{Status, guarded, in_parallel, rules};
+use crate::analysis::Db;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Ending, Limits, donors, fuzz};
 use crate::drivers::{Selection, Tally};
 use crate::files;
 use crate::language::{Purpose, RuleKind, Source};
-use crate::matching::View;
 use crate::spirv::binary;
 use crate::text::counted;
 
@@ -129,10 +129,9 @@ fn subjects(arguments: &Fuzz, common: &Common, console: &Console, totals: &mut T
 }
 
 fn make(subject: &Subject, seed: u64, selection: &Selection, arguments: &Fuzz) -> Result<Made> {
-    let view = View::new(subject.stored.load()?, subject.stored.environment);
-    let (variant, ending) =
-        fuzz(selection, view, seed, Limits { steps: arguments.steps, growth: arguments.max_growth })?;
-    let binary = binary::to_bytes(&variant.view.module);
+    let db = Db::new(subject.stored.load()?, subject.stored.environment);
+    let (variant, ending) = fuzz(selection, db, seed, Limits { steps: arguments.steps, growth: arguments.max_growth })?;
+    let binary = binary::to_bytes(&variant.db.module);
     let path = match arguments.seeds {
         Some(_) => subject.output.with_added_extension(format!("{seed}.spv")),
         None => subject.output.clone(),
@@ -147,7 +146,7 @@ fn make(subject: &Subject, seed: u64, selection: &Selection, arguments: &Fuzz) -
         folder
             .map_or(Ok(()), std::fs::create_dir_all)
             .map_err(|error| miette!("can't make its folder: {}", files::reason(&error)))?;
-        outputs::write_variant(&path, &variant.view.module, &log, arguments.log.as_deref())?;
+        outputs::write_variant(&path, &variant.db.module, &log, arguments.log.as_deref())?;
     }
     let output = (verdict == Verdict::Interesting).then_some(path);
     Ok(Made { output, ending, timed_out: verdict == Verdict::TimedOut, tally: variant.tally })

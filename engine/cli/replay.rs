@@ -20,7 +20,7 @@ const MAX_LOG_BYTES: usize = 256 << 20;
 
 pub fn run(Replay { logged }: &Replay, common: &Common, console: &Console) -> Result<Status> {
     with_log(logged, common, |replayer, _, variant| {
-        outputs::write_module(&logged.output, &variant.view.module)?;
+        outputs::write_module(&logged.output, &variant.db.module)?;
         let mut applied = variant.steps.iter().map(|step| step.number).peekable();
         let numbers = replayer.log.steps.iter().map(|step| step.number);
         let skipped: Vec<u32> = numbers.filter(|number| applied.next_if_eq(number).is_none()).collect();

@@ -42,7 +42,7 @@ impl Judge for Session<'_> {
     }
 
     fn keep(&mut self, variant: &Variant) -> Result<()> {
-        let (module, Shrink { logged, new_log, .. }) = (&variant.view.module, self.arguments);
+        let (module, Shrink { logged, new_log, .. }) = (&variant.db.module, self.arguments);
         let hashes = [self.log.input.clone(), hash(&binary::to_bytes(module))];
         let log = Log::new(self.selection, variant, self.log.seed, hashes);
         outputs::write_variant(&logged.output, module, &log, new_log.as_deref())?;
@@ -66,7 +66,7 @@ pub fn run(arguments: &Shrink, common: &Common, console: &Console) -> Result<Sta
         };
         let variant = replayer.replay(steps, true)?;
         let journal = variant.tally.journal.as_ref().expect("it was asked for");
-        let changes = Changes::new(selection.program, journal, [&replayer.input, &variant.view.module]);
+        let changes = Changes::new(selection.program, journal, [&replayer.input, &variant.db.module]);
         if console.is_json {
             let report = json!({ "tests": session.tests, "steps": variant.steps, "changes": changes.diff_to_json() });
             console.answer(&format!("{report:#}"));

@@ -3,23 +3,23 @@
 use super::apply::{Applied, rewrite};
 use super::journal::Event;
 use super::{Failure, Selection, Tally};
-use crate::matching::View;
+use crate::analysis::Db;
 
 /// `input` lacks the fault, and has it after all its `rewrites`.
 pub fn blame<E: From<Failure>>(
     selection: &Selection,
-    input: &View,
+    input: &Db,
     seed: u64,
     rewrites: u64,
-    mut has_fault: impl FnMut(&View) -> Result<bool, E>,
+    mut has_fault: impl FnMut(&Db) -> Result<bool, E>,
 ) -> Result<Option<Event>, E> {
     let run = |limit| -> Result<Applied, Failure> {
-        rewrite(selection, View::new(input.module.clone(), input.environment), seed, Tally::up_to(limit))
+        rewrite(selection, Db::new(input.module.clone(), input.environment), seed, Tally::up_to(limit))
     };
     let (mut good, mut bad) = (0, rewrites);
     while good + 1 < bad {
         let middle = good.midpoint(bad);
-        *if has_fault(&run(middle)?.view)? { &mut bad } else { &mut good } = middle;
+        *if has_fault(&run(middle)?.db)? { &mut bad } else { &mut good } = middle;
     }
     Ok(run(bad)?.tally.last)
 }

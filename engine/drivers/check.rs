@@ -9,10 +9,11 @@ use smallvec::SmallVec;
 use super::directed::FUEL;
 use super::selection::Chosen;
 use super::{Failure, Selection};
+use crate::analysis::Db;
+use crate::execution::{Context, Fault, Form, Machine, State};
 use crate::language::options::Options;
 use crate::language::program::Action;
 use crate::language::{Severity, Stage, Value};
-use crate::matching::{Context, Fault, Form, Machine, State, View};
 use crate::spirv::{Id, Inst, Module, Op};
 
 pub struct Finding {
@@ -45,9 +46,9 @@ fn likeness(module: &Module, inst: Inst) -> Likeness {
 }
 
 /// The findings in the module's order: at most one for each rule at each instruction.
-pub fn run(selection: &Selection, view: &View, stages: &[Option<Stage>]) -> Result<Vec<Finding>, Failure> {
-    let (module, mut state, mut findings) = (&view.module, State::new(0), Vec::new());
-    let mut machine = Machine::new(Context { sees_through: false, ..selection.context(view) }, &mut state);
+pub fn run(selection: &Selection, db: &Db, stages: &[Option<Stage>]) -> Result<Vec<Finding>, Failure> {
+    let (module, mut state, mut findings) = (&db.module, State::new(0), Vec::new());
+    let mut machine = Machine::new(Context { sees_through: false, ..selection.context(db) }, &mut state);
     let mut by_op: Vec<Option<Vec<&Chosen>>> = vec![None; Op::COUNT];
     let mut remaining: FxHashMap<Likeness, Vec<&Chosen>> = FxHashMap::default();
     let checks: Vec<&Chosen> = selection.checks.iter().filter(|chosen| stages.contains(&chosen.rule.stage)).collect();
@@ -61,9 +62,9 @@ pub fn run(selection: &Selection, view: &View, stages: &[Option<Stage>]) -> Resu
         if known.is_some_and(Vec::is_empty) || module.mentions(at).iter().any(|it| module.definition(it.id).is_none()) {
             continue;
         }
-        let (form, mut particular) = (Form::of(view, at), Vec::new());
+        let (form, mut particular) = (Form::of(db, at), Vec::new());
         for &chosen in known.unwrap_or(all) {
-            let failure = |fault| Failure::of_rule(selection.program, chosen.number, fault, view, at);
+            let failure = |fault| Failure::of_rule(selection.program, chosen.number, fault, db, at);
             let finding = find(&mut machine, chosen, &form, at).map_err(failure)?;
             particular.extend((machine.take_particularity() || finding.is_some()).then_some(chosen));
             findings.extend(finding);
@@ -92,15 +93,15 @@ fn find(machine: &mut Machine, chosen: &Chosen, form: &Form, at: Inst) -> Result
 }
 
 /// Whether the same rule reports the same instruction in another state of the module, or under other options.
-pub fn recurs(selection: &Selection, view: &View, finding: &Finding) -> bool {
+pub fn recurs(selection: &Selection, db: &Db, finding: &Finding) -> bool {
     let (mut state, at) = (State::new(0), finding.at);
-    let mut machine = Machine::new(Context { sees_through: false, ..selection.context(view) }, &mut state);
-    let mut own = selection.checks.iter().filter(|chosen| chosen.number == finding.rule && view.module.is_present(at));
-    own.any(|chosen| !matches!(find(&mut machine, chosen, &Form::of(view, at), at), Ok(None)))
+    let mut machine = Machine::new(Context { sees_through: false, ..selection.context(db) }, &mut state);
+    let mut own = selection.checks.iter().filter(|chosen| chosen.number == finding.rule && db.module.is_present(at));
+    own.any(|chosen| !matches!(find(&mut machine, chosen, &Form::of(db, at), at), Ok(None)))
 }
 
 /// The settings that would each leave no error at a finding's instruction: a switch the other way, or a higher limit.
-pub fn remedies(selection: &Selection, view: &View, finding: &Finding) -> Vec<String> {
+pub fn remedies(selection: &Selection, db: &Db, finding: &Finding) -> Vec<String> {
     let (program, at) = (selection.program, finding.at);
     let remedy = |(index, value): (usize, &Value)| {
         let (other, text) = match *value {
@@ -114,8 +115,8 @@ pub fn remedies(selection: &Selection, view: &View, finding: &Finding) -> Vec<St
             Selection::of(program, options, |rule| selection.checks.iter().any(|it| it.number == rule)),
             State::new(0),
         );
-        let mut machine = Machine::new(Context { sees_through: false, ..relaxed.context(view) }, &mut state);
-        let mut found = relaxed.checks.iter().map(|chosen| find(&mut machine, chosen, &Form::of(view, at), at));
+        let mut machine = Machine::new(Context { sees_through: false, ..relaxed.context(db) }, &mut state);
+        let mut found = relaxed.checks.iter().map(|chosen| find(&mut machine, chosen, &Form::of(db, at), at));
         let objects = |it: &Finding| it.rule == finding.rule || it.severity == Severity::Error;
         found
             .all(|it| it.is_ok_and(|it| !it.as_ref().is_some_and(objects)))

@@ -6,13 +6,14 @@ use super::omissions::{MOST_PLACES, Omission};
 use super::report::Room;
 use super::selection::Chosen;
 use super::{Failure, Selection, Tally};
-use crate::editing::{Editor, admit};
+use crate::execution::commit::{Rewriter, admit};
+use crate::execution::plan::{Directive, Plan, Skip};
+use crate::execution::{Context, Fault, Form, Machine, State};
 use crate::language::program::Action;
 use crate::language::{Duty, RuleKind, Stage};
-use crate::matching::plan::{Directive, Plan, Skip};
-use crate::matching::{Context, Fault, Form, Machine, State};
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, Module};
+use crate::transform::Phase;
 
 /// The work that one rule may do at one instruction: enough to look at each instruction of a large module a few times.
 pub const FUEL: u64 = 1 << 24;
@@ -34,37 +35,37 @@ pub struct Pass<'a> {
 
 impl Pass<'_> {
     /// All matches are found before any is rewritten, so a rule never sees its own code.
-    pub fn run(&self, editor: &mut Editor, tally: &mut Tally) -> Result<(), Failure> {
-        let (view, chosen, mut state) = (&editor.view, self.chosen, State::new(self.seed));
-        let machine = Machine::new(self.selection.context(view), &mut state);
+    pub fn run(&self, rewriter: &mut Rewriter, tally: &mut Tally) -> Result<(), Failure> {
+        let (db, chosen, mut state) = (rewriter.db(), self.chosen, State::new(self.seed));
+        let machine = Machine::new(self.selection.context(db), &mut state);
         let narrowed = chosen.first_condition().and_then(|condition| machine.candidates_for(condition));
-        let roots = narrowed.unwrap_or_else(|| view.instructions_with(chosen.roots().as_deref()));
+        let roots = narrowed.unwrap_or_else(|| db.module.instructions_with(chosen.roots().as_deref()));
         // A mutation may move or copy what its next match rests on, so each sees the module as the last has left it.
         for batch in roots.chunks(if chosen.rule.kind == RuleKind::Mutate { 1 } else { usize::MAX }) {
             state.forget();
-            let plans = self.plan(editor, batch, &mut state, tally)?;
-            self.commit(editor, plans, tally)?;
+            let plans = self.plan(rewriter, batch, &mut state, tally)?;
+            self.commit(rewriter, plans, tally)?;
         }
         Ok(())
     }
 
     fn plan(
         &self,
-        editor: &Editor,
+        rewriter: &Rewriter,
         roots: &[Inst],
         state: &mut State,
         tally: &mut Tally,
     ) -> Result<Vec<(Inst, Plan)>, Failure> {
-        let (view, program, chosen) = (&editor.view, self.selection.program, self.chosen);
+        let (db, program, chosen) = (rewriter.db(), self.selection.program, self.chosen);
         let (mut plans, mut planned, names) = (Vec::new(), 0, OnceCell::new());
         // What a scratch variable holds now, a later mutation may change.
         let sees_through = chosen.rule.kind != RuleKind::Mutate;
-        let mut machine = Machine::new(Context { sees_through, ..self.selection.context(view) }, state);
-        for &root in roots.iter().filter(|&&root| view.module.is_present(root)) {
-            let failure = |fault| Failure::of_rule(program, chosen.number, fault, view, root);
+        let mut machine = Machine::new(Context { sees_through, ..self.selection.context(db) }, state);
+        for &root in roots.iter().filter(|&&root| db.module.is_present(root)) {
+            let failure = |fault| Failure::of_rule(program, chosen.number, fault, db, root);
             match first_plan(&mut machine, chosen, root).map_err(failure)? {
                 Some(Ok(plan)) => {
-                    let limit = most_made(chosen.rule.stage, view.module.slot_count());
+                    let limit = most_made(chosen.rule.stage, db.module.slot_count());
                     let room = tally.room.entry(chosen.number).or_insert(Room { limit, used: 0 });
                     (planned, room.used) = (planned + plan.size(), room.used + plan.size());
                     if room.used > room.limit {
@@ -72,22 +73,23 @@ impl Pass<'_> {
                             format!("it makes more instructions than its limit of {} for this module", room.limit);
                         return Err(failure(Fault::Error(message)));
                     }
-                    editor
+                    rewriter
+                        .editor
                         .has_room_for(planned)
                         .map_err(|refusal| Failure::of_limit(program, chosen.number, refusal))?;
                     if self.is_last_round && self.is_bound() {
-                        self.omit(Skip::Unsettled, &view.module, root, &names, tally);
+                        self.omit(Skip::Unsettled, &db.module, root, &names, tally);
                     }
                     plans.push((root, plan));
                 }
-                Some(Err(skip)) => self.omit(skip, &view.module, root, &names, tally),
+                Some(Err(skip)) => self.omit(skip, &db.module, root, &names, tally),
                 None => {}
             }
         }
         Ok(plans)
     }
 
-    fn commit(&self, editor: &mut Editor, mut plans: Vec<(Inst, Plan)>, tally: &mut Tally) -> Result<(), Failure> {
+    fn commit(&self, rewriter: &mut Rewriter, mut plans: Vec<(Inst, Plan)>, tally: &mut Tally) -> Result<(), Failure> {
         // Cutting a block costs as much as follows the cut.
         if plans.iter().any(|it| it.1.adds_blocks()) {
             plans.reverse();
@@ -95,20 +97,24 @@ impl Pass<'_> {
         // Each of these instructions should be gone, or be another, once the editor has settled.
         let mut awaited = Vec::new();
         for (root, plan) in plans {
-            let module = &editor.view.module;
-            if !editor.can_commit(&plan, root) {
+            let module = &rewriter.editor.db.module;
+            if !rewriter.can_commit(&plan, root) {
                 // A name or a decoration may have gone with the value that it described.
                 awaited.extend(module.is_present(root).then(|| (root, module.op(root))));
             } else if tally.fire(&[self.chosen.number], module, root) {
                 awaited.extend(plan.directives().filter_map(|directive| match directive {
-                    Directive::Remove(it) | Directive::Inline(it) | Directive::Promote(it) => Some((it, module.op(it))),
+                    Directive::Transform(transform, it) if transform.phase != Phase::AtOnce => {
+                        Some((it, module.op(it)))
+                    }
                     _ => None,
                 }));
-                editor.commit(&plan, root);
+                rewriter.commit(&plan, root);
             }
         }
-        editor.settle().map_err(|refusal| Failure::of_limit(self.selection.program, self.chosen.number, refusal))?;
-        let (module, names) = (&editor.view.module, OnceCell::new());
+        rewriter
+            .finalise()
+            .map_err(|refusal| Failure::of_limit(self.selection.program, self.chosen.number, refusal))?;
+        let (module, names) = (&rewriter.editor.db.module, OnceCell::new());
         for (inst, _) in awaited.into_iter().filter(|&(inst, op)| module.is_present(inst) && module.op(inst) == op) {
             self.omit(Skip::Overtaken, module, inst, &names, tally);
         }
@@ -129,12 +135,12 @@ impl Pass<'_> {
 
 /// The first match that can be carried out, or else why the first match can't.
 fn first_plan(machine: &mut Machine, chosen: &Chosen, root: Inst) -> Result<Option<Result<Plan, Skip>>, Fault> {
-    let (view, needs) = (machine.cx.view, chosen.rule.needs);
-    let (form, ty, mut outcome) = (Form::of(view, root), view.type_of(view.module.result(root)), None);
+    let (db, needs) = (machine.cx.db, chosen.rule.needs);
+    let (form, ty, mut outcome) = (Form::of(db, root), db.type_of(db.module.result(root)), None);
     for variant in chosen.variants_for(form.op) {
         let Action::Rewrite(right) = &variant.action else { continue };
         machine.search(variant, needs, &form, FUEL, &mut |machine| {
-            let plan = machine.plan(right, Some(root), ty).and_then(|plan| admit(view, &plan, root).map(|()| plan));
+            let plan = machine.plan(right, Some(root), ty).and_then(|plan| admit(db, &plan, root).map(|()| plan));
             let plan = if chosen.rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
             match &plan {
                 // Where the module withholds a freedom, there is no match.

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use super::directed::FUEL;
-use crate::editing::admit;
+use crate::analysis::Db;
+use crate::execution::commit::admit;
+use crate::execution::plan::Plan;
+use crate::execution::{Context, Form, Machine, State};
 use crate::language::options::Options;
 use crate::language::program::{Action, Rule, Variant};
 use crate::language::{Problem, Program, RuleKind};
-use crate::matching::plan::Plan;
-use crate::matching::{Context, Form, Machine, State, View};
 use crate::semantics::Freedoms;
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, disassemble};
@@ -16,16 +17,16 @@ use crate::spirv::{Inst, disassemble};
 const MOST_SHOWN: usize = 3;
 
 /// `program` must be traced.
-pub fn explain(program: &Program, options: &Options, rule: &Rule, view: &View) -> Vec<Problem> {
+pub fn explain(program: &Program, options: &Options, rule: &Rule, db: &Db) -> Vec<Problem> {
     let (mut state, mut misses) = (State::new(0), Vec::new());
-    let cx = Context { sees_through: rule.kind != RuleKind::Check, ..Context::new(program, options, view) };
+    let cx = Context { sees_through: rule.kind != RuleKind::Check, ..Context::new(program, options, db) };
     let mut machine = Machine::new(cx, &mut state);
     for variant in &rule.variants {
-        let candidates = view.instructions_with(variant.pattern.roots().as_deref());
+        let candidates = db.module.instructions_with(variant.pattern.roots().as_deref());
         misses.extend(candidates.into_iter().map(|at| (miss(&mut machine, rule, variant, at), at)));
     }
-    misses.sort_by_key(|&((progress, _), at)| (Reverse(progress), view.module.order(at)));
-    let (names, count) = (Names::friendly(&view.module), misses.len());
+    misses.sort_by_key(|&((progress, _), at)| (Reverse(progress), db.module.order(at)));
+    let (names, count) = (Names::friendly(&db.module), misses.len());
     if misses.is_empty() {
         let problem = Problem::new(
             rule.variants.first().map_or(rule.span, |it| it.pattern_span),
@@ -35,7 +36,7 @@ pub fn explain(program: &Program, options: &Options, rule: &Rule, view: &View) -
     }
     let located = |((_, mut problem), at): ((usize, Problem), Inst)| {
         problem.message =
-            format!("`{}` did not fire at `{}`", rule.name, disassemble::instruction(&view.module, at, &names));
+            format!("`{}` did not fire at `{}`", rule.name, disassemble::instruction(&db.module, at, &names));
         problem
             .help((count > MOST_SHOWN).then(|| format!("this is among its nearest {MOST_SHOWN} of {count} misses")))
             .warning()
@@ -45,14 +46,14 @@ pub fn explain(program: &Program, options: &Options, rule: &Rule, view: &View) -
 
 /// How far a variant gets at an instruction, and what stops it.
 fn miss(machine: &mut Machine, rule: &Rule, variant: &Variant, at: Inst) -> (usize, Problem) {
-    let (view, mut obstacle) = (machine.cx.view, None);
-    let _ = machine.search(variant, Freedoms::empty(), &Form::of(view, at), FUEL, &mut |machine| {
+    let (db, mut obstacle) = (machine.cx.db, None);
+    let _ = machine.search(variant, Freedoms::empty(), &Form::of(db, at), FUEL, &mut |machine| {
         let Action::Rewrite(right) = &variant.action else { return true };
-        let plan = machine.plan(right, Some(at), view.type_of(view.module.result(at)));
+        let plan = machine.plan(right, Some(at), db.type_of(db.module.result(at)));
         let plan = if rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
         let is_equality = rule.kind == RuleKind::Simplify || !rule.needs.is_empty();
         let is_forbidden = is_equality && plan.as_ref().is_ok_and(|plan| !machine.allows_plan(rule.needs, plan));
-        obstacle = Some(match plan.and_then(|plan| admit(view, &plan, at)) {
+        obstacle = Some(match plan.and_then(|plan| admit(db, &plan, at)) {
             _ if !rule.needs.is_empty() && !machine.cx.options.fast_math() => "it needs `--set fast_math=true`".into(),
             _ if !machine.allows(rule.needs) => "the module doesn't allow the freedoms that it needs".into(),
             _ if is_forbidden => "the module's float controls don't allow it".into(),

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
+use crate::execution::plan::Skip;
 use crate::language::{Duty, Problem, Program};
-use crate::matching::plan::Skip;
 use crate::spirv::lines::SourceLine;
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, Module, disassemble};

@@ -8,12 +8,13 @@ use thiserror::Error;
 use super::directed::FUEL;
 use super::journal::{Event, Journal};
 use super::omissions::Omission;
-use crate::editing::Refusal;
+use crate::analysis::Db;
+use crate::execution::Fault;
+use crate::execution::plan::Skip;
 use crate::language::{Located, Problem, Program};
-use crate::matching::plan::Skip;
-use crate::matching::{Fault, View};
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, Module, disassemble};
+use crate::transform::Refusal;
 
 /// Counts for one module or for many. Rules are known by their index in the program.
 #[derive(Default)]
@@ -112,13 +113,13 @@ impl Failure {
     }
 
     /// A rule could not go on at an instruction.
-    pub fn of_rule(program: &Program, rule: usize, fault: Fault, view: &View, at: Inst) -> Failure {
+    pub fn of_rule(program: &Program, rule: usize, fault: Fault, db: &Db, at: Inst) -> Failure {
         let rule = &program.rules[rule];
         let message = match fault {
             Fault::Error(message) => message,
             Fault::OutOfFuel => format!("one match takes more work than the limit of {FUEL} steps"),
         };
-        let line = disassemble::instruction(&view.module, at, &Names::friendly(&view.module));
+        let line = disassemble::instruction(&db.module, at, &Names::friendly(&db.module));
         let problem = Problem::new(rule.span, format!("in `{}`: {message}", rule.name));
         Failure::Rule(Box::new(problem.help(format!("it was matching `{line}`")).locate(&program.sources)))
     }

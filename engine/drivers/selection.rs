@@ -1,10 +1,11 @@
 //! The rules that a run uses, with their options. It is made once and shared by all modules.
 
+use crate::analysis::Db;
 use crate::egraph::{Costs, Index};
+use crate::execution::Context;
 use crate::language::options::Options;
 use crate::language::program::{Condition, Expr, Rule, Variant};
 use crate::language::{Program, RuleKind};
-use crate::matching::{Context, View};
 use crate::spirv::Op;
 
 pub struct Selection<'a> {
@@ -81,7 +82,7 @@ impl<'a> Selection<'a> {
         Selection { program, options, directed, simplifying, checks }
     }
 
-    pub fn context<'v>(&'v self, view: &'v View) -> Context<'v> {
-        Context::new(self.program, &self.options, view)
+    pub fn context<'v>(&'v self, db: &'v Db) -> Context<'v> {
+        Context::new(self.program, &self.options, db)
     }
 }

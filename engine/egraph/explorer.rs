@@ -9,7 +9,8 @@ use super::import::Seed;
 use super::index::{Index, Shape, Shapes};
 use super::saturate::Remarks;
 use super::site::Site;
-use crate::matching::{Context, State, View};
+use crate::analysis::{Db, values};
+use crate::execution::{Context, State};
 use crate::semantics::known_bits::KnownBits;
 use crate::spirv::{Id, Inst};
 
@@ -51,17 +52,18 @@ impl<'a> Explorer<'a> {
 
     /// An error has the index of the rule at fault.
     pub fn explore(&mut self, cx: Context, state: &mut State, inst: Inst) -> Result<Exploration, (usize, String)> {
-        let (view, index) = (cx.view, self.index);
+        let (db, index) = (cx.db, self.index);
         let depth = self.shapes.depth_to_explore(index, cx, state, inst);
-        let Some((seed, mut ids)) = depth.and_then(|depth| Seed::of(view, inst, depth, &self.shapes)) else {
+        let Some((seed, mut ids)) = depth.and_then(|depth| Seed::of(db, inst, depth, &self.shapes)) else {
             return Ok(Exploration::default());
         };
-        let holds = |kept: &&Saturated| kept.told.iter().all(|&(value, bits)| view.known_bits(ids[value]) == bits);
+        let holds =
+            |kept: &&Saturated| kept.told.iter().all(|&(value, bits)| values::known_bits(db, ids[value]) == bits);
         if let Some(kept) = self.kept.get(&seed).filter(holds) {
-            return Ok(kept.choose(view, index, &mut self.shapes, inst, &ids));
+            return Ok(kept.choose(db, index, &mut self.shapes, inst, &ids));
         }
 
-        let mut site = Site::new(view, &seed, &mut ids);
+        let mut site = Site::new(db, &seed, &mut ids);
         state.has_read_module = false;
         let remarks = site.saturate(cx, state, index)?;
         let (is_general, nodes) = (!site.is_particular.get() && !state.has_read_module, site.graph.notes.len());
@@ -70,7 +72,7 @@ impl<'a> Explorer<'a> {
             graph.offers.iter().any(|it| graph.find(it.from) == graph.find(root)).then(|| site.shape(root));
         let graph = Some(site.graph).filter(|graph| !graph.offers.is_empty());
         let saturated = Saturated { graph, alternatives, told: site.told.into_inner(), remarks };
-        let exploration = saturated.choose(view, index, &mut self.shapes, inst, &ids);
+        let exploration = saturated.choose(db, index, &mut self.shapes, inst, &ids);
         if self.kept_nodes > MAX_KEPT {
             self.forget_graphs();
         }
@@ -83,12 +85,12 @@ impl<'a> Explorer<'a> {
 }
 
 impl Saturated {
-    fn choose(&self, view: &View, index: &Index, shapes: &mut Shapes, inst: Inst, ids: &[Id]) -> Exploration {
+    fn choose(&self, db: &Db, index: &Index, shapes: &mut Shapes, inst: Inst, ids: &[Id]) -> Exploration {
         let improvement = self.graph.as_ref().and_then(|graph| {
-            if index.takes_worst { graph.extract_worst(ids) } else { graph.extract(view, inst, ids, &index.costs) }
+            if index.takes_worst { graph.extract_worst(ids) } else { graph.extract(db, inst, ids, &index.costs) }
         });
         if let (None, Some(shape)) = (&improvement, self.alternatives) {
-            shapes.record_alternatives(view.module.result(inst), shape);
+            shapes.record_alternatives(db.module.result(inst), shape);
         }
         Exploration { improvement, remarks: self.remarks.clone() }
     }

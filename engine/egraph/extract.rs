@@ -6,10 +6,10 @@ use super::cost::Costs;
 use super::graph::Graph;
 use super::node::{Head, Key};
 use super::saturate::MAX_MADE;
-use crate::editing::{Dying, would_die};
-use crate::matching::View;
-use crate::matching::plan::{Operand, Plan, Step};
+use crate::analysis::{Db, values};
+use crate::execution::plan::{Operand, Plan, Step};
 use crate::spirv::{Id, Inst, Op};
+use crate::transform::sweep::{Dying, would_die};
 
 pub struct Improvement {
     pub plan: Plan,
@@ -45,7 +45,7 @@ struct Best {
 
 struct Extractor<'a> {
     graph: &'a Graph,
-    view: &'a View,
+    db: &'a Db,
     costs: &'a Costs,
     dying: SmallVec<[Dying; 8]>,
     /// The nodes that rules have made, in the order of their bits.
@@ -60,13 +60,13 @@ struct Extractor<'a> {
 
 impl Graph {
     /// `None` unless something is cheaper than `inst`, which is the root. `ids` are those of the values.
-    pub fn extract(&self, view: &View, inst: Inst, ids: &[Id], costs: &Costs) -> Option<Improvement> {
+    pub fn extract(&self, db: &Db, inst: Inst, ids: &[Id], costs: &Costs) -> Option<Improvement> {
         let is_made = |&key: &Key| self.note(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
         let mut extractor = Extractor {
             graph: self,
-            view,
+            db,
             costs,
-            dying: would_die(view, inst),
+            dying: would_die(db, inst),
             made: self.keys().filter(is_made).collect(),
             best: vec![None; self.notes.len()],
             emitted: vec![None; self.notes.len()],
@@ -93,13 +93,13 @@ fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 
 impl Extractor<'_> {
     fn cost(&self, needs: Needs) -> u32 {
-        let view = self.view;
+        let db = self.db;
         let of_kept = |index: usize| {
             let inst = self.dying[index].inst;
             // Going through a local variable costs nothing once a driver has compiled it.
             let is_free =
-                index > 0 && (view.module.op(inst) == Op::Store || view.behind(view.module.result(inst)).is_some());
-            if is_free { 0 } else { self.costs.of(view.module.op(inst), view.split_operands(inst).0.len()) }
+                index > 0 && (db.module.op(inst) == Op::Store || values::behind(db, db.module.result(inst)).is_some());
+            if is_free { 0 } else { self.costs.of(db.module.op(inst), db.module.split_operands(inst).0.len()) }
         };
         let of_made = |index: usize| {
             let node = self.graph.node(self.made[index]);
@@ -123,13 +123,13 @@ impl Extractor<'_> {
     }
 
     fn needs_of_value(&self, id: Id) -> Needs {
-        let inst = self.view.module.definition(id);
+        let inst = self.db.module.definition(id);
         Needs { kept: self.dying.iter().find(|it| Some(it.inst) == inst).map_or(0, |it| it.keeps), made: 0 }
     }
 
     /// On a tie the earlier wins: a declared constant, any constant, a value as written, new code.
     fn choose(&mut self, ids: &[Id]) {
-        let (graph, module) = (self.graph, &self.view.module);
+        let (graph, module) = (self.graph, &self.db.module);
         for (&id, &key) in ids.iter().zip(&graph.values).filter(|value| module.op_of(*value.0).is_constant()) {
             self.consider(key, Choice::Value(id, key), Needs::default());
         }

@@ -1,22 +1,22 @@
 //! How many words a module gains or loses by an improvement, with the constants that come and go.
 
 use super::extract::Improvement;
-use crate::matching::View;
-use crate::matching::plan::Operand;
+use crate::analysis::Db;
+use crate::execution::plan::Operand;
 use crate::spirv::constants::spell_scalar;
 use crate::spirv::module::Words;
 use crate::spirv::{Constant, Id, Op};
 
-fn words_to_declare(view: &View, Constant { ty, lanes }: &Constant) -> usize {
-    let (scalar, mut parts, mut words) = (view.module.find_numeric(ty.scalar()), Words::new(), 0);
+fn words_to_declare(db: &Db, Constant { ty, lanes }: &Constant) -> usize {
+    let (scalar, mut parts, mut words) = (db.module.find_numeric(ty.scalar()), Words::new(), 0);
     for (index, &bits) in lanes.iter().enumerate() {
         let (op, operands) = spell_scalar(ty.scalar(), bits);
-        let found = scalar.and_then(|scalar| view.find_declaration(op, scalar, &operands));
+        let found = scalar.and_then(|scalar| db.find_declaration(op, scalar, &operands));
         words += if found.is_some() || lanes[..index].contains(&bits) { 0 } else { op.head() + operands.len() };
         parts.extend(found);
     }
-    let whole = view.module.find_numeric(*ty);
-    if lanes.len() > 1 && whole.and_then(|ty| view.find_declaration(Op::ConstantComposite, ty, &parts)).is_none() {
+    let whole = db.module.find_numeric(*ty);
+    if lanes.len() > 1 && whole.and_then(|ty| db.find_declaration(Op::ConstantComposite, ty, &parts)).is_none() {
         words += Op::ConstantComposite.head() + lanes.len();
     }
     words + if whole.is_none() { Op::TypeVector.head() + 2 } else { 0 }
@@ -24,10 +24,10 @@ fn words_to_declare(view: &View, Constant { ty, lanes }: &Constant) -> usize {
 
 impl Improvement {
     /// Whether the module gains at most `spare_words`.
-    pub fn fits(&self, view: &View, spare_words: usize) -> bool {
-        let (module, plan) = (&view.module, &self.plan);
+    pub fn fits(&self, db: &Db, spare_words: usize) -> bool {
+        let (module, plan) = (&db.module, &self.plan);
         let words_of =
-            |operand: &Operand| if let Operand::Constant(it) = operand { words_to_declare(view, it) } else { 0 };
+            |operand: &Operand| if let Operand::Constant(it) = operand { words_to_declare(db, it) } else { 0 };
         let steps = plan.steps.iter().map(|step| step.op.head() + step.operands.len());
         let gained: usize = steps.chain(plan.operands().map(words_of)).sum();
         let mut freed = spare_words + self.lost.iter().map(|&inst| module.words(inst).len()).sum::<usize>();

@@ -4,18 +4,18 @@ use smallvec::SmallVec;
 
 use super::index::Shapes;
 use super::node::{Head, Key, Node};
-use crate::matching::View;
+use crate::analysis::{Db, invariance, values};
 use crate::spirv::{Id, Inst, Op};
 
 /// How many values a graph starts with, at most. It bounds one instruction's operands too.
 const MAX_VALUES: usize = 64;
 
 /// The value behind copies and local variables. One that is marked as a thing of its own is not looked through.
-pub fn source(view: &View, id: Id) -> Id {
+pub fn source(db: &Db, id: Id) -> Id {
     let mut last = id;
-    for value in view.trace(id) {
+    for value in values::trace(db, id) {
         last = value;
-        if view.module.marks(value).is_opaque() {
+        if db.module.marks(value).is_opaque() {
             break;
         }
     }
@@ -23,14 +23,14 @@ pub fn source(view: &View, id: Id) -> Id {
 }
 
 /// Whether an instruction can be a node with children.
-pub fn is_transparent(view: &View, inst: Inst) -> bool {
-    let (module, op) = (&view.module, view.module.op(inst));
+pub fn is_transparent(db: &Db, inst: Inst) -> bool {
+    let (module, op) = (&db.module, db.module.op(inst));
     let id = module.result(inst);
     (op.is_pure() || op == Op::ConstantComposite)
         && module.operands(inst).len() <= MAX_VALUES
         && !module.marks(id).is_opaque()
-        && view.split_operands(inst).0.iter().chain([&id]).all(|&value| module.is_regular(module.type_of(value)))
-        && !(view.feeds_invariant(id) && op.computes_with_floats())
+        && db.module.split_operands(inst).0.iter().chain([&id]).all(|&value| module.is_regular(module.type_of(value)))
+        && !(invariance::feeds_invariant(db, id) && op.computes_with_floats())
 }
 
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -44,22 +44,22 @@ pub struct Seed {
 impl Seed {
     /// A transparent instruction and what is at most `depth` steps below it, with the ids of the values. `None` if one
     /// has no type.
-    pub fn of(view: &View, root: Inst, depth: usize, shapes: &Shapes) -> Option<(Seed, SmallVec<[Id; 16]>)> {
-        let module = &view.module;
+    pub fn of(db: &Db, root: Inst, depth: usize, shapes: &Shapes) -> Option<(Seed, SmallVec<[Id; 16]>)> {
+        let module = &db.module;
         // Breadth first, so that each value is opened if any path to it is short enough.
         let mut open: SmallVec<[(Inst, usize); 8]> = SmallVec::from_slice(&[(root, 0)]);
         let mut written: SmallVec<[(Id, Id); 16]> = SmallVec::new();
         let mut next = 0;
         while let Some(&(inst, level)) = open.get(next) {
             next += 1;
-            for &id in view.split_operands(inst).0 {
+            for &id in db.module.split_operands(inst).0 {
                 if written.iter().any(|it| it.0 == id) {
                     continue;
                 }
-                let source = source(view, id);
+                let source = source(db, id);
                 written.push((id, source));
                 let opens = |&below: &Inst| {
-                    is_transparent(view, below)
+                    is_transparent(db, below)
                         && module.constant(source).is_none()
                         && open.iter().all(|it| it.0 != below)
                 };
@@ -76,18 +76,18 @@ impl Seed {
         // The id of each node.
         let mut held: SmallVec<[Id; 16]> = SmallVec::new();
         for (inst, _) in open {
-            let (id, (operands, literals)) = (module.result(inst), view.split_operands(inst));
+            let (id, (operands, literals)) = (module.result(inst), db.module.split_operands(inst));
             let mut node = Node {
                 marks: module.marks(id),
                 literals: literals.into(),
-                ..Node::new(Head::Op(module.op(inst)), view.type_of(id)?)
+                ..Node::new(Head::Op(module.op(inst)), db.type_of(id)?)
             };
             for operand in operands {
                 let source = written.iter().find(|it| it.0 == *operand)?.1;
                 let known = held.iter().position(|&it| it == source);
                 node.children.push(known.unwrap_or(nodes.len()).into());
                 if known.is_none() {
-                    nodes.push((Node::of_leaf(view, source, nodes.len())?, false));
+                    nodes.push((Node::of_leaf(db, source, nodes.len())?, false));
                     held.push(source);
                 }
             }

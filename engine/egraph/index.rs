@@ -10,9 +10,10 @@ use super::import::{is_transparent, source};
 use super::node::{Head, Key};
 use super::saturate::FUEL;
 use super::site::Site;
+use crate::analysis::{Db, values};
+use crate::execution::{Context, Form, Machine, State};
 use crate::language::Value;
 use crate::language::program::{Expr, Pattern, Rule, Variant};
-use crate::matching::{Context, Form, Machine, State, View};
 use crate::spirv::numbers::float_bits;
 use crate::spirv::{Class, Constant, Id, Inst, Op};
 
@@ -190,18 +191,18 @@ impl Shapes {
         self.alternatives.insert(id, shape);
     }
 
-    fn of(&self, view: &View, source: Id) -> Shape {
-        let written = ANY | of_op(view.module.op_of(source)) | self.alternatives.get(&source).unwrap_or(&0);
-        view.constant(source).map_or(written, |constant| written | of_constant(&constant))
+    fn of(&self, db: &Db, source: Id) -> Shape {
+        let written = ANY | of_op(db.module.op_of(source)) | self.alternatives.get(&source).unwrap_or(&0);
+        values::constant(db, source).map_or(written, |constant| written | of_constant(&constant))
     }
 
     /// If some rule may match an instruction: how far below it a graph should reach. That is as far as a pattern does
     /// after one step has brought more in sight.
     pub fn depth_to_explore(&self, index: &Index, cx: Context, state: &mut State, inst: Inst) -> Option<usize> {
-        let (view, module) = (cx.view, &cx.view.module);
+        let (db, module) = (cx.db, &cx.db.module);
         let sources: SmallVec<[Id; COMPARED]> =
-            view.split_operands(inst).0.iter().take(COMPARED).map(|&id| source(view, id)).collect();
-        let operands = std::array::from_fn(|position| sources.get(position).map_or(ANY, |&id| self.of(view, id)));
+            db.module.split_operands(inst).0.iter().take(COMPARED).map(|&id| source(db, id)).collect();
+        let operands = std::array::from_fn(|position| sources.get(position).map_or(ANY, |&id| self.of(db, id)));
         let may_repeat = matches!(sources[..], [a, b, ..] if a == b
             || operands[0] & operands[1] & CONSTANT != 0
             || operands[0] & operands[1] & OPCODES != 0 && module.op_of(a).is_pure()
@@ -212,9 +213,9 @@ impl Shapes {
             .entries(&outline)
             .map(|entry| entry.depth.max(MIN_DEPTH))
             .max()
-            .filter(|_| is_transparent(view, inst))?;
+            .filter(|_| is_transparent(db, inst))?;
         // Most matches fail, and to find that out in the module is far quicker than to build a graph.
-        let (form, mut machine) = (Form::of(view, inst), Machine::new(Context { joins_twins: true, ..cx }, state));
+        let (form, mut machine) = (Form::of(db, inst), Machine::new(Context { joins_congruent: true, ..cx }, state));
         let matches = |entry: &Entry| {
             let mut is_found = false;
             let outcome = machine.search(entry.variant, entry.rule.needs, &form, FUEL, &mut |_| {

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use egg::{Analysis, DidMerge, EGraph, Language};
 use smallvec::SmallVec;
 
-use crate::matching::View;
+use crate::analysis::Db;
 use crate::semantics::known_bits::{self, KnownBits};
 use crate::semantics::typing::Type;
 use crate::semantics::{Folding, Operation};
@@ -45,11 +45,11 @@ impl Node {
     }
 
     /// A value of the module, which is the `number`th that the graph doesn't look into. `None` if it has no type.
-    pub fn of_leaf(view: &View, id: Id, number: usize) -> Option<Node> {
-        let op = Some(view.module.op_of(id)).filter(|&op| op == Op::Undef || op.is_constant());
-        Some(match view.module.constant(id) {
+    pub fn of_leaf(db: &Db, id: Id, number: usize) -> Option<Node> {
+        let op = Some(db.module.op_of(id)).filter(|&op| op == Op::Undef || op.is_constant());
+        Some(match db.module.constant(id) {
             Some(constant) => Node::of_constant(&constant),
-            None => Node::new(Head::Leaf(number as u32, op), view.type_of(id)?),
+            None => Node::new(Head::Leaf(number as u32, op), db.type_of(id)?),
         })
     }
 

@@ -6,9 +6,9 @@ use super::graph::{Graph, Offer, key, number};
 use super::index::Index;
 use super::node::{Head, Key, Node};
 use super::site::Site;
+use crate::execution::plan::{Operand, Plan, Skip, Step};
+use crate::execution::{Classes, Context, Fault, Machine, Origin, State};
 use crate::language::program::Action;
-use crate::matching::plan::{Operand, Plan, Skip, Step};
-use crate::matching::{Classes, Context, Fault, Machine, Origin, State};
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::Marks;
 use crate::spirv::{Id, Op};
@@ -156,7 +156,7 @@ impl Site<'_> {
         if let Some(value) = self.ids.iter().position(|&it| it == id) {
             return Some(self.graph.values[value]);
         }
-        let leaf = self.add(Node::of_leaf(self.view, id, (u32::MAX - id) as usize)?, None);
+        let leaf = self.add(Node::of_leaf(self.db, id, (u32::MAX - id) as usize)?, None);
         self.graph.values.push(leaf);
         self.ids.push(id);
         Some(leaf)

@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 use super::graph::{Graph, Note, key, number};
 use super::import::Seed;
 use super::node::{Evaluator, Head, Key, Node};
+use crate::analysis::{Db, values};
+use crate::execution::{Classes, Form, Origin, Origins};
 use crate::language::Value;
-use crate::matching::{Classes, Form, Origin, Origins, View};
 use crate::semantics::known_bits::KnownBits;
 use crate::semantics::typing::Type;
 use crate::spirv::{Constant, Id, Lane, Op};
@@ -19,7 +20,7 @@ use crate::spirv::{Constant, Id, Lane, Op};
 static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
 
 pub struct Site<'a> {
-    pub view: &'a View,
+    pub db: &'a Db,
     pub graph: Graph,
     pub egraph: EGraph<Node, Evaluator>,
     /// Those of the graph's values.
@@ -31,9 +32,9 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub fn new(view: &'a View, seed: &Seed, ids: &'a mut SmallVec<[Id; 16]>) -> Site<'a> {
+    pub fn new(db: &'a Db, seed: &Seed, ids: &'a mut SmallVec<[Id; 16]>) -> Site<'a> {
         let (graph, told, is_particular) = Default::default();
-        let mut site = Site { view, graph, egraph: EGraph::new(Evaluator(view.folding())), ids, told, is_particular };
+        let mut site = Site { db, graph, egraph: EGraph::new(Evaluator(db.folding())), ids, told, is_particular };
         site.graph.nodes.reserve_exact(seed.nodes.len() + 4);
         let mut keys: SmallVec<[Key; 16]> = SmallVec::new();
         for (node, is_open) in &seed.nodes {
@@ -123,7 +124,7 @@ impl Classes for Site<'_> {
         let mut told = self.told.borrow_mut();
         let deeper = self.graph.value_in(key(class)).map(|value| {
             told.iter().find(|it| it.0 == value).map(|it| it.1).unwrap_or_else(|| {
-                told.push((value, self.view.known_bits(self.ids[value])));
+                told.push((value, values::known_bits(&self.db, self.ids[value])));
                 told[told.len() - 1].1
             })
         });
@@ -132,7 +133,7 @@ impl Classes for Site<'_> {
     }
 
     fn is_stable(&self, class: u32) -> bool {
-        self.constant(class).is_some() || self.id(class).is_some_and(|id| self.view.is_stable(id))
+        self.constant(class).is_some() || self.id(class).is_some_and(|id| values::is_stable(&self.db, id))
     }
 
     fn id(&self, class: u32) -> Option<Id> {

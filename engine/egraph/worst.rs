@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::extract::Improvement;
 use super::graph::Graph;
 use super::node::{Head, Key};
-use crate::matching::plan::{Operand, Plan, Step};
+use crate::execution::plan::{Operand, Plan, Step};
 use crate::spirv::Id;
 
 impl Graph {

@@ -9,17 +9,18 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-pub use builder::Builder;
 use miette::Report;
-pub use modules::Spirv;
-pub use reports::{Error, Finding};
 
+use crate::analysis::Db;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Limits, fuzz};
 use crate::drivers::{STACK_BYTES, Selection, apply, check, load};
 use crate::language::{Program, Stage};
-use crate::matching::View;
 use crate::spirv::{Environment, binary};
+
+pub use builder::Builder;
+pub use modules::Spirv;
+pub use reports::{Error, Finding};
 
 /// Compiled rules with their options. It is cheap to clone, and any number of threads may use it at once.
 #[derive(Clone)]
@@ -75,10 +76,10 @@ impl RuleSet {
     pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
         guarded(|| {
             let selection = &self.compiled.borrow_dependent().applying;
-            let applied = apply::apply(selection, self.view(module)?, 0, false)?;
+            let applied = apply::apply(selection, self.db(module)?, 0, false)?;
             let omitted = |omission| Finding::of_omission(omission, selection.program, self.is_strict);
             let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
-            warnings.extend(Finding::all(&applied.findings, selection.program, &applied.view.module));
+            warnings.extend(Finding::all(&applied.findings, selection.program, &applied.db.module));
             if warnings.iter().any(|it| it.is_error) {
                 return Err(reports::Rejection(warnings).into());
             }
@@ -86,35 +87,35 @@ impl RuleSet {
             for (&rule, count) in &applied.tally.fired {
                 *fired.entry(selection.program.rules[rule].name.clone()).or_default() += count;
             }
-            Ok(Applied { module: M::from_words(binary::to_words(&applied.view.module))?, fired, warnings })
+            Ok(Applied { module: M::from_words(binary::to_words(&applied.db.module))?, fired, warnings })
         })
     }
 
     /// What the `check` rules find in a module, in its order.
     pub fn check<M: Spirv + ?Sized>(&self, module: &M) -> Result<Vec<Finding>, Error> {
         guarded(|| {
-            let (selection, view) = (&self.compiled.borrow_dependent().applying, self.view(module)?);
-            let findings = check::run(selection, &view, &[Some(Stage::First), None])?;
-            Ok(Finding::all(&findings, selection.program, &view.module))
+            let (selection, db) = (&self.compiled.borrow_dependent().applying, self.db(module)?);
+            let findings = check::run(selection, &db, &[Some(Stage::First), None])?;
+            Ok(Finding::all(&findings, selection.program, &db.module))
         })
     }
 
     /// Makes a variant by up to `steps` of the `mutate` rules, as `rewrite fuzz` does.
     pub fn fuzz<M: Spirv + ?Sized>(&self, module: &M, seed: u64, steps: usize) -> Result<Variant<M::Output>, Error> {
         guarded(|| {
-            let (selection, view) = (&self.compiled.borrow_dependent().fuzzing, self.view(module)?);
-            let input = hash(&binary::to_bytes(&view.module));
-            let (variant, _) = fuzz(selection, view, seed, Limits { steps, growth: Limits::USUAL_GROWTH })?;
-            let result = &variant.view.module;
+            let (selection, db) = (&self.compiled.borrow_dependent().fuzzing, self.db(module)?);
+            let input = hash(&binary::to_bytes(&db.module));
+            let (variant, _) = fuzz(selection, db, seed, Limits { steps, growth: Limits::USUAL_GROWTH })?;
+            let result = &variant.db.module;
             let log = Log::new(selection, &variant, seed, [input, hash(&binary::to_bytes(result))]).to_json();
             Ok(Variant { module: M::from_words(binary::to_words(result))?, log: String::from_utf8_lossy(&log).into() })
         })
     }
 
-    fn view<M: Spirv + ?Sized>(&self, module: &M) -> miette::Result<View> {
+    fn db<M: Spirv + ?Sized>(&self, module: &M) -> miette::Result<Db> {
         let read =
             binary::read(module.to_words()).map_err(Into::into).and_then(|it| load::suited(it, self.environment));
-        Ok(View::new(read.map_err(|error| Report::new(error).wrap_err("can't read the module"))?, self.environment))
+        Ok(Db::new(read.map_err(|error| Report::new(error).wrap_err("can't read the module"))?, self.environment))
     }
 }
 

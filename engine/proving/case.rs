@@ -8,7 +8,7 @@ use super::faults::Goal;
 use super::formula::Formula;
 use super::query::{Assignment, Query};
 use super::specimen::{Specimen, State};
-use crate::matching::plan::{Operand, Plan};
+use crate::execution::plan::{Operand, Plan};
 use crate::semantics::flat::{Cell, Cells, Datum, FLAG};
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Domain, Freedoms, Term, is_ordinary};

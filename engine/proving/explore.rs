@@ -7,10 +7,11 @@ use super::choices::Choices;
 use super::formula::Formula;
 use super::specimen::Specimen;
 use super::universe::{self, Universe};
+use crate::analysis::Db;
+use crate::execution::{Classes, Context, Machine, Origin, State};
 use crate::language::options::Options;
 use crate::language::program::{Action, Pattern, Rule, Variant};
 use crate::language::{Program, Value};
-use crate::matching::{Classes, Context, Machine, Origin, State, View};
 use crate::semantics::{Dialect, Freedoms};
 use crate::spirv::Op;
 
@@ -53,12 +54,12 @@ pub type Visit<'v> = &'v mut dyn FnMut(&Variant, &Case) -> ControlFlow<()>;
 pub fn explore(program: &Program, options: &Options, rule: &Rule, effort: Effort, visit: Visit) -> Coverage {
     let mut coverage = Coverage { lanes: Some(effort.bounds.lanes), gap: None };
     for dialect in [Dialect::Shader, Dialect::Kernel] {
-        let view = universe::view(dialect);
+        let db = universe::db(dialect);
         for variant in &rule.variants {
             let mut options = options.clone();
             variant.switches().for_each(|(index, wanted)| options.values[index] = Value::Bool(wanted));
             let mut explorer =
-                Explorer { program, options, view: &view, rule, variant, effort, coverage: &mut coverage, visit };
+                Explorer { program, options, db: &db, rule, variant, effort, coverage: &mut coverage, visit };
             if explorer.run().is_break() {
                 return coverage;
             }
@@ -70,7 +71,7 @@ pub fn explore(program: &Program, options: &Options, rule: &Rule, effort: Effort
 struct Explorer<'a> {
     program: &'a Program,
     options: Options,
-    view: &'a View,
+    db: &'a Db,
     rule: &'a Rule,
     variant: &'a Variant,
     effort: Effort,
@@ -105,7 +106,7 @@ impl Explorer<'_> {
 
     /// Follows some random paths, and then all if they are within the budget. Gives their number if so.
     fn exhaust(&mut self, lanes: u8, roots: &[Option<Op>], budget: usize) -> ControlFlow<(), Option<usize>> {
-        let (universe, mut estimate) = (Universe::new(self.view, lanes, self.effort.bounds.width), 0.0);
+        let (universe, mut estimate) = (Universe::new(self.db, lanes, self.effort.bounds.width), 0.0);
         for seed in 0..PROBES {
             estimate += self.follow(&universe, roots, Choices::at_random(seed))?.breadth() / PROBES as f64;
         }
@@ -131,7 +132,7 @@ impl Explorer<'_> {
         let formula = Formula::new(choices, self.rule.needs.contains(Freedoms::CONTRACTION));
         let root = roots[formula.pick(roots.len())];
         let ty = universe.types[formula.pick(universe.types.len())];
-        let specimen = Specimen::new(&formula, universe, self.view.dialect(), ty);
+        let specimen = Specimen::new(&formula, universe, self.db.dialect(), ty);
         if root.is_none_or(|op| specimen.compute(0, op)) {
             match self.case(&specimen) {
                 Ok(case) if specimen.in_vain.borrow().is_empty() => (self.visit)(self.variant, &case)?,
@@ -150,7 +151,7 @@ impl Explorer<'_> {
         let (formula, variant) = (specimen.formula, self.variant);
         let Action::Rewrite(right) = &variant.action else { return Err(Gap::NotAnExpression) };
         // A match with its operands exchanged is the plain match of another specimen.
-        let plain = Context::new(self.program, &self.options, self.view);
+        let plain = Context::new(self.program, &self.options, self.db);
         let observer = |origin| specimen.in_vain.borrow_mut().retain(|&part| origin != Origin::Node(part, None));
         let cx =
             Context { classes: Some(specimen), domain: formula, commutes: false, observer: Some(&observer), ..plain };

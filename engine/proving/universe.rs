@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::matching::View;
+use crate::analysis::Db;
 use crate::semantics::Dialect;
 use crate::semantics::flat::Layout;
 use crate::semantics::typing::Type;
@@ -10,7 +10,7 @@ use crate::spirv::assemble::assemble;
 use crate::spirv::{Class, Numeric, Op, Version, binary};
 
 /// Every scalar, vector and matrix, and for each scalar an array, a struct and the result of an extended addition.
-pub fn view(dialect: Dialect) -> View {
+pub fn db(dialect: Dialect) -> Db {
     let (kind, model) = if dialect == Dialect::Shader { ("Shader", "GLSL450") } else { ("Kernel", "OpenCL") };
     let mut text: String = [kind, "Matrix", "Int8", "Int16", "Int64", "Float16", "Float64"]
         .map(|it| format!("OpCapability {it}\n"))
@@ -35,7 +35,7 @@ pub fn view(dialect: Dialect) -> View {
         let _ = writeln!(text, "%struct_{ty} = OpTypeStruct %{ty} %array_{ty}");
     }
     let words = assemble(&text, Some(Version::LATEST)).ok().and_then(|it| binary::read(it.words).ok());
-    View::new(words.expect("the text is well formed"), None)
+    Db::new(words.expect("the text is well formed"), None)
 }
 
 pub struct Universe<'a> {
@@ -47,8 +47,8 @@ pub struct Universe<'a> {
 
 impl<'a> Universe<'a> {
     /// With vectors and matrices of at most `lanes` lanes and columns, and numbers of at most `max_width` bits.
-    pub fn new(view: &'a View, lanes: u8, max_width: u8) -> Universe<'a> {
-        let (module, mut layout, mut types) = (&view.module, Layout::new(&view.module), Vec::<Type>::new());
+    pub fn new(db: &'a Db, lanes: u8, max_width: u8) -> Universe<'a> {
+        let (module, mut layout, mut types) = (&db.module, Layout::new(&db.module), Vec::<Type>::new());
         for id in module.instructions().filter(|&inst| module.op(inst).is_type()).map(|inst| module.result(inst)) {
             layout.declare(id, None);
             let ty = layout.as_type(id);

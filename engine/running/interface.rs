@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BufferKey;
 use super::subgroups::is_collective;
-use crate::spirv::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::spirv::opcodes::Traits;
 use crate::spirv::{Id, Inst, Kind, Module, Op, operands};
 

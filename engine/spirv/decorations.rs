@@ -52,6 +52,9 @@ impl Module {
     /// The decorations of `id` and of its members.
     pub fn decorations(&self, id: Id) -> SmallVec<[Decorated<'_>; 2]> {
         let mut found = SmallVec::new();
+        if !self.may_be_decorated(id) {
+            return found;
+        }
         for note in self.notes(id) {
             let of_group = |group: Id| self.notes(group).filter_map(|note| self.decorated(note));
             match (self.op(note), self.operands(note)) {
@@ -87,7 +90,7 @@ impl Module {
 
     #[inline]
     pub fn marks(&self, id: Id) -> Marks {
-        if self.notes(id).all(|note| self.op(note) == Op::Name) {
+        if !self.may_be_decorated(id) {
             return Marks::empty();
         }
         let continued = self.is_continued(id).then_some(Marks::OTHER);

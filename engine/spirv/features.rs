@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::float_controls::FloatControls;
 use super::grammar::Requirements;
+use super::ids::Inst;
 use super::implied::first_version;
 use super::{Class, Kind, Module, Numeric, Op, Version, operands};
 
@@ -31,6 +32,7 @@ pub enum Unavailable {
     Types,
 }
 
+#[derive(PartialEq)]
 pub struct Features {
     pub(super) version: Version,
     /// Those declared, and those that they imply.
@@ -40,6 +42,8 @@ pub struct Features {
     pub has_logical_pointers: bool,
     /// Some memory is decorated `Volatile`, or with something unknown that may mean as much.
     pub has_volatile: bool,
+    /// Something is decorated `Invariant`.
+    pub has_invariant: bool,
     pub floats: FloatControls,
     /// The sum of the widths that may be signed. A kernel should have none, but the validator lets some through.
     signed_widths: u32,
@@ -96,12 +100,31 @@ impl Features {
             has_logical_pointers: !capabilities.contains(&(Capability::VariablePointersStorageBuffer as u32))
                 && module.with_op(Op::MemoryModel).all(|inst| !physical.contains(&module.operand(inst, 0))),
             has_volatile: module.all_decorations().any(may_be_volatile),
+            has_invariant: module.all_decorations().any(|it| it == Decoration::Invariant as u32),
             floats: FloatControls::of(module),
             signed_widths: match capabilities.contains(&(Capability::Kernel as u32)) {
                 true => signed_types.fold(0, |widths, inst| widths | module.operand(inst, 0)),
                 false => u32::MAX,
             },
             capabilities,
+        }
+    }
+
+    /// Whether a change to an instruction, which may have been removed, may make these out of date.
+    pub fn may_depend_on(&self, module: &Module, inst: Inst) -> bool {
+        use Decoration::{Flat, NoContraction, NonUniform, RelaxedPrecision};
+        let op = module.op(inst);
+        let is_plain =
+            |word: &u32| [RelaxedPrecision, NoContraction, NonUniform, Flat].iter().any(|&it| it as u32 == *word);
+        match op {
+            Op::Decorate | Op::DecorateId | Op::MemberDecorate => {
+                let decoration = module.operands(inst).get(1 + usize::from(op == Op::MemberDecorate));
+                self.has_volatile || self.has_invariant || self.floats.is_unusual || !decoration.is_none_or(is_plain)
+            }
+            Op::TypeInt => self.has(Capability::Kernel),
+            _ => {
+                matches!(op, Op::Capability | Op::Extension | Op::MemoryModel | Op::ExecutionMode | Op::ExecutionModeId)
+            }
         }
     }
 

@@ -3,9 +3,12 @@
 //! A *note* is a mention that only describes its id: a name, a decoration or a debugger's location. Notes are listed
 //! apart from real uses, keep nothing alive, and go when their id goes.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::log::Part;
 use super::module::TABLE_STEP;
 use super::opcodes::Traits;
 use super::{Id, Inst, Module, Op};
@@ -24,6 +27,8 @@ struct Lists {
     notes: u32,
     count: u32,
     possible: bool,
+    /// It has ever had a note other than a name.
+    may_be_decorated: bool,
 }
 
 /// A link of a list. Removing or rewriting `user` leaves it stale, and readers pass over it.
@@ -52,12 +57,13 @@ impl Uses {
     }
 
     #[inline]
-    fn add(&mut self, id: Id, user: Inst, position: usize, role: Role) {
+    fn add(&mut self, id: Id, user: Inst, op: Op, position: usize, role: Role) {
         if self.lists.len() <= id as usize {
             self.lists.resize(id as usize + TABLE_STEP, Lists::default());
         }
         let lists = &mut self.lists[id as usize];
         lists.count += u32::from(role != Role::Note);
+        lists.may_be_decorated |= role == Role::Note && op != Op::Name;
         lists.possible |= role == Role::Possible;
         let head = if role == Role::Note { &mut lists.notes } else { &mut lists.uses };
         self.links.push(Link { user, position: position as u32, next: *head });
@@ -124,8 +130,46 @@ impl Module {
         }
     }
 
-    pub(super) fn add_uses(&mut self, inst: Inst) {
-        self.add_uses_if(inst, |_, _| true);
+    /// `former` is where the arena has the instruction's words before the edit.
+    pub(super) fn add_uses(&mut self, inst: Inst, former: Range<usize>) {
+        for mention in self.mentions(inst) {
+            let position = self.start(inst) + usize::from(mention.index);
+            self.uses.add(mention.id, inst, self.op(inst), position, mention.role);
+            self.log_mention(inst, mention);
+            if mention.role != Role::Note
+                && self.is_linked(mention.id)
+                && !self.arena()[former.clone()].contains(&mention.id)
+            {
+                self.changes.add(Part::Interfaces);
+            }
+        }
+    }
+
+    /// Whether an id is a function or a global variable.
+    fn is_linked(&self, id: Id) -> bool {
+        let is_linked = |inst| self.is_global(inst) && (self.op(inst) == Op::Function || self.op(inst).is_variable());
+        self.definition(id).is_some_and(is_linked)
+    }
+
+    /// Logs that a mention has come or gone.
+    fn log_mention(&mut self, user: Inst, Mention { id, role, .. }: Mention) {
+        let Some(definition) = self.definition(id) else { return };
+        let op = self.op(definition);
+        if role != Role::Note {
+            self.changes.add(Part::Uses(id));
+            // Any user may let the address of a local variable escape.
+            if (op.has(Traits::VARIABLE | Traits::CHAIN) || op == Op::FunctionParameter)
+                && let Some(function) = self.function(definition)
+            {
+                self.changes.add(Part::Memory(function));
+            }
+        } else if matches!(self.op(user), Op::Name | Op::MemberName) || self.op(user).is_debug_location() {
+            self.changes.add(Part::Instruction(definition));
+        } else if self.is_global(definition) {
+            self.changes.add(Part::Globals);
+        } else {
+            self.log_instruction(definition);
+        }
     }
 
     /// Lists the mentions that `accept` agrees to.
@@ -133,7 +177,7 @@ impl Module {
         let (start, mut uses) = (self.start(inst), std::mem::take(&mut self.uses));
         self.each_mention(inst, |mention| {
             if accept(self, mention) {
-                uses.add(mention.id, inst, start + usize::from(mention.index), mention.role);
+                uses.add(mention.id, inst, self.op(inst), start + usize::from(mention.index), mention.role);
             }
         });
         self.uses = uses;
@@ -143,7 +187,7 @@ impl Module {
     pub(super) fn add_continuation(&mut self, inst: Inst) {
         let first = self.before(inst).find(|&it| !self.op(it).has(Traits::CONTINUATION));
         if let Some(id) = first.map(|it| self.result(it)).filter(|&id| id != 0) {
-            self.uses.add(id, inst, self.start(inst), Role::Note);
+            self.uses.add(id, inst, self.op(inst), self.start(inst), Role::Note);
         }
     }
 
@@ -153,13 +197,17 @@ impl Module {
     }
 
     pub(super) fn drop_uses(&mut self, inst: Inst) {
-        // A word may have come to look like an id since it was listed, so a possible use is never counted out.
-        for mention in self.mentions(inst).iter().filter(|mention| mention.role == Role::Use) {
-            if let Some(lists) = self.uses.lists.get_mut(mention.id as usize) {
-                lists.count = lists.count.saturating_sub(1);
-            }
-            if let Some(used) = self.definition(mention.id).filter(|&used| !self.is_global(used)) {
-                self.touch(used);
+        for mention in self.mentions(inst) {
+            self.log_mention(inst, mention);
+            // A word may have come to look like an id since it was listed, so a possible use is never counted out.
+            let Some(lists) = self.uses.lists.get_mut(mention.id as usize).filter(|_| mention.role == Role::Use) else {
+                continue;
+            };
+            lists.count = lists.count.saturating_sub(1);
+            if lists.count == 0
+                || self.definition(mention.id).is_some_and(|it| self.op(it) == Op::Variable && !self.is_global(it))
+            {
+                self.orphans.push(mention.id);
             }
         }
     }
@@ -175,16 +223,33 @@ impl Module {
 
     /// Each real use of `id`, newest first: the user, and the index of the word within it.
     pub fn uses(&self, id: Id) -> impl Iterator<Item = (Inst, usize)> {
-        self.follow(self.uses.of(id).uses)
+        self.reads.add(Part::Uses(id));
+        self.follow(self.uses.of(id).uses).inspect(|&(user, _)| self.reads.add(Part::Instruction(user)))
     }
 
     pub fn use_count(&self, id: Id) -> u32 {
+        self.reads.add(Part::Uses(id));
         self.uses.of(id).count
     }
 
     /// The names, decorations and debugger's locations of `id`, newest first.
     pub fn notes(&self, id: Id) -> impl Iterator<Item = Inst> {
+        self.read_head(id);
         self.follow(self.uses.of(id).notes).map(|(note, _)| note)
+    }
+
+    /// False only if `id` has no notes but names.
+    #[inline]
+    pub fn may_be_decorated(&self, id: Id) -> bool {
+        self.read_head(id);
+        self.uses.of(id).may_be_decorated
+    }
+
+    #[inline]
+    fn read_head(&self, id: Id) {
+        if self.reads.is_recording() {
+            self.reach(id, Part::Head);
+        }
     }
 
     /// Whether something that the grammar doesn't describe may use `id`, so that it must keep its number.
@@ -239,7 +304,12 @@ impl Module {
             let position = self.start(user) + index;
             let id = if spared.contains(&user) { old } else { new };
             self.overwrite(user, position, id);
-            self.uses.add(id, user, position, Role::Use);
+            self.uses.add(id, user, self.op(user), position, Role::Use);
+            self.log_mention(user, Mention { id, index: index as u16, role: Role::Use });
+        }
+        self.changes.add(Part::Uses(old));
+        if self.is_linked(new) {
+            self.changes.add(Part::Interfaces);
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use rspirv::spirv::{Capability, StorageClass};
 
+use crate::analysis::Db;
 use crate::drivers::load::from_text;
-use crate::editing::Editor;
 use crate::language::{Origin, Source};
-use crate::matching::View;
 use crate::spirv::decorations::Marks;
 use crate::spirv::features::Features;
 use crate::spirv::{Inst, Module, Op, binary};
+use crate::transform::Editor;
+use crate::transform::link::Linker;
 
 /// The most instructions in a function with all that it rests on.
 const MAX_SIZE: usize = 400;
@@ -42,9 +43,9 @@ pub fn functions(name: &str, module: &Module) -> Vec<Source> {
     let alone = |function: u32| {
         let mut empty = from_text("OpCapability Shader OpMemoryModel Logical GLSL450", None).ok()?;
         empty.version = module.version;
-        let mut editor = Editor::new(View::new(empty, None));
-        editor.link(0, module, function);
-        let (module, source) = (binary::to_bytes(&editor.view.module), Source::new(&format!("{name}#{function}"), ""));
+        let mut editor = Editor::new(Db::new(empty, None));
+        Linker::default().link(&mut editor, 0, module, function);
+        let (module, source) = (binary::to_bytes(&editor.db.module), Source::new(&format!("{name}#{function}"), ""));
         Some(Source { module: Some(module.into()), origin: Origin::Donor, is_asked_for: false, ..source })
     };
     module.with_op(Op::Function).map(|inst| module.result(inst)).filter(is_lent).filter_map(alone).collect()

@@ -145,11 +145,11 @@ impl Log {
         };
         Log {
             format: FORMAT,
-            revision: if variant.view.module.has_image_handles_only { 0 } else { REVISION },
+            revision: if variant.db.module.has_image_handles_only { 0 } else { REVISION },
             input,
             result: Some(Outcome { steps: steps.len(), hash: output }),
             seed,
-            target_env: variant.view.environment.map(|it| it.name.into()),
+            target_env: variant.db.environment.map(|it| it.name.into()),
             settings: selection.options.settings.iter().filter(|it| is_declared(&it.0)).cloned().collect(),
             steps,
             files: kept.iter().map(file).collect(),

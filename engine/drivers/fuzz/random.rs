@@ -3,10 +3,10 @@
 use fastrand::Rng;
 
 use super::stepper::{Effort, Found, Stepper, Variant};
+use crate::analysis::Db;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
 use crate::language::RuleKind;
-use crate::matching::View;
 use crate::spirv::{Inst, Module, Op};
 
 /// How many places a rule is tried at when its turn comes.
@@ -43,11 +43,11 @@ struct Candidate<'a> {
 }
 
 /// Each run takes its own share of the rules, since faults hide in combinations that the others would crowd out.
-pub fn fuzz(selection: &Selection, view: View, seed: u64, limits: Limits) -> Result<(Variant, Ending), Failure> {
+pub fn fuzz(selection: &Selection, db: Db, seed: u64, limits: Limits) -> Result<(Variant, Ending), Failure> {
     // With the size, one seed takes other rules for other modules.
-    let size = view.module.slot_count();
+    let size = db.module.slot_count();
     let mut random = Rng::with_seed(Rng::with_seed(seed).u64(..) ^ size as u64);
-    let mut stepper = Stepper::new(selection, view, random.u64(..), Tally::up_to(u64::MAX));
+    let mut stepper = Stepper::new(selection, db, random.u64(..), Tally::up_to(u64::MAX));
     let mutations = selection.directed.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate);
     let candidates = mutations.map(|chosen| Candidate {
         chosen,
@@ -60,7 +60,7 @@ pub fn fuzz(selection: &Selection, view: View, seed: u64, limits: Limits) -> Res
         if stepper.count() >= limits.steps {
             break Ending::Done;
         }
-        if stepper.view().module.slot_count() - size >= limits.growth {
+        if stepper.db().module.slot_count() - size >= limits.growth {
             break Ending::Grown;
         }
         match next(&mut stepper, &mut enabled, &mut random)? {
@@ -83,7 +83,7 @@ fn next<'a>(
             continue;
         }
         for _ in 0..TRIES {
-            let Some(root) = any_root(&stepper.view().module, candidate.roots.as_deref(), random) else { continue };
+            let Some(root) = any_root(&stepper.db().module, candidate.roots.as_deref(), random) else { continue };
             if let Some(found) = attempt(stepper, candidate.chosen, root, Effort::TRY, random)? {
                 candidate.misses = 0;
                 return Ok(Some(found));
@@ -93,7 +93,7 @@ fn next<'a>(
     }
     random.shuffle(enabled);
     for candidate in enabled {
-        let mut roots = stepper.view().instructions_with(candidate.roots.as_deref());
+        let mut roots = stepper.db().module.instructions_with(candidate.roots.as_deref());
         random.shuffle(&mut roots);
         for root in roots {
             if let Some(found) = attempt(stepper, candidate.chosen, root, Effort::FULL, random)? {
@@ -132,7 +132,7 @@ fn attempt<'a>(
     effort: Effort,
     random: &mut Rng,
 ) -> Result<Option<Found<'a>>, Failure> {
-    let suitable: smallvec::SmallVec<[usize; 8]> = chosen.numbers_for(stepper.view().module.op(root)).collect();
+    let suitable: smallvec::SmallVec<[usize; 8]> = chosen.numbers_for(stepper.db().module.op(root)).collect();
     let (before, after) = suitable.split_at(random.u32(..suitable.len().max(1) as u32) as usize);
     let mut outcomes = after.iter().chain(before).map(|&variant| stepper.find((chosen, variant), root, None, effort));
     outcomes.find_map(Result::transpose).transpose()

@@ -6,12 +6,13 @@ use thiserror::Error;
 
 use super::log::{Log, LogError, Place, Step, hash};
 use super::stepper::{Effort, Stepper, Variant};
+use crate::analysis::Db;
 use crate::drivers::journal::Journal;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
+use crate::execution::Choice;
 use crate::language::program::Rule;
 use crate::language::{Program, RuleKind};
-use crate::matching::{Choice, View};
 use crate::spirv::{Environment, Module, binary};
 
 #[derive(Debug, Error, Diagnostic)]
@@ -84,15 +85,15 @@ impl<'a> Replayer<'a> {
 
     /// Carries out those of the steps with these indices that still apply.
     pub fn replay(&self, indices: impl IntoIterator<Item = usize>, keeps_journal: bool) -> Result<Variant, Failure> {
-        let mut view = View::new(self.input.clone(), self.environment);
-        let journal = keeps_journal.then(|| Journal::open(&mut view.module));
-        let mut stepper = Stepper::new(self.selection, view, 0, Tally { journal, ..Tally::up_to(u64::MAX) });
+        let mut db = Db::new(self.input.clone(), self.environment);
+        let journal = keeps_journal.then(|| Journal::open(&mut db.module));
+        let mut stepper = Stepper::new(self.selection, db, 0, Tally { journal, ..Tally::up_to(u64::MAX) });
         for (step, chosen) in indices.into_iter().map(|index| (&self.log.steps[index], self.rules[index])) {
             let choice = |text: &String| match text.parse::<Place>() {
                 Ok(place) => stepper.at(place).map(Choice::Place),
                 Err(_) => Some(Choice::Text(text.clone())),
             };
-            let is_enabled = |root| chosen.numbers_for(stepper.view().module.op(root)).any(|it| it == step.variant);
+            let is_enabled = |root| chosen.numbers_for(stepper.db().module.op(root)).any(|it| it == step.variant);
             let root = stepper.at(step.at).filter(|&root| is_enabled(root));
             let (Some(root), forced @ Some(_)) = (root, step.choices.iter().map(choice).collect()) else { continue };
             if let Some(found) = stepper.find((chosen, step.variant), root, forced, Effort::FULL)? {
@@ -110,7 +111,7 @@ impl<'a> Replayer<'a> {
         let mut done = variant.steps.iter().map(|step| step.number);
         match self.log.steps.iter().find(|step| done.next() != Some(step.number)) {
             Some(step) => Err(Mismatch::Skipped(step.number, step.rule.clone())),
-            None if hash(&binary::to_bytes(&variant.view.module)) == result.hash => Ok(()),
+            None if hash(&binary::to_bytes(&variant.db.module)) == result.hash => Ok(()),
             None => Err(Mismatch::Result),
         }
     }

@@ -112,7 +112,7 @@ impl<J: Judge> Shrinker<'_, J> {
 
     fn is_interesting(&mut self, steps: &[usize]) -> Result<bool, J::Error> {
         let variant = self.replayer.replay(steps.iter().copied(), false)?;
-        let binary = binary::to_bytes(&variant.view.module);
+        let binary = binary::to_bytes(&variant.db.module);
         let key = hash(&binary);
         let verdict = match self.verdicts.get(&key) {
             Some(&known) => known,

@@ -5,18 +5,19 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::log::{Place, Step};
+use crate::analysis::{Db, values};
 use crate::drivers::directed::FUEL;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
-use crate::editing::{Editor, admit};
+use crate::execution::commit::{Rewriter, admit};
+use crate::execution::plan::{Directive, Plan};
+use crate::execution::{Choice, Context, Fault, Form, Machine, Matched, Origin, State};
 use crate::language::program::Action;
-use crate::matching::plan::{Directive, Plan};
-use crate::matching::{Choice, Context, Fault, Form, Machine, Matched, Origin, State, View};
 use crate::spirv::Inst;
 use crate::spirv::module::Supply;
 
 pub struct Variant {
-    pub view: View,
+    pub db: Db,
     /// Those that were carried out, with the ids that they took.
     pub steps: Vec<Step>,
     /// The files of their rules, and their donors.
@@ -26,7 +27,7 @@ pub struct Variant {
 
 pub struct Stepper<'a> {
     selection: &'a Selection<'a>,
-    editor: Editor,
+    rewriter: Rewriter,
     state: State,
     steps: Vec<Step>,
     sources: BTreeSet<usize>,
@@ -59,17 +60,17 @@ pub struct Found<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(selection: &'a Selection<'a>, view: View, seed: u64, tally: Tally) -> Stepper<'a> {
+    pub fn new(selection: &'a Selection<'a>, db: Db, seed: u64, tally: Tally) -> Stepper<'a> {
         let (steps, sources, places, placed) = Default::default();
-        let (editor, state) = (Editor::new(view), State::new(seed));
-        let mut stepper = Stepper { selection, editor, state, steps, sources, tally, places, placed };
-        stepper.editor.is_stepping = true;
+        let (rewriter, state) = (Rewriter::new(db), State::new(seed));
+        let mut stepper = Stepper { selection, rewriter, state, steps, sources, tally, places, placed };
+        stepper.rewriter.editor.keeps_unused = true;
         stepper.name_places(0, 0);
         stepper
     }
 
-    pub fn view(&self) -> &View {
-        &self.editor.view
+    pub fn db(&self) -> &Db {
+        &self.rewriter.editor.db
     }
 
     pub fn count(&self) -> usize {
@@ -78,7 +79,7 @@ impl<'a> Stepper<'a> {
 
     /// Names the instructions from the slot `first` on, which are those of one step.
     fn name_places(&mut self, step: u32, first: usize) {
-        let module = &self.editor.view.module;
+        let module = &self.rewriter.editor.db.module;
         let made = (first..module.slot_count()).filter_map(|slot| module.at_slot(slot));
         for (index, inst) in (0..).zip(made.filter(|&inst| module.result(inst) == 0)) {
             self.places.insert(inst, Place::Made(step, index));
@@ -87,7 +88,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn place_of(&self, inst: Inst) -> Option<Place> {
-        match self.view().module.result(inst) {
+        match self.db().module.result(inst) {
             0 => self.places.get(&inst).copied(),
             id => Some(Place::Result(id)),
         }
@@ -95,8 +96,8 @@ impl<'a> Stepper<'a> {
 
     pub fn at(&self, place: Place) -> Option<Inst> {
         match place {
-            Place::Result(id) => self.view().module.definition(id),
-            Place::Made(..) => self.placed.get(&place).copied().filter(|&inst| self.view().module.is_present(inst)),
+            Place::Result(id) => self.db().module.definition(id),
+            Place::Made(..) => self.placed.get(&place).copied().filter(|&inst| self.db().module.is_present(inst)),
         }
     }
 
@@ -108,27 +109,25 @@ impl<'a> Stepper<'a> {
         forced: Option<Vec<Choice>>,
         Effort { fuel, mut plans }: Effort,
     ) -> Result<Option<Found<'a>>, Failure> {
-        let (view, rule, mut found) = (&self.editor.view, chosen.rule, None);
+        let (db, rule, mut found) = (&self.rewriter.editor.db, chosen.rule, None);
         let Action::Rewrite(right) = &rule.variants[variant].action else { return Ok(None) };
         self.state.forced = forced;
-        let mut machine =
-            Machine::new(Context { sees_through: false, ..self.selection.context(view) }, &mut self.state);
-        let searched =
-            machine.search(&rule.variants[variant], rule.needs, &Form::of(view, root), fuel, &mut |machine| {
-                let plan = machine.plan(right, Some(root), view.type_of(view.module.result(root)));
-                let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(view, plan, root).is_ok());
-                let plan = plan.filter(|plan| !rule.is_reversed || is_as_defined(view, plan, machine.matched()));
-                let plan = plan
-                    .filter(|plan| !rule.is_reversed && rule.needs.is_empty() || machine.allows_plan(rule.needs, plan));
-                found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
-                plans -= 1;
-                found.is_some() || plans == 0
-            });
+        let mut machine = Machine::new(Context { sees_through: false, ..self.selection.context(db) }, &mut self.state);
+        let searched = machine.search(&rule.variants[variant], rule.needs, &Form::of(db, root), fuel, &mut |machine| {
+            let plan = machine.plan(right, Some(root), db.type_of(db.module.result(root)));
+            let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(db, plan, root).is_ok());
+            let plan = plan.filter(|plan| !rule.is_reversed || is_as_defined(db, plan, machine.matched()));
+            let plan =
+                plan.filter(|plan| !rule.is_reversed && rule.needs.is_empty() || machine.allows_plan(rule.needs, plan));
+            found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
+            plans -= 1;
+            found.is_some() || plans == 0
+        });
         match searched {
             Ok(()) | Err(Fault::OutOfFuel) => Ok(found),
             // Its free variables are tried on values of every kind, also where only a literal will do.
             Err(_) if rule.is_reversed => Ok(None),
-            Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.number, fault, view, root)),
+            Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.number, fault, db, root)),
         }
     }
 
@@ -142,15 +141,15 @@ impl<'a> Stepper<'a> {
         let (Some(at), Some(choices)) = (self.place_of(root), choices.into_iter().map(spell).collect()) else {
             return Ok(());
         };
-        let module = &mut self.editor.view.module;
+        let module = &mut self.rewriter.editor.db.module;
         let (first, planned) = (module.slot_count(), planned.map(|ids| ids.iter().rev().copied().collect()));
         self.tally.fire(&[chosen.number], module, root);
         module.supply = Some(Supply { planned, ..Supply::default() });
-        self.editor.commit(&plan, root);
-        self.editor.settle()?;
+        self.rewriter.commit(&plan, root);
+        self.rewriter.finalise()?;
         self.state.forget();
         self.name_places(number, first);
-        let [ids, shared_ids] = self.editor.view.module.supply.take().unwrap_or_default().given;
+        let [ids, shared_ids] = self.rewriter.editor.db.module.supply.take().unwrap_or_default().given;
         self.steps.push(Step { number, rule: chosen.rule.name.clone(), variant, at, choices, ids, shared_ids });
         let donors =
             plan.directives().filter_map(|it| if let Directive::Borrow(donor) = it { Some(donor) } else { None });
@@ -159,15 +158,15 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn finish(mut self) -> Result<Variant, Failure> {
-        self.editor.finish()?;
-        self.tally.journal.iter_mut().for_each(|journal| journal.attribute(&self.editor.view.module));
-        Ok(Variant { view: self.editor.view, steps: self.steps, sources: self.sources, tally: self.tally })
+        self.rewriter.finish()?;
+        self.tally.journal.iter_mut().for_each(|journal| journal.attribute(&self.rewriter.editor.db.module));
+        Ok(Variant { db: self.rewriter.editor.db, steps: self.steps, sources: self.sources, tally: self.tally })
     }
 }
 
 /// Whether new code is defined wherever the matched code is. A proof of a rule shows that only for its own direction.
-fn is_as_defined(view: &View, plan: &Plan, matched: &[Matched]) -> bool {
+fn is_as_defined(db: &Db, plan: &Plan, matched: &[Matched]) -> bool {
     !plan.steps.is_empty()
         && plan.steps.iter().all(|step| step.op.is_total() || step.op.is_shared())
-        && !matched.iter().any(|it| matches!(it.origin, Origin::Inst(inst) if view.may_hide_undefined(inst)))
+        && !matched.iter().any(|it| matches!(it.origin, Origin::Inst(inst) if values::may_hide_undefined(db, inst)))
 }

@@ -10,10 +10,10 @@ use similar::TextDiff;
 use super::apply::{Applied, apply};
 use super::fuzz::donors;
 use super::{Failure, Selection};
+use crate::analysis::Db;
 use crate::language::options::Options;
 use crate::language::program::{Expected, Subject, Test};
 use crate::language::{Located, Problem, Program, RuleKind};
-use crate::matching::View;
 use crate::spirv::names::Names;
 use crate::spirv::{Id, Module};
 
@@ -76,15 +76,15 @@ fn judge(selection: &Selection, test: &Test, outcome: &mut Outcome) -> Result<()
         Expected::Term(example) => Some(term::build(selection, test, example, Some(&input))?),
         Expected::Module(span) => Some(fragment::build(program, *span, test.environment)?.0),
         Expected::SameResults => {
-            let view = || View::new(input.module.clone(), test.environment);
-            return variants::agree(selection, view, &mut outcome.fired).map_err(|why| failed(test, why));
+            let db = || Db::new(input.module.clone(), test.environment);
+            return variants::agree(selection, db, &mut outcome.fired).map_err(|why| failed(test, why));
         }
         _ => None,
     };
     let is_random = selection.directed.iter().any(|chosen| chosen.rule.kind == RuleKind::Mutate) && expected.is_some();
     let mut first_failure = None;
     for seed in 0..if is_random { SEEDS } else { 1 } {
-        let applied = apply(selection, View::new(input.module.clone(), test.environment), seed, false);
+        let applied = apply(selection, Db::new(input.module.clone(), test.environment), seed, false);
         let applied = applied.map_err(|failure: Failure| failed(test, failure.to_string()))?;
         outcome.fired.extend(applied.tally.fired.keys().copied().chain(applied.findings.iter().map(|it| it.rule)));
         match complaint(program, test, &input, expected.as_ref(), applied) {
@@ -127,7 +127,7 @@ fn complaint(
     if !reports.is_empty() {
         return reported();
     }
-    let (expected, module) = (expected.unwrap_or(input), &applied.view.module);
+    let (expected, module) = (expected.unwrap_or(input), &applied.db.module);
     let [wanted, found] = match expected.function.zip(input.function) {
         Some((wanted, found)) => term::show([(&expected.module, wanted), (module, found)]),
         None => listing::align(expected, module),

@@ -1,13 +1,14 @@
 //! A test's term as a function of a module, and that function as a term again.
 
 use super::Sample;
+use crate::analysis::Db;
 use crate::drivers::Selection;
 use crate::drivers::load::from_text;
-use crate::editing::Editor;
+use crate::execution::commit::Rewriter;
+use crate::execution::plan::Skip;
+use crate::execution::{Machine, State};
 use crate::language::Problem;
 use crate::language::program::{Example, Subject, Test};
-use crate::matching::plan::Skip;
-use crate::matching::{Machine, State, View};
 use crate::spirv::names::Names;
 use crate::spirv::{Constant, Id, Module, Op, disassemble};
 
@@ -23,21 +24,24 @@ pub fn build(selection: &Selection, test: &Test, example: &Example, input: Optio
     let empty =
         || from_text("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450", test.environment);
     let module = input.map_or_else(empty, |input| Ok(input.module.clone())).map_err(|error| failed(error.message))?;
-    let mut editor = Editor::new(View::new(module, test.environment));
+    let mut rewriter = Rewriter::new(Db::new(module, test.environment));
     let unbuilt = |skip: Skip| failed(skip.to_string().replace("the right side", "it").replace("the matched", "its"));
 
     let mut types = Vec::new();
     for ty in &example.types {
-        let plan = Machine::new(selection.context(&editor.view), &mut State::new(0)).plan_type(ty).map_err(unbuilt)?;
-        let id = editor.add_declarations(&plan);
-        types.push(editor.view.as_type(id));
+        let plan = Machine::new(selection.context(rewriter.db()), &mut State::new(0)).plan_type(ty).map_err(unbuilt)?;
+        let id = rewriter.add_declarations(&plan).expect("the plan of a type gives that type");
+        types.push(rewriter.editor.db.as_type(id));
     }
-    let result = input.and_then(|input| editor.view.type_of(input.function?));
-    let instance =
-        Machine::new(selection.context(&editor.view), &mut State::new(0)).instantiate_as(example.helper, types, result);
-    let function = editor.add_function(&*instance.map_err(unbuilt)?);
-    editor.settle().map_err(|overflow| failed(overflow.to_string()))?;
-    Ok(Sample { module: editor.view.module, function: Some(function), names: Names::numeric() })
+    let result = input.and_then(|input| rewriter.editor.db.type_of(input.function?));
+    let instance = Machine::new(selection.context(rewriter.db()), &mut State::new(0)).instantiate_as(
+        example.helper,
+        types,
+        result,
+    );
+    let function = rewriter.add_function(&*instance.map_err(unbuilt)?);
+    rewriter.finalise().map_err(|overflow| failed(overflow.to_string()))?;
+    Ok(Sample { module: rewriter.editor.db.module, function: Some(function), names: Names::numeric() })
 }
 
 /// What two functions return. They read the same if they differ only in the order of commutative operands and in

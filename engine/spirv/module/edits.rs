@@ -5,8 +5,9 @@ use std::num::NonZeroU32;
 
 use super::{Definition, Id, Inst, Module, Slot, TABLE_STEP, Words};
 use crate::spirv::grammar::Set;
+use crate::spirv::log::Part;
 use crate::spirv::opcodes::{Section, Traits};
-use crate::spirv::{Numeric, Op, operands};
+use crate::spirv::{Numeric, Op, Version, operands};
 
 const ORDER_GAP: u64 = 1 << 32;
 /// Many instructions are inserted before one place, so each takes only a small part of the gap.
@@ -32,18 +33,9 @@ impl Module {
     pub(in crate::spirv) fn link_new(&mut self, start: usize, len: usize, parent: Id, next: u32) -> Inst {
         let inst = Inst(NonZeroU32::new(self.slots.len() as u32).expect("slot zero closes the ring"));
         let op = self.classify(&self.words[start..start + len]);
-        self.slots.push(Slot {
-            order: 0,
-            start: start as u32,
-            len: len as u16,
-            op,
-            previous: 0,
-            next: 0,
-            parent,
-            stamp: 0,
-        });
+        self.slots.push(Slot { order: 0, start: start as u32, len: len as u16, op, previous: 0, next: 0, parent });
         self.link(inst, next);
-        self.adopt(inst, parent);
+        self.set_parent(inst, parent);
         self.word_count += len;
         if len > 0 {
             self.by_op[op as usize].push(inst);
@@ -121,8 +113,11 @@ impl Module {
     }
 
     fn forget(&mut self, inst: Inst) {
-        self.note_edit(inst);
+        self.log_edit(inst);
         self.drop_uses(inst);
+        if self.is_global(inst) && self.op(inst).is_variable() {
+            self.changes.add(Part::Interfaces);
+        }
         self.word_count -= self.words(inst).len();
         let id = self.result(inst);
         if id != 0 {
@@ -143,9 +138,56 @@ impl Module {
         self.edited.as_ref().map_or(Vec::new(), RefCell::take)
     }
 
-    fn note_edit(&mut self, inst: Inst) {
-        self.touch(inst);
+    pub fn raise_version(&mut self, version: Version) {
+        self.version = self.version.max(version);
+        self.changes.add(Part::Globals);
+    }
+
+    /// Logs an instruction as it stands now. An edit does so for its old state and for its new one.
+    fn log_edit(&mut self, inst: Inst) {
+        let op = self.op(inst);
+        self.log_operands(inst);
+        if (op.has(Traits::BRANCH | Traits::MERGE) || matches!(op, Op::Label | Op::Unknown | Op::Function))
+            && let Some(function) = self.enclosing_function(inst)
+        {
+            self.changes.add(Part::Cfg(function));
+            self.changes.add(Part::Memory(function));
+        }
+    }
+
+    /// The same for a change of operands that leaves the control flow as it is.
+    fn log_operands(&mut self, inst: Inst) {
         self.edited.iter_mut().for_each(|edited| edited.get_mut().push(inst));
+        self.log_instruction(inst);
+    }
+
+    pub(in crate::spirv) fn log_instruction(&mut self, inst: Inst) {
+        let Slot { op, parent, .. } = *self.slot(inst);
+        self.changes.add(Part::Instruction(inst));
+        self.changes.add(Part::Opcode(op));
+        if let Some(function) = self.enclosing_function(inst) {
+            self.changes.add(Part::Block(if parent == 0 { function } else { parent }));
+            self.changes.add(Part::Code(function));
+            let accesses = matches!(op, Op::Load | Op::Store | Op::FunctionCall | Op::FunctionParameter);
+            if accesses || op.has(Traits::VARIABLE | Traits::CHAIN) {
+                self.changes.add(Part::Memory(function));
+            }
+        } else if self.result(inst) != 0 {
+            self.changes.add(Part::Declarations);
+        }
+    }
+
+    /// The function that an instruction stands in or starts.
+    pub fn enclosing_function(&self, inst: Inst) -> Option<Id> {
+        if self.op(inst) == Op::Function { Some(self.result(inst)) } else { self.function(inst) }
+    }
+
+    /// Logs that an instruction, which had the type `former`, has other words under the same id.
+    fn log_redefinition(&mut self, inst: Inst, former: Id) {
+        let is_declaration = self.is_global(inst) && self.result(inst) != 0 && self.op(inst) != Op::Function;
+        if is_declaration || self.result_type(inst) != former {
+            self.changes.add(Part::Globals);
+        }
     }
 
     fn append(&mut self, words: &[u32]) -> usize {
@@ -162,13 +204,15 @@ impl Module {
     pub fn insert(&mut self, next: Inst, parent: Id, words: &[u32]) -> Inst {
         let start = self.append(words);
         let inst = self.link_new(start, words.len(), parent, next.0.get());
-        self.note_edit(inst);
         self.define(inst);
-        self.add_uses(inst);
+        self.add_uses(inst, 0..0);
+        self.log_edit(inst);
         inst
     }
 
     pub fn rewrite(&mut self, inst: Inst, words: &[u32]) {
+        let (former_type, former_words) =
+            (self.result_type(inst), self.start(inst)..self.start(inst) + self.words(inst).len());
         self.forget(inst);
         let (start, op) = (self.append(words), self.classify(words));
         if op != self.op(inst) {
@@ -178,13 +222,15 @@ impl Module {
         (slot.start, slot.len, slot.op) = (start as u32, words.len() as u16, op);
         self.word_count += words.len();
         self.define(inst);
-        self.add_uses(inst);
+        self.add_uses(inst, former_words);
+        self.log_edit(inst);
+        self.log_redefinition(inst, former_type);
     }
 
     /// Moves an instruction within its block or section.
     pub fn move_before(&mut self, inst: Inst, next: Inst) {
         if inst != next {
-            self.note_edit(inst);
+            self.log_edit(inst);
             self.unlink(inst);
             self.link(inst, next.0.get());
         }
@@ -192,6 +238,15 @@ impl Module {
 
     /// Makes an instruction count as one of the block in which it has come to stand.
     pub fn adopt(&mut self, inst: Inst, label: Id) {
+        // To the journal, which watches edits, the instruction is as it was.
+        let edited = self.edited.take();
+        self.log_edit(inst);
+        self.set_parent(inst, label);
+        self.log_edit(inst);
+        self.edited = edited;
+    }
+
+    fn set_parent(&mut self, inst: Inst, label: Id) {
         self.slot_mut(inst).parent = label;
         if self.op(inst).is_terminator() {
             self.definitions.get_mut(label as usize).into_iter().for_each(|block| block.end = Some(inst));
@@ -223,11 +278,11 @@ impl Module {
         let slot = self.slot_mut(inst);
         (slot.start, slot.len) = (start, words.len() as u16);
         self.word_count += words.len();
-        self.adopt(inst, parent);
+        self.set_parent(inst, parent);
         self.link(inst, next.0.get());
-        self.note_edit(inst);
         self.define(inst);
-        self.add_uses(inst);
+        self.add_uses(inst, 0..0);
+        self.log_edit(inst);
     }
 
     /// Changes one word of an instruction, by its index within that.
@@ -239,8 +294,14 @@ impl Module {
 
     /// Changes one word that holds an id, for `uses`, which keeps the lists.
     pub(in crate::spirv) fn overwrite(&mut self, inst: Inst, position: usize, id: Id) {
-        self.note_edit(inst);
+        let former_type = self.result_type(inst);
+        if self.op_of(id) == Op::Label {
+            self.log_edit(inst)
+        } else {
+            self.log_operands(inst)
+        }
         self.words[position] = id;
+        self.log_redefinition(inst, former_type);
         let result = self.result(inst) as usize;
         if result != 0 {
             self.definitions[result].ty = self.result_type(inst);

@@ -12,24 +12,12 @@ use smallvec::SmallVec;
 
 use super::binary::MAX_BOUND;
 use super::grammar::Set;
-use super::opcodes::Section;
+use super::ids::{Id, Inst};
+use super::log::{ChangeLog, Part, ReadSet};
+use super::opcodes::{Section, Traits};
 use super::operands::Spans;
 use super::uses::Uses;
 use super::{Numeric, Op, Version};
-
-/// A SPIR-V id. Zero stands for none.
-pub type Id = u32;
-
-/// An instruction of one module. It stays the same while the instruction is rewritten or moved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Inst(NonZeroU32);
-
-impl Inst {
-    /// Below the module's count of slots.
-    pub fn index(self) -> usize {
-        self.0.get() as usize
-    }
-}
 
 /// The words of one instruction.
 pub type Words = SmallVec<[u32; 8]>;
@@ -46,8 +34,6 @@ struct Slot {
     next: u32,
     /// The label of the block; for a label, a parameter or `OpFunctionEnd`, the function; else zero.
     parent: Id,
-    /// The clock when it was last made or changed, or lost a use.
-    stamp: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,8 +77,11 @@ pub struct Module {
     numeric_types: Vec<(Numeric, Id)>,
     pub(super) uses: Uses,
     pub(super) input_slots: usize,
-    /// Counts edits.
-    clock: u32,
+    /// Only the owner of the module's analyses may empty it.
+    pub changes: ChangeLog,
+    pub reads: ReadSet,
+    /// Values that have lost their last use, and local variables that have lost any.
+    pub orphans: Vec<Id>,
     word_count: usize,
     /// The instructions that were made, changed or removed, if anyone watches.
     edited: Option<RefCell<Vec<Inst>>>,
@@ -112,7 +101,7 @@ pub(super) const TABLE_STEP: usize = 256;
 impl Module {
     /// A module with no instructions or sections yet. `binary::read` fills it from `words`.
     pub(super) fn empty(version: Version, words: Vec<u32>) -> Module {
-        let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: 0, stamp: 0 };
+        let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: 0 };
         let mut slots = Vec::with_capacity(words.len() / 2);
         slots.push(ring);
         Module {
@@ -132,7 +121,9 @@ impl Module {
             imports: Vec::new(),
             numeric_types: Vec::new(),
             input_slots: 0,
-            clock: 0,
+            changes: ChangeLog::default(),
+            reads: ReadSet::default(),
+            orphans: Vec::new(),
             word_count: 0,
             edited: None,
             uses: Uses::with_capacity(words.len()),
@@ -240,8 +231,24 @@ impl Module {
         self.slot(inst).parent == 0
     }
 
+    #[inline]
     pub fn definition(&self, id: Id) -> Option<Inst> {
-        self.definitions.get(id as usize)?.inst
+        self.reach(id, Part::Instruction)
+    }
+
+    /// The definition of an id, of which the caller reads `part`.
+    #[inline]
+    pub(super) fn reach(&self, id: Id, part: fn(Inst) -> Part) -> Option<Inst> {
+        let inst = self.definitions.get(id as usize)?.inst?;
+        if self.reads.is_recording() && !self.op(inst).has(Traits::TYPE.union(Traits::CONSTANT)) {
+            self.reads.add(part(inst));
+        }
+        Some(inst)
+    }
+
+    /// Whether an id is defined, and outside all functions.
+    pub fn is_global_id(&self, id: Id) -> bool {
+        self.reach(id, Part::Head).is_some_and(|inst| self.is_global(inst))
     }
 
     /// The opcode and operands of the instruction that defines `id`.
@@ -250,7 +257,7 @@ impl Module {
     }
 
     pub fn op_of(&self, id: Id) -> Op {
-        self.definition(id).map_or(Op::Unknown, |inst| self.op(inst))
+        self.reach(id, Part::Head).map_or(Op::Unknown, |inst| self.op(inst))
     }
 
     /// The type of a value, or zero.
@@ -275,10 +282,12 @@ impl Module {
     }
 
     pub fn find_numeric(&self, numeric: Numeric) -> Option<Id> {
+        self.reads.add(Part::Declarations);
         self.numeric_types.iter().find(|entry| entry.0 == numeric).map(|entry| entry.1)
     }
 
     pub fn find_import(&self, set: &Set) -> Option<Id> {
+        self.reads.add(Part::Declarations);
         self.imports.iter().find(|entry| std::ptr::eq(entry.1, set)).map(|entry| entry.0)
     }
 
@@ -296,11 +305,21 @@ impl Module {
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Inst> {
+        self.reads.add(Part::Anything);
         self.walk(self.slots[0].next, |slot| slot.next)
     }
 
+    /// Records a read of the stretch of the module in which an instruction stands.
+    #[inline]
+    fn read_around(&self, inst: Inst) {
+        if self.reads.is_recording() {
+            self.reads.add(if self.is_global(inst) { Part::Anything } else { Part::Block(self.slot(inst).parent) });
+        }
+    }
+
     pub fn after(&self, inst: Inst) -> impl Iterator<Item = Inst> {
-        self.walk(self.slot(inst).next, |slot| slot.next)
+        self.read_around(inst);
+        self.walk(self.slot(inst).next, |slot| slot.next).inspect(|&inst| self.read_around(inst))
     }
 
     fn after_definition(&self, id: Id) -> impl Iterator<Item = Inst> {
@@ -309,33 +328,64 @@ impl Module {
 
     /// The instructions before `inst`, from the nearest.
     pub fn before(&self, inst: Inst) -> impl Iterator<Item = Inst> {
-        self.walk(self.slot(inst).previous, |slot| slot.previous)
+        self.read_around(inst);
+        self.walk(self.slot(inst).previous, |slot| slot.previous).inspect(|&inst| self.read_around(inst))
     }
 
     /// What stands between `OpFunction` and `OpFunctionEnd`.
     pub fn body(&self, function: Id) -> impl Iterator<Item = Inst> {
+        self.reads.add(Part::Code(function));
         self.after_definition(function).take_while(|&inst| self.op(inst) != Op::FunctionEnd)
     }
 
     /// The same with the `OpFunctionEnd`.
     pub fn body_and_end(&self, function: Id) -> impl Iterator<Item = Inst> {
+        self.reads.add(Part::Code(function));
         let (following, mut has_ended) = (self.after_definition(function), false);
         following.take_while(move |&inst| !std::mem::replace(&mut has_ended, self.op(inst) == Op::FunctionEnd))
     }
 
     pub fn parameters(&self, function: Id) -> impl Iterator<Item = Inst> {
-        let head = self.body(function).take_while(|&inst| self.op(inst) != Op::Label);
+        self.reads.add(Part::Block(function));
+        let head =
+            self.after_definition(function).take_while(|&it| !matches!(self.op(it), Op::Label | Op::FunctionEnd));
         head.filter(|&inst| self.op(inst) == Op::FunctionParameter)
     }
 
     /// The instructions of a block after its label.
     pub fn block_body(&self, label: Id) -> impl Iterator<Item = Inst> {
+        self.reads.add(Part::Block(label));
         self.after_definition(label).take_while(move |&inst| self.slot(inst).parent == label)
     }
 
     /// The instructions with one opcode, in the order of their making. One that was rewritten may come twice.
     pub fn with_op(&self, op: Op) -> impl Iterator<Item = Inst> {
+        self.reads.add(Part::Opcode(op));
         self.by_op[op as usize].iter().copied().filter(move |&inst| self.is_present(inst) && self.op(inst) == op)
+    }
+
+    /// The instructions with any of these opcodes, or all, in the module's order.
+    pub fn instructions_with(&self, ops: Option<&[Op]>) -> Vec<Inst> {
+        let Some(ops) = ops.filter(|ops| !ops.contains(&Op::ExtInst)) else { return self.instructions().collect() };
+        let mut found: Vec<_> = ops.iter().flat_map(|&op| self.with_op(op)).collect();
+        self.sort(&mut found);
+        found
+    }
+
+    /// Puts instructions in the module's order, each once.
+    pub fn sort(&self, instructions: &mut Vec<Inst>) {
+        instructions.sort_by_key(|&inst| self.order(inst));
+        instructions.dedup();
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Id> {
+        self.with_op(Op::Function).map(|inst| self.result(inst))
+    }
+
+    /// The operands of a pure instruction that are ids, and the literals after them.
+    pub fn split_operands(&self, inst: Inst) -> (&[Id], &[u32]) {
+        let operands = self.operands(inst);
+        operands.split_at(operands.len().min(self.op(inst).info().leading_ids as usize))
     }
 
     /// The marker before which a section's new instructions go.
@@ -352,21 +402,8 @@ impl Module {
         self.word_count
     }
 
-    pub fn clock(&self) -> u32 {
-        self.clock
-    }
-
-    /// The clock when an instruction was last made or changed, or its result lost a use.
-    pub fn stamp(&self, inst: Inst) -> u32 {
-        self.slot(inst).stamp
-    }
-
-    pub(super) fn touch(&mut self, inst: Inst) {
-        self.clock = self.clock.saturating_add(1);
-        self.slot_mut(inst).stamp = self.clock;
-    }
-
     pub fn terminator(&self, label: Id) -> Option<Inst> {
+        self.reads.add(Part::Block(label));
         let ends =
             |&inst: &Inst| self.op(inst).is_terminator() && self.is_present(inst) && self.slot(inst).parent == label;
         self.definitions.get(label as usize)?.end.filter(ends).or_else(|| self.block_body(label).find(ends))

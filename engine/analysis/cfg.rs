@@ -1,0 +1,172 @@
+//! A function's control-flow graph, its dominator tree and its dominance frontiers.
+//!
+//! Dominators come from the iteration of Cooper, Harvey and Kennedy. The invariant: blocks are numbered in reverse
+//! postorder, so a dominator has a lower number than all that it dominates, and unreachable blocks have none.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::db::{Analysis, Db};
+use crate::spirv::blocks::targets;
+use crate::spirv::log::Part;
+use crate::spirv::{Id, Module, Op};
+
+/// A reachable block, numbered in reverse postorder: the entry is zero, and a dominator has the lower number.
+pub type Block = usize;
+
+pub type Edges = Vec<SmallVec<[Block; 2]>>;
+
+pub struct Cfg {
+    pub labels: Vec<Id>,
+    numbers: FxHashMap<Id, Block>,
+    pub predecessors: Edges,
+    /// Each block's immediate dominator; the entry's is itself.
+    pub immediate_dominators: Vec<Block>,
+    /// The blocks in preorder of the dominator tree.
+    pub preorder: Vec<Block>,
+    /// The part of `preorder` that each block dominates.
+    dominated: Vec<std::ops::Range<usize>>,
+}
+
+impl Analysis for Cfg {
+    type Scope = Id;
+
+    fn depends_on(function: Id) -> Part {
+        Part::Cfg(function)
+    }
+
+    fn compute(db: &Db, function: Id) -> Cfg {
+        Cfg::of(&db.module, function)
+    }
+}
+
+/// For each block, the joins where its dominance ends.
+pub struct DominanceFrontiers(pub Edges);
+
+impl Analysis for DominanceFrontiers {
+    type Scope = Id;
+
+    fn depends_on(function: Id) -> Part {
+        Part::Cfg(function)
+    }
+
+    fn compute(db: &Db, function: Id) -> DominanceFrontiers {
+        DominanceFrontiers(db.get::<Cfg>(function).frontiers())
+    }
+}
+
+impl Cfg {
+    pub fn frontiers(&self) -> Edges {
+        let mut frontiers: Edges = vec![SmallVec::new(); self.labels.len()];
+        for (join, predecessors) in self.predecessors.iter().enumerate().filter(|(_, from)| from.len() > 1) {
+            for mut block in predecessors.iter().copied() {
+                while block != self.immediate_dominators[join] && frontiers[block].last() != Some(&join) {
+                    frontiers[block].push(join);
+                    block = self.immediate_dominators[block];
+                }
+            }
+        }
+        frontiers
+    }
+
+    pub fn of(module: &Module, function: Id) -> Cfg {
+        let written = written_blocks(module, function);
+        let mut numbers: FxHashMap<Id, Block> = written.iter().map(|it| it.0).zip(0..).collect();
+        let place = |label: &Id| numbers.get(label).copied();
+        let successors: Edges = written.iter().map(|it| it.1.iter().filter_map(place).collect()).collect();
+        let (order, mut renumbered) = (reverse_postorder(&successors), vec![None; written.len()]);
+        order.iter().enumerate().for_each(|(block, &place)| renumbered[place] = Some(block));
+        numbers.retain(|_, number| renumbered[*number].map(|block| *number = block).is_some());
+        let mut predecessors: Edges = vec![SmallVec::new(); order.len()];
+        // Latest first, which keeps the dominator search linear when many blocks leave for one.
+        for (block, &place) in order.iter().enumerate().rev() {
+            successors[place].iter().filter_map(|&to| renumbered[to]).for_each(|to| predecessors[to].push(block));
+        }
+        let labels = order.iter().map(|&place| written[place].0).collect();
+        let immediate_dominators = dominator_tree(&predecessors);
+        let (preorder, dominated) = number_tree(&immediate_dominators);
+        Cfg { labels, numbers, predecessors, immediate_dominators, preorder, dominated }
+    }
+
+    /// `None` for a block that can't be reached.
+    pub fn block(&self, label: Id) -> Option<Block> {
+        self.numbers.get(&label).copied()
+    }
+
+    /// A block's place in `preorder`.
+    pub fn rank(&self, block: Block) -> usize {
+        self.dominated[block].start
+    }
+
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        self.dominated[above].contains(&self.dominated[below].start)
+    }
+}
+
+/// Each label with its targets, in the order of the code.
+fn written_blocks(module: &Module, function: Id) -> Vec<(Id, SmallVec<[Id; 2]>)> {
+    let mut blocks: Vec<(Id, SmallVec<[Id; 2]>)> = Vec::with_capacity(32);
+    for inst in module.body(function) {
+        match (module.op(inst), blocks.last_mut()) {
+            (Op::Label, _) => blocks.push((module.result(inst), SmallVec::new())),
+            (Op::Branch, Some((_, to))) => to.push(module.operand(inst, 0)),
+            (Op::BranchConditional, Some((_, to))) => (1..3).for_each(|index| to.push(module.operand(inst, index))),
+            (op, Some((_, to))) if op.is_branch() || op == Op::Unknown => to.extend(targets(module, inst)),
+            _ => {}
+        }
+    }
+    blocks
+}
+
+fn reverse_postorder(successors: &Edges) -> Vec<usize> {
+    let mut seen = Vec::from_iter((0..successors.len()).map(|place| place == 0));
+    // Successors are taken from the last, so that the first comes first in the result.
+    let (mut stack, mut order) = (Vec::with_capacity(seen.len()), Vec::with_capacity(seen.len()));
+    stack.extend(successors.first().map(|targets| (0, targets.iter().rev())));
+    while let Some((place, rest)) = stack.last_mut() {
+        match rest.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
+            Some(&next) => stack.push((next, successors[next].iter().rev())),
+            None => {
+                order.push(*place);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+fn dominator_tree(predecessors: &Edges) -> Vec<Block> {
+    const UNSET: Block = Block::MAX;
+    let mut parents: Vec<Block> = (0..predecessors.len()).map(|block| if block == 0 { 0 } else { UNSET }).collect();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for block in 1..parents.len() {
+            let known = predecessors[block].iter().copied().filter(|&from| parents[from] != UNSET);
+            let common = known.reduce(|mut a, mut b| {
+                while a != b {
+                    if a > b { a = parents[a] } else { b = parents[b] }
+                }
+                a
+            });
+            let parent = common.unwrap_or(0);
+            changed |= std::mem::replace(&mut parents[block], parent) != parent;
+        }
+    }
+    parents
+}
+
+fn number_tree(parents: &[Block]) -> (Vec<Block>, Vec<std::ops::Range<usize>>) {
+    let mut sizes = vec![1; parents.len()];
+    (1..parents.len()).rev().for_each(|block| sizes[parents[block]] += sizes[block]);
+    let mut next_free = vec![0; parents.len()];
+    let (mut preorder, mut dominated) = (vec![0; parents.len()], Vec::with_capacity(parents.len()));
+    for (block, &parent) in parents.iter().enumerate() {
+        let start = next_free[parent];
+        next_free[parent] += sizes[block];
+        next_free[block] = start + 1;
+        preorder[start] = block;
+        dominated.push(start..start + sizes[block]);
+    }
+    (preorder, dominated)
+}

@@ -1,0 +1,40 @@
+//! Which instructions have side effects.
+
+use rspirv::spirv::{ImageOperands, MemoryAccess};
+
+use super::db::Db;
+use crate::spirv::opcodes::Effect;
+use crate::spirv::operands::Span;
+use crate::spirv::{Inst, Kind, Module, Op};
+
+/// Whether an instruction does nothing but give its result, so that it may go once nothing uses that, and an equal
+/// one may serve in its place. Loads are judged apart.
+pub fn has_no_effect(db: &Db, inst: Inst) -> bool {
+    let module = &db.module;
+    let watched = ImageOperands::VOLATILE_TEXEL | ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::MAKE_TEXEL_VISIBLE;
+    let is_plain = |span: Span| match span.kind {
+        Some(Kind::ImageOperands) => module.operand(inst, span.words.start) & watched.bits() == 0,
+        kind => kind.is_some(),
+    };
+    match module.op(inst).effect() {
+        Effect::Computes => true,
+        Effect::Samples => !db.features.has_volatile && module.spans(inst).all(is_plain),
+        _ => false,
+    }
+}
+
+/// Whether a load or store with these memory operands does nothing but move the value.
+pub fn is_plain_access(memory_operands: &[u32]) -> bool {
+    let harmless = MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL;
+    memory_operands.first().is_none_or(|mask| mask & !harmless.bits() == 0)
+}
+
+/// Whether an instruction is such a load or store.
+pub fn is_plain_move(module: &Module, inst: Inst) -> bool {
+    match (module.op(inst), module.operands(inst)) {
+        (Op::Load, [_, memory_operands @ ..]) | (Op::Store, [_, _, memory_operands @ ..]) => {
+            is_plain_access(memory_operands)
+        }
+        _ => false,
+    }
+}

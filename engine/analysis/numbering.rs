@@ -1,0 +1,226 @@
+//! Global value numbering over the dominator tree, with store-to-load forwarding and dead stores.
+//!
+//! Two instructions are *congruent* if they apply one operation to congruent operands, and the first of them is their
+//! *leader*. The walk also carries the contents of a few memory locations, and forgets those that a store may alias.
+//! The invariant: a value's leader dominates it, and is equal to it on every run.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::alias::MemoryLocation;
+use super::cfg::{Block, Cfg};
+use super::db::Analysis;
+use super::{Db, effects};
+use crate::spirv::decorations::Marks;
+use crate::spirv::log::Part;
+use crate::spirv::module::Words;
+use crate::spirv::opcodes::{Effect, Traits};
+use crate::spirv::{Id, Inst, Op};
+
+/// How many locations' contents are kept in mind, and how many instructions are looked at to carry them past a join.
+const MAX_KNOWN: usize = 24;
+const MAX_PASSED: usize = 256;
+
+#[derive(Default)]
+pub struct ValueNumbering {
+    /// For a value, the first that dominates it and is sure to be equal.
+    pub leaders: FxHashMap<Id, Id>,
+    /// The stores that are overwritten unread, or that write what is there.
+    pub dead_stores: FxHashSet<Inst>,
+}
+
+/// What some memory holds.
+#[derive(Clone, Copy)]
+struct Known {
+    pointer: Id,
+    location: MemoryLocation,
+    value: Id,
+    /// The store of this block that put it there, if nothing may have read it since.
+    unread: Option<Inst>,
+}
+
+struct Walk<'a> {
+    db: &'a Db,
+    cfg: &'a Cfg,
+    found: ValueNumbering,
+    /// The latest of each kind of computation, with its hash and its block.
+    computed: HashTable<(u32, Inst, u32)>,
+    locations: FxHashMap<Id, MemoryLocation>,
+    known: Vec<Known>,
+}
+
+/// Whether an instruction leaves memory, and what other invocations have done to it, as it is.
+fn is_quiet(db: &Db, inst: Inst) -> bool {
+    db.module.op(inst).effect() == Effect::Describes || effects::has_no_effect(db, inst)
+}
+
+/// The same for instructions that compute alike from equal values.
+fn key(db: &Db, leaders: &FxHashMap<Id, Id>, inst: Inst) -> Words {
+    let (module, (ids, literals)) = (&db.module, db.module.split_operands(inst));
+    let (op, marks) = (module.op(inst), module.marks(module.result(inst)));
+    let mut key = Words::from_slice(&[op as u32 | u32::from(marks.bits()) << 16, module.result_type(inst)]);
+    ids.iter().for_each(|id| key.push(*leaders.get(id).unwrap_or(id)));
+    literals.iter().for_each(|&word| key.push(word));
+    if op.is_commutative() && key.len() > 3 && key[2] > key[3] {
+        key.swap(2, 3);
+    }
+    key
+}
+
+impl Analysis for ValueNumbering {
+    type Scope = Id;
+
+    fn depends_on(function: Id) -> Part {
+        Part::Code(function)
+    }
+
+    fn compute(db: &Db, function: Id) -> ValueNumbering {
+        let cfg = &*db.get::<Cfg>(function);
+        let mut walk = Walk {
+            db,
+            cfg,
+            found: ValueNumbering::default(),
+            computed: HashTable::with_capacity(8 * cfg.labels.len()),
+            locations: FxHashMap::default(),
+            known: Vec::new(),
+        };
+        let mut open: Vec<(Block, Vec<Known>)> = Vec::new();
+        for &block in &cfg.preorder {
+            while open.pop_if(|above| above.0 != cfg.immediate_dominators[block]).is_some() {}
+            walk.known = open.last().map_or(Vec::new(), |above| above.1.clone());
+            walk.enter(block);
+            db.module.block_body(cfg.labels[block]).for_each(|inst| walk.visit(inst, block));
+            open.push((block, std::mem::take(&mut walk.known)));
+        }
+        walk.found
+    }
+}
+
+impl Walk<'_> {
+    fn leader(&self, id: Id) -> Id {
+        self.found.leaders.get(&id).copied().unwrap_or(id)
+    }
+
+    /// Forgets what may have changed on any way from the block's dominator.
+    fn enter(&mut self, block: Block) {
+        let (db, cfg) = (self.db, self.cfg);
+        self.known.iter_mut().for_each(|known| known.unread = None);
+        // A loop may be waiting for another invocation.
+        if cfg.predecessors[block].iter().any(|&from| from >= block) {
+            self.known.retain(|known| known.location.is_own());
+        }
+        let (mut between, mut passed) = (smallvec::SmallVec::<[Block; 8]>::new(), 0);
+        let mut pending = cfg.predecessors[block].clone();
+        while let Some(from) = pending.pop().filter(|_| !self.known.is_empty()) {
+            if from == cfg.immediate_dominators[block] || between.contains(&from) {
+                continue;
+            }
+            between.push(from);
+            pending.extend_from_slice(&cfg.predecessors[from]);
+            for inst in db.module.block_body(cfg.labels[from]) {
+                passed += 1;
+                match db.module.op(inst) {
+                    _ if passed > MAX_PASSED || !is_quiet(db, inst) && !effects::is_plain_move(&db.module, inst) => {
+                        return self.known.clear();
+                    }
+                    Op::Store => {
+                        let location = self.location(self.leader(db.module.operand(inst, 0)));
+                        self.forget(&location);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn location(&mut self, pointer: Id) -> MemoryLocation {
+        MemoryLocation::of(self.db, pointer, &mut self.locations)
+    }
+
+    fn forget(&mut self, written: &MemoryLocation) {
+        self.known.retain(|known| !known.location.may_alias(written, self.db));
+    }
+
+    fn learn(&mut self, known: Known) {
+        if self.known.len() == MAX_KNOWN {
+            self.known.remove(0);
+        }
+        self.known.extend(known.location.is_steady.then_some(known));
+    }
+
+    fn visit(&mut self, inst: Inst, block: Block) {
+        let (db, op) = (self.db, self.db.module.op(inst));
+        match op {
+            Op::Load if effects::is_plain_move(&db.module, inst) => self.load(inst, block),
+            Op::Store if effects::is_plain_move(&db.module, inst) => self.store(inst),
+            _ if op.has(Traits::UNDEFINED) => {}
+            _ if effects::has_no_effect(db, inst) => self.number(inst, block),
+            _ if !is_quiet(db, inst) => self.known.clear(),
+            _ => {}
+        }
+    }
+
+    fn number(&mut self, inst: Inst, block: Block) {
+        let (db, module, leaders) = (self.db, &self.db.module, &self.found.leaders);
+        let (op, id, key) = (module.op(inst), module.result(inst), key(db, leaders, inst));
+        // Handles stay in their blocks, and what involves other invocations depends on which of them are there.
+        let is_bound = || module.is_handle(module.result_type(inst)) || !op.is_pure() && op != Op::Load;
+        let (hash, spread) =
+            (FxBuildHasher.hash_one(&key[..]) as u32, |hash: u32| u64::from(hash) << 32 | u64::from(hash));
+        let is_alike = |it: &(u32, Inst, u32)| it.0 == hash && self::key(db, leaders, it.1) == key;
+        match self.computed.entry(spread(hash), is_alike, |it| spread(it.0)) {
+            Entry::Vacant(entry) => _ = entry.insert((hash, inst, block as u32)),
+            Entry::Occupied(entry) => {
+                let (_, first, home) = entry.into_mut();
+                let is_there = *home as Block == block || !is_bound() && self.cfg.dominates(*home as Block, block);
+                if is_there && !module.marks(id).contains(Marks::OTHER) {
+                    self.found.leaders.insert(id, module.result(*first));
+                } else {
+                    (*first, *home) = (inst, block as u32);
+                }
+            }
+        }
+    }
+
+    fn load(&mut self, inst: Inst, block: Block) {
+        let (db, module) = (self.db, &self.db.module);
+        let (id, pointer) = (module.result(inst), self.leader(module.operand(inst, 0)));
+        let location = self.location(pointer);
+        if location.is_fixed() && location.is_steady {
+            return self.number(inst, block);
+        }
+        self.known
+            .iter_mut()
+            .filter(|known| known.location.may_alias(&location, db))
+            .for_each(|known| known.unread = None);
+        let is_as_good =
+            |value: Id| (module.marks(value) - module.marks(id) - Marks::PRECISE - Marks::NO_WRAP).is_empty();
+        match self.known.iter().find(|known| known.pointer == pointer) {
+            _ if module.is_handle(module.type_of(id)) || module.marks(id).contains(Marks::OTHER) => {}
+            Some(known) if is_as_good(known.value) && module.type_of(known.value) == module.type_of(id) => {
+                self.found.leaders.insert(id, known.value);
+            }
+            Some(_) => {}
+            None => self.learn(Known { pointer, location, value: id, unread: None }),
+        }
+    }
+
+    fn store(&mut self, inst: Inst) {
+        let [pointer, value] = [0, 1].map(|index| self.leader(self.db.module.operand(inst, index)));
+        let (location, type_of) = (self.location(pointer), |id| self.db.module.type_of(id));
+        match self.known.iter().find(|known| known.pointer == pointer) {
+            Some(known) if known.value == value && location.is_own() => {
+                self.found.dead_stores.insert(inst);
+                return;
+            }
+            // Through an untyped pointer, the earlier store may have covered more.
+            Some(known) if type_of(known.value) == type_of(value) => self.found.dead_stores.extend(known.unread),
+            _ => {}
+        }
+        self.forget(&location);
+        self.learn(Known { pointer, location, value, unread: Some(inst) });
+    }
+}

@@ -1,0 +1,206 @@
+//! Value tracking: which values an instruction only copies, and what a bounded look at its operands tells of it.
+//!
+//! The invariant: an answer is true on every run, and a look that reaches its limit gives the answer that claims least.
+
+use rspirv::spirv::{Decoration, StorageClass};
+use smallvec::SmallVec;
+
+use super::db::Db;
+use super::locals::{Locals, Source};
+use crate::semantics::Operation;
+use crate::semantics::known_bits::{self, KnownBits};
+use crate::spirv::decorations::Marks;
+use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
+
+/// How many copies and variables a value is followed through.
+const MAX_HOPS: usize = 64;
+/// How far below a value its constant or its known bits are looked for.
+const MAX_DEPTH: usize = 4;
+
+/// The value that a copy or a load of a local variable merely passes on.
+#[inline]
+pub fn behind(db: &Db, id: Id) -> Option<Id> {
+    let inst = db.module.definition(id)?;
+    matches!(db.module.op(inst), Op::CopyObject | Op::Load).then(|| passed_on(db, id, inst))?
+}
+
+fn passed_on(db: &Db, id: Id, inst: Inst) -> Option<Id> {
+    let module = &db.module;
+    let (value, holder) = match module.op(inst) {
+        Op::CopyObject => (module.operand(inst, 0), id),
+        _ => match Locals::of_access(db, inst)?.source(id)? {
+            Source::Store(store) => (module.operand(store, 1), module.operand(inst, 0)),
+            Source::Value(value) => (value, module.operand(inst, 0)),
+        },
+    };
+    // A relaxed twin must not be taken for the value at full precision.
+    let is_relaxed = |id| module.marks(id).contains(Marks::RELAXED);
+    let narrows = (is_relaxed(id) || is_relaxed(holder)) && !is_relaxed(value) && !module.op_of(value).is_constant();
+    (!narrows && module.type_of(value) == module.type_of(id) && !module.is_handle(module.type_of(id))).then_some(value)
+}
+
+/// `id` and each value behind it.
+pub fn trace(db: &Db, id: Id) -> impl Iterator<Item = Id> {
+    std::iter::successors(Some(id), |&id| behind(db, id)).take(MAX_HOPS)
+}
+
+pub fn origin(db: &Db, id: Id) -> Id {
+    trace(db, id).last().unwrap_or(id)
+}
+
+/// Whether two values are computed alike from the same.
+pub fn are_congruent(db: &Db, a: Id, b: Id) -> bool {
+    are_congruent_within(db, a, b, MAX_DEPTH)
+}
+
+fn are_congruent_within(db: &Db, a: Id, b: Id, depth: usize) -> bool {
+    let (module, a, b) = (&db.module, origin(db, a), origin(db, b));
+    let alike = |(x, y): (Inst, Inst)| {
+        let (op, (ours, literals), (theirs, others)) =
+            (module.op(x), db.module.split_operands(x), db.module.split_operands(y));
+        let agree = |swap: usize| {
+            (0..ours.len())
+                .all(|at| are_congruent_within(db, ours[at], theirs[if at < 2 { at ^ swap } else { at }], depth - 1))
+        };
+        (op, ours.len(), literals) == (module.op(y), theirs.len(), others)
+            && (op.is_pure() || op.is_constant())
+            && ours.len() <= 4
+            && (agree(0) || op.is_commutative() && agree(1))
+    };
+    a == b
+        || depth > 0
+            && module.type_of(a) == module.type_of(b)
+            && module.definition(a).zip(module.definition(b)).is_some_and(alike)
+}
+
+/// The instruction that computes a value from nothing but its operands, and the value's type.
+fn pure_origin(db: &Db, id: Id) -> Option<(Inst, Numeric)> {
+    let inst = db.module.definition(id).filter(|&inst| db.module.op(inst).is_pure())?;
+    Some((inst, db.module.numeric_of(id).filter(|_| !db.module.marks(id).contains(Marks::OTHER))?))
+}
+
+/// The same, be it computed by the shader or on specialisation.
+fn computation(db: &Db, id: Id) -> Option<(Op, Numeric, &[u32])> {
+    let (op, operands) = match db.module.definition_of(id)? {
+        (Op::SpecConstantOp, [opcode, operands @ ..]) => (Op::from_opcode(*opcode), operands),
+        (Op::SpecConstantComposite, parts) => (Op::CompositeConstruct, parts),
+        written => written,
+    };
+    let ty = db.module.numeric_of(id).filter(|_| op.is_pure() && !db.module.marks(id).contains(Marks::OTHER))?;
+    Some((op, ty, operands))
+}
+
+/// The value of a scalar or vector, if it is the same on every run.
+pub fn constant(db: &Db, id: Id) -> Option<Constant> {
+    constant_within(db, id, MAX_DEPTH)
+}
+
+/// A quick look, which spares a deep one at a value that it is compared with.
+pub fn may_be_constant(db: &Db, id: Id) -> bool {
+    let op = db.module.op_of(origin(db, id));
+    op.is_pure() || op.is_constant() || op.is_spec_constant()
+}
+
+fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
+    db.module.constant(id).or_else(|| {
+        let origin = origin(db, id);
+        let Some((op, ty, operands)) = computation(db, origin) else { return db.module.constant(origin) };
+        let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
+        let mut operands = SmallVec::<[_; 3]>::new();
+        for &id in ids {
+            operands.push(constant_within(db, id, depth.checked_sub(1)?)?);
+        }
+        db.folding().of(&Operation { op, ty, operands: &operands, literals })
+    })
+}
+
+pub fn known_bits(db: &Db, id: Id) -> KnownBits {
+    known_bits_within(db, id, MAX_DEPTH)
+}
+
+fn known_bits_within(db: &Db, id: Id, depth: usize) -> KnownBits {
+    if let Some(constant) = constant_within(db, id, 1) {
+        return KnownBits::of(&constant);
+    }
+    let origin = origin(db, id);
+    let computed =
+        pure_origin(db, origin).filter(|(_, ty)| ty.class == Class::Int && depth > 0).and_then(|(inst, ty)| {
+            let operand =
+                |&id: &Id| Some(known_bits::Operand(db.module.numeric_of(id)?, known_bits_within(db, id, depth - 1)));
+            let operands: SmallVec<[_; 3]> =
+                db.module.split_operands(inst).0.iter().map(operand).collect::<Option<_>>()?;
+            Some(known_bits::transfer(db.module.op(inst), ty, &operands, db.module.marks(origin)))
+        });
+    computed.unwrap_or_default()
+}
+
+/// Whether an instruction may give a defined value of an undefined one, as `false && x` does.
+pub fn may_hide_undefined(db: &Db, inst: Inst) -> bool {
+    let (op, operands) = (db.module.op(inst), db.module.split_operands(inst).0);
+    let may_be =
+        |bits: i128, id: Id| constant(db, id).is_none_or(|it| it.lanes.contains(&(bits as u64 & it.ty.mask())));
+    (op == Op::Select || op.deciding_bits().is_some_and(|bits| operands.iter().all(|&id| may_be(bits, id))))
+        && !operands.iter().all(|&id| is_given(db, id, MAX_DEPTH + 2, false))
+}
+
+/// Whether a value is sure to be neither poison nor undefined.
+pub fn is_stable(db: &Db, id: Id) -> bool {
+    is_given(db, id, MAX_DEPTH + 2, true)
+}
+
+/// Whether a value comes of constants, inputs and buffers, by instructions that are always defined. If `is_strict`,
+/// not of a buffer that the shader may have written poison to, nor by arithmetic that fast math may make poison.
+fn is_given(db: &Db, id: Id, depth: usize, is_strict: bool) -> bool {
+    use StorageClass::*;
+    let (module, Some(inst)) = (&db.module, db.module.definition(origin(db, id))) else { return false };
+    let is_given = |&id: &Id| depth > 0 && is_given(db, id, depth - 1, is_strict);
+    let is_block =
+        || module.pointer(module.result_type(inst)).and_then(|it| module.decoration(it.1, Decoration::Block));
+    match (module.op(inst), module.operands(inst)) {
+        (Op::Load, [pointer, ..]) => is_given(pointer),
+        // A computed index may be out of bounds.
+        (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
+            indices.iter().all(|&it| module.op_of(it).is_constant()) && is_given(base)
+        }
+        (Op::Variable, &[class, ..]) => match StorageClass::from_u32(class) {
+            Some(Input | PushConstant) => true,
+            Some(Uniform) => !is_strict || is_block().is_some(),
+            class => !is_strict && class == Some(StorageBuffer),
+        },
+        (op, _)
+            if is_strict
+                && (op.computes_with_floats() || module.marks(module.result(inst)).contains(Marks::NO_WRAP)) =>
+        {
+            false
+        }
+        (op, _) if op.is_total() || op == Op::ConstantComposite => {
+            depth > 0 && db.module.split_operands(inst).0.iter().all(is_given)
+        }
+        (Op::FreezeKHR | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, _) => is_strict,
+        (op, _) => op.is_constant(),
+    }
+}
+
+/// Whether exactly one instruction consumes a value, be it through copies and local variables.
+pub fn has_single_use(db: &Db, id: Id) -> bool {
+    let module = &db.module;
+    let (mut pending, mut consumers): (SmallVec<[Id; 4]>, _) = (SmallVec::from_slice(&[origin(db, id)]), 0);
+    for _ in 0..MAX_HOPS {
+        let Some(value) = pending.pop() else { return consumers == 1 };
+        for (user, word) in module.uses(value) {
+            let locals = (module.op(user) == Op::Store && word == 2).then(|| Locals::of_access(db, user)).flatten();
+            match locals.as_ref().and_then(|locals| locals.readers(user)) {
+                Some(readers) if readers.has_others || readers.remaining.get() as usize > MAX_HOPS => return false,
+                Some(readers) => {
+                    pending.extend(readers.loads.iter().copied().filter(|&load| module.definition(load).is_some()))
+                }
+                None if module.op(user) == Op::CopyObject => pending.push(module.result(user)),
+                None => consumers += 1,
+            }
+            if consumers > 1 || pending.len() > MAX_HOPS {
+                return false;
+            }
+        }
+    }
+    false
+}

@@ -1,0 +1,49 @@
+//! Where the instructions of a plan go.
+
+use rspirv::spirv::StorageClass;
+
+use crate::execution::plan::{Operand, Plan, Step};
+use crate::language::Position;
+use crate::spirv::opcodes::{Section, Traits};
+use crate::spirv::{Inst, Module, Op};
+use crate::transform::placement::beside;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    Section(Section),
+    Parameters,
+    /// Among the variables at the start of the function.
+    Variables,
+    /// Among the phis at the start of the block.
+    Phis,
+    /// Where the matched code is, or where `before` or `after` says.
+    Code,
+}
+
+impl Destination {
+    pub fn of(step: &Step) -> Destination {
+        let is_local =
+            matches!(step.operands.first(), Some(&Operand::Literal(class)) if class == StorageClass::Function as u32);
+        match step.op {
+            Op::Phi if step.directive.is_none() => Destination::Phis,
+            Op::FunctionParameter => Destination::Parameters,
+            op if op.is_variable() && is_local => Destination::Variables,
+            op if op.is_variable() || op.has(Traits::UNDEFINED) => Destination::Section(Section::Globals),
+            op => op.section().map_or(Destination::Code, Destination::Section),
+        }
+    }
+}
+
+/// Whether the plan computes something from the value that it matched, which must then stay.
+pub fn builds_on(module: &Module, plan: &Plan, root: Inst) -> bool {
+    let id = module.result(root);
+    let computes =
+        |step: &&Step| !matches!(Destination::of(step), Destination::Section(section) if section < Section::Globals);
+    let mut operands = plan.steps.iter().filter(computes).flat_map(|step| &step.operands);
+    operands.any(|operand| matches!(*operand, Operand::Id(used) if used == id))
+}
+
+/// The instruction before which the code for a match goes. `None` outside functions.
+pub fn anchor(module: &Module, plan: &Plan, root: Inst) -> Option<Inst> {
+    beside(module, if builds_on(module, plan, root) { Position::After } else { Position::Before }, root)
+}

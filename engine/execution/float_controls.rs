@@ -1,0 +1,93 @@
+//! Whether a float rewrite is one that the module allows.
+//!
+//! A rule is proved with rounding to nearest and with subnormals kept, under the freedoms that it states. Here the
+//! module's fast-math flags must grant those freedoms, and its modes must not tell the two sides apart.
+
+use rspirv::spirv::{Decoration, FPFastMathMode as Flags};
+
+use super::plan::{Operand, Plan};
+use super::{Machine, Matched};
+use crate::analysis::invariance;
+use crate::language::Value;
+use crate::semantics::Freedoms;
+use crate::spirv::decorations::Marks;
+use crate::spirv::float_controls::{Widths, fast_math_flags};
+use crate::spirv::opcodes::Traits;
+use crate::spirv::{Class, Op};
+
+/// The flags that an identity of the real numbers takes, given the float instructions on both its sides.
+fn flags_to_regroup(ops: &[Op]) -> Flags {
+    let only = |family: [Op; 2]| ops.iter().all(|op| family.contains(op) || *op == Op::FNegate);
+    let mut flags = Flags::ALLOW_REASSOC;
+    flags.set(Flags::ALLOW_TRANSFORM, !only([Op::FAdd, Op::FSub]) && !only([Op::FMul, Op::VectorTimesScalar]));
+    flags.set(Flags::ALLOW_RECIP, ops.contains(&Op::FDiv));
+    flags
+}
+
+impl Machine<'_> {
+    /// Whether the match in progress may use these freedoms.
+    pub fn allows(&self, needs: Freedoms) -> bool {
+        needs.is_empty() || self.cx.options.fast_math() && self.has_flags(Flags::from_bits_retain(needs.bits()))
+    }
+
+    /// Whether a plan may replace the match in progress, if it is equal to that under `needs`.
+    pub fn allows_plan(&self, needs: Freedoms, plan: &Plan) -> bool {
+        let controls = &self.cx.db.features.floats;
+        let has_modes = controls.flushes | controls.keeps_subnormals | controls.keeps_specials != 0;
+        if !has_modes && !controls.is_unusual && !needs.contains(Freedoms::REASSOCIATION) {
+            return true;
+        }
+        let matched: Vec<Op> = self.float_matches().map(|it| it.op).collect();
+        let steps = plan.steps.iter().filter(|step| step.op.computes_with_floats());
+        let made: Vec<Op> = steps.clone().map(|step| step.op).collect();
+        let made_widths = steps.filter_map(|step| step.ty?.numeric()).filter(|ty| ty.class == Class::Float);
+        let widths = made_widths.map(|ty| ty.width).chain(self.float_matches().flat_map(|it| self.float_widths(it)));
+        let widths = widths.fold(0, |all, width| all | Widths::from(width));
+        // Vulkan holds only some instructions to each mode.
+        let keeps = |mode: Widths, held: Traits| {
+            mode & widths == 0 || made.iter().all(|op| op.has(held) || matched.contains(op))
+        };
+        // Every step flushes, so only a rule that may round otherwise can drop one, and not the last.
+        let still_flushes = || {
+            needs.intersects(Freedoms::CONTRACTION | Freedoms::REASSOCIATION)
+                && match plan.result {
+                    Some(Operand::Step(step)) => plan.steps[step as usize].op.has(Traits::FLUSHES),
+                    _ => matches!(plan.result, Some(Operand::Constant(_))),
+                }
+        };
+        matched.is_empty() && made.is_empty()
+            || !controls.is_unusual
+                && keeps(controls.keeps_subnormals, Traits::KEEPS_SUBNORMALS)
+                && keeps(controls.keeps_specials, Traits::KEEPS_SPECIALS)
+                && (controls.flushes & widths == 0 || still_flushes())
+                && (!needs.contains(Freedoms::REASSOCIATION)
+                    || self.has_flags(flags_to_regroup(&[&matched[..], &made].concat())))
+    }
+
+    /// The matched instructions that do float arithmetic. An extended instruction of unstated types may.
+    fn float_matches(&self) -> impl Iterator<Item = &Matched> {
+        self.matched().iter().filter(|it| it.op.computes_with_floats() || it.op.set().is_some() && !it.op.is_pure())
+    }
+
+    fn float_widths(&self, matched: &Matched) -> impl Iterator<Item = u8> {
+        let form = self.form_at(matched.origin);
+        let types = form.operands.into_iter().chain([form.result]).filter_map(|value| self.scalar_of(&value));
+        types.filter(|ty| ty.class == Class::Float).map(|ty| ty.width)
+    }
+
+    fn has_flags(&self, wanted: Flags) -> bool {
+        let db = self.cx.db;
+        self.float_matches().all(|matched| {
+            let id = if let Value::Id(id) = self.form_at(matched.origin).result { Some(id) } else { None };
+            let stated = id.and_then(|id| db.module.decoration(id, Decoration::FPFastMathMode)?.first().copied());
+            let flags = match stated {
+                _ if id.is_some_and(|id| invariance::feeds_invariant(db, id)) => None,
+                Some(mask) => Some(fast_math_flags(mask)),
+                None if matched.marks.intersects(Marks::PRECISE | Marks::OTHER) => None,
+                // There is no width for a cooperative matrix, or for a float that isn't IEEE's.
+                None => self.float_widths(matched).map(|it| db.features.floats.default_flags(it)).reduce(|a, b| a & b),
+            };
+            flags.is_some_and(|flags| flags.contains(wanted))
+        })
+    }
+}

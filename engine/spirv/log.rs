@@ -1,0 +1,166 @@
+//! Dependency tracking: the change log and the read set.
+//!
+//! Both name the same [`Part`]s of a module. Every edit logs the parts that it changes, and every way of reaching an
+//! instruction records the part that it reads. The invariant: a computation over a module gives the same result
+//! again unless a part that it read has been logged since, or [`Part::Globals`] has. Cached analyses, memoised
+//! matches and the worklist all rest on this, and on nothing else.
+
+use std::cell::{Cell, RefCell};
+
+use super::grammar::Op;
+use super::ids::{Id, Inst};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// Its words, its place and its annotations.
+    Instruction(Inst),
+    /// Only its opcode, type and annotations. It is read apart, but changes as [`Part::Instruction`] does.
+    Head(Inst),
+    /// Which instructions use the id.
+    Uses(Id),
+    /// All the instructions of a block, by its label; or a function's labels and parameters.
+    Block(Id),
+    /// All the instructions that have the opcode.
+    Opcode(Op),
+    /// A function's blocks, edges and merges.
+    Cfg(Id),
+    /// Those, and its accesses to memory.
+    Memory(Id),
+    /// Anything in a function.
+    Code(Id),
+    /// Which types, constants and imports there are.
+    Declarations,
+    /// Which global variables the call trees of the entry points use.
+    Interfaces,
+    /// What rules have recorded.
+    Facts,
+    /// Anything in the module.
+    Anything,
+    /// What an existing type, constant or global variable is, or what the module may use. All depends on it, and it
+    /// seldom changes, so reads of it are not recorded.
+    Globals,
+}
+
+/// A dense table with an entry for each part. It grows to the highest that is asked for.
+#[derive(Clone, Default)]
+pub struct PartMap<T>([Vec<T>; 8]);
+
+impl<T: Clone + Default> PartMap<T> {
+    #[inline]
+    pub fn entry(&mut self, part: Part) -> &mut T {
+        let (table, index) = match part {
+            Part::Instruction(inst) | Part::Head(inst) => (0, inst.index()),
+            Part::Uses(id) => (1, id as usize),
+            Part::Block(id) => (2, id as usize),
+            Part::Cfg(id) => (3, id as usize),
+            Part::Memory(id) => (4, id as usize),
+            Part::Code(id) => (5, id as usize),
+            Part::Opcode(op) => (6, op as usize),
+            Part::Declarations => (7, 0),
+            Part::Interfaces => (7, 1),
+            Part::Facts => (7, 2),
+            Part::Anything => (7, 3),
+            Part::Globals => (7, 4),
+        };
+        let table = &mut self.0[table];
+        if table.len() <= index {
+            grow(table, index);
+        }
+        &mut table[index]
+    }
+}
+
+#[cold]
+fn grow<T: Clone + Default>(table: &mut Vec<T>, index: usize) {
+    table.resize((index + 1).next_multiple_of(256), T::default());
+}
+
+/// The parts that have changed, each once, in the order of their first changes.
+#[derive(Clone, Default)]
+pub struct ChangeLog {
+    parts: Vec<Part>,
+    is_logged: PartMap<bool>,
+}
+
+impl ChangeLog {
+    #[inline]
+    pub fn add(&mut self, part: Part) {
+        if !std::mem::replace(self.is_logged.entry(part), true) {
+            self.parts.push(part);
+        }
+    }
+
+    /// Empties the log. Unless it was empty, the last part is [`Part::Anything`].
+    pub fn drain(&mut self, mut visit: impl FnMut(Part)) {
+        let summary = (!self.parts.is_empty()).then_some(Part::Anything);
+        for part in self.parts.drain(..).chain(summary) {
+            *self.is_logged.entry(part) = false;
+            visit(part);
+        }
+    }
+}
+
+/// The parts that have been read, with repeats. Nothing is recorded unless somebody has asked.
+#[derive(Clone, Default)]
+pub struct ReadSet {
+    is_recording: Cell<bool>,
+    parts: RefCell<Vec<Part>>,
+}
+
+impl ReadSet {
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.is_recording.get()
+    }
+
+    #[inline]
+    pub fn add(&self, part: Part) {
+        if self.is_recording() {
+            self.push(part);
+        }
+    }
+
+    #[inline(never)]
+    fn push(&self, part: Part) {
+        let mut parts = self.parts.borrow_mut();
+        if parts.last() != Some(&part) {
+            parts.push(part);
+        }
+    }
+
+    /// Starts a recording, which may lie within another.
+    pub fn start(&self) -> Recording {
+        let mut parts = self.parts.borrow_mut();
+        let is_nested = self.is_recording.replace(true);
+        // It keeps a read from being taken for a repeat of one that came before the start.
+        parts.push(Part::Globals);
+        Recording { start: parts.len(), is_nested }
+    }
+
+    /// Ends a recording, and looks at what was read. Any recording around it has those reads too.
+    pub fn finish<T>(&self, recording: Recording, look: impl FnOnce(&[Part]) -> T) -> T {
+        self.is_recording.set(false);
+        let outcome = look(&self.parts.borrow()[recording.start..]);
+        self.is_recording.set(recording.is_nested);
+        if !recording.is_nested {
+            self.parts.borrow_mut().clear();
+        }
+        outcome
+    }
+
+    /// For a computation whose reads are all within one part, which is recorded in their place.
+    #[inline]
+    pub fn summarised<T>(&self, part: Part, compute: impl FnOnce() -> T) -> T {
+        self.add(part);
+        let was_recording = self.is_recording.replace(false);
+        let outcome = compute();
+        self.is_recording.set(was_recording);
+        outcome
+    }
+}
+
+#[must_use]
+pub struct Recording {
+    start: usize,
+    is_nested: bool,
+}

@@ -1,0 +1,114 @@
+//! Finding or adding what stands outside functions: types, constants, imports and capabilities.
+
+use super::Editor;
+use crate::spirv::constants::spell_scalar;
+use crate::spirv::features::Feature;
+use crate::spirv::module::{Words, encode};
+use crate::spirv::opcodes::Section;
+use crate::spirv::operands::string_words;
+use crate::spirv::{Constant, Id, Inst, Numeric, Op};
+
+pub fn add_to(editor: &mut Editor, section: Section, words: &[u32]) -> Inst {
+    let module = &mut editor.db.module;
+    let inst = module.insert(module.end_of(section), 0, words);
+    if module.op(inst).is_shared() {
+        editor.db.add_declaration(inst);
+    } else if module.result(inst) == 0 {
+        editor.repairs.statements.push(inst);
+    }
+    inst
+}
+
+pub fn declare(editor: &mut Editor, op: Op, ty: Id, operands: &[u32]) -> Id {
+    editor.db.find_declaration(op, ty, operands).unwrap_or_else(|| {
+        let id = editor.db.module.fresh(true);
+        add_to(editor, Section::Globals, &encode(op, ty, id, operands));
+        id
+    })
+}
+
+pub fn declare_numeric(editor: &mut Editor, ty: Numeric) -> Id {
+    if let Some(id) = editor.db.module.find_numeric(ty) {
+        return id;
+    }
+    let operands = match ty.op() {
+        Op::TypeVector => vec![declare_numeric(editor, ty.scalar()), ty.lanes.into()],
+        Op::TypeInt => vec![ty.width.into(), ty.signed.into()],
+        Op::TypeFloat => vec![ty.width.into()],
+        _ => Vec::new(),
+    };
+    declare(editor, ty.op(), 0, &operands)
+}
+
+/// The opcode, type and operands of a constant's declaration.
+pub fn spell_constant(editor: &mut Editor, Constant { ty, lanes }: &Constant) -> (Op, Id, Words) {
+    let (op, operands) = match lanes.as_slice() {
+        &[bits] => {
+            let (op, operands) = spell_scalar(*ty, bits);
+            (op, Words::from_slice(&operands))
+        }
+        lanes => {
+            let parts = lanes.iter().map(|&bits| declare_constant(editor, &Constant::splat(ty.scalar(), bits)));
+            (Op::ConstantComposite, parts.collect())
+        }
+    };
+    (op, declare_numeric(editor, *ty), operands)
+}
+
+pub fn declare_constant(editor: &mut Editor, constant: &Constant) -> Id {
+    let (op, ty, operands) = spell_constant(editor, constant);
+    declare(editor, op, ty, &operands)
+}
+
+/// Encodes any instruction, importing the set of an extended one.
+pub fn encode_any(editor: &mut Editor, op: Op, ty: Id, id: Id, operands: &[u32]) -> Words {
+    let Some(set) = op.set() else { return encode(op, ty, id, operands) };
+    let import = editor.db.module.find_import(set).unwrap_or_else(|| {
+        let (import, name): (Id, Words) = (editor.db.module.fresh(true), string_words(set.import.as_bytes()).collect());
+        add_to(editor, Section::Imports, &encode(Op::ExtInstImport, 0, import, &name));
+        import
+    });
+    encode(Op::ExtInst, ty, id, &[&[import, op.info().number], operands].concat())
+}
+
+/// Capabilities, decorations and the like are sets.
+pub fn remove_repeats(editor: &mut Editor) {
+    let module = &mut editor.db.module;
+    for &inst in &editor.repairs.statements {
+        let op = module.op(inst);
+        let repeats = |other: Inst| other != inst && module.words(other) == module.words(inst);
+        let is_repeat = match op {
+            _ if !module.is_present(inst) => false,
+            _ if op.is_decoration() || op.section() == Some(Section::Names) => {
+                module.notes(module.operand(inst, 0)).any(repeats)
+            }
+            Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => module.with_op(op).any(repeats),
+            _ => false,
+        };
+        if is_repeat {
+            module.remove(inst);
+        }
+    }
+}
+
+pub fn declare_feature(editor: &mut Editor, feature: Feature) {
+    let (section, words) = match feature {
+        Feature::Capability(value) => (Section::Capabilities, encode(Op::Capability, 0, 0, &[value])),
+        Feature::Extension(name) => {
+            (Section::Extensions, encode(Op::Extension, 0, 0, &string_words(name.as_bytes()).collect::<Words>()))
+        }
+        Feature::Version(version) => return editor.db.module.raise_version(version),
+    };
+    let module = &editor.db.module;
+    if module.with_op(Op::from_opcode(words[0] & 0xffff)).all(|inst| *module.words(inst) != *words) {
+        add_to(editor, section, &words);
+    }
+}
+
+/// What a value is on a path that doesn't compute it.
+pub fn filler(editor: &mut Editor, ty: Id) -> Id {
+    match editor.db.module.numeric(ty) {
+        Some(numeric) => declare_constant(editor, &Constant::splat(numeric, 0)),
+        None => declare(editor, Op::Undef, ty, &[]),
+    }
+}

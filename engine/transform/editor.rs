@@ -1,0 +1,173 @@
+//! The edits that all transformations share, and the repairs that they leave for the end of a batch.
+//!
+//! Plans are made for a whole batch before any is carried out. The invariant: whatever an earlier edit of the batch has
+//! replaced, [`Forwarding`] tells what stands for it now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use thiserror::Error;
+
+use super::{annotations, placement};
+use crate::analysis::Db;
+use crate::spirv::binary::MAX_BOUND;
+use crate::spirv::decorations::Marks;
+use crate::spirv::module::encode;
+use crate::spirv::{Id, Inst, Op};
+
+/// How many instructions the rules may make in one module.
+const MAX_MADE: usize = 1 << 23;
+
+#[derive(Debug, Error, miette::Diagnostic)]
+pub enum Refusal {
+    #[error("the rules make more instructions than the limit of {MAX_MADE}")]
+    Growth,
+    #[error("the result needs more ids than SPIR-V's limit of {MAX_BOUND}")]
+    Ids,
+    #[error("an entry point would list more variables than fit in the limit of 65535 words")]
+    Interface,
+    #[error("the rules changed a type or a function's parameters, and left `{0}`, which doesn't suit that")]
+    Unsuited(String),
+    #[error("`{0}` would have to convert a value past the limits of {MAX_PARTS} parts and {MAX_NESTING} levels")]
+    Unconvertible(String),
+}
+
+/// How deep the types of a converted value may nest, and how many parts it may have.
+pub(super) const MAX_NESTING: usize = 64;
+
+pub(super) const MAX_PARTS: u64 = 1 << 14;
+
+pub struct Editor {
+    pub db: Db,
+    /// What an edit leaves unused stays, as when each edit must be replayable without those before it.
+    pub keeps_unused: bool,
+    pub forwarding: Forwarding,
+    pub repairs: Repairs,
+    /// How many slots the module had at first.
+    first_slots: usize,
+}
+
+#[derive(Default)]
+pub struct Forwarding {
+    values: FxHashMap<Id, Id>,
+    /// The block in which the end of a block now is.
+    block_ends: FxHashMap<Id, Id>,
+    /// For the parts of a loop's header whose code has moved to a block of its own: their places there.
+    pub header_parts: FxHashMap<Inst, Inst>,
+}
+
+/// What a batch leaves broken. To mend it once is linear, where to mend it after each edit would be quadratic.
+#[derive(Default)]
+pub struct Repairs {
+    /// For a function, the branches that have lost targets.
+    pub narrowed: BTreeMap<Id, Vec<NarrowedBranch>>,
+    /// The functions in which a definition may no longer dominate its uses.
+    pub dominance: BTreeSet<Id>,
+    /// The functions whose bodies have moved into their last callers, and the variables that have become values.
+    pub emptied: Vec<Inst>,
+    pub retyped: Vec<Retyped>,
+    /// The functions whose parameters have changed.
+    pub signatures: BTreeSet<Id>,
+    /// New or changed capabilities, decorations and the like, which may repeat others.
+    pub statements: Vec<Inst>,
+    /// Something has changed its type or has been removed, so types may be left unused.
+    pub sweeps_types: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct NarrowedBranch {
+    pub branch: Inst,
+    pub former_op: Op,
+}
+
+pub struct Retyped {
+    pub value: Id,
+    pub former_type: Id,
+}
+
+impl Forwarding {
+    pub fn value(&self, id: Id) -> Id {
+        follow(&self.values, id)
+    }
+
+    pub fn block_end(&self, label: Id) -> Id {
+        follow(&self.block_ends, label)
+    }
+
+    pub fn place(&self, inst: Inst) -> Inst {
+        self.header_parts.get(&inst).copied().unwrap_or(inst)
+    }
+
+    pub fn split_block(&mut self, head: Id, tail: Id) {
+        self.block_ends.insert(head, tail);
+    }
+}
+
+/// What stands for `id` now. In an invalid module, values may stand for one another in a ring.
+fn follow(successors: &FxHashMap<Id, Id>, id: Id) -> Id {
+    std::iter::successors(Some(id), |id| successors.get(id).copied()).take(successors.len() + 1).last().unwrap_or(id)
+}
+
+impl Editor {
+    pub fn new(db: Db) -> Editor {
+        Editor {
+            first_slots: db.module.slot_count(),
+            db,
+            keeps_unused: false,
+            forwarding: Forwarding::default(),
+            repairs: Repairs::default(),
+        }
+    }
+
+    /// Whether the module is within its limits, and would be with some more instructions.
+    pub fn has_room_for(&self, more: usize) -> Result<(), Refusal> {
+        match &self.db.module {
+            module if module.next_id() > MAX_BOUND => Err(Refusal::Ids),
+            module if module.slot_count() - self.first_slots + more > MAX_MADE => Err(Refusal::Growth),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives an instruction other words, under the same id.
+    pub fn overwrite(&mut self, inst: Inst, words: &[u32], marks: Marks) {
+        let module = &mut self.db.module;
+        if module.words(inst) == words {
+            return;
+        }
+        let old_op = module.op(inst);
+        module.rewrite(inst, words);
+        if !module.is_global(inst) {
+            annotations::redecorate(module, inst, old_op, marks);
+        } else if module.result(inst) == 0 {
+            self.repairs.statements.push(inst);
+        } else if module.op(inst) != Op::Function {
+            annotations::redecorate_global(module, inst, old_op);
+            let used: Vec<_> = module.mentions(inst).iter().map(|mention| mention.id).collect();
+            placement::hoist_declarations(module, &used, inst);
+        }
+    }
+
+    /// Makes all users of `old` use `new`, but for the `spared` instructions.
+    pub fn replace_uses(&mut self, old: Id, new: Id, spared: &[Inst]) {
+        self.db.module.replace_uses(old, new, spared);
+        self.forwarding.values.insert(old, new);
+    }
+
+    /// Lets the users of an instruction, which goes, have the value that it would give.
+    pub fn pass_on(&mut self, inst: Inst, value: Id) {
+        let (module, id) = (&self.db.module, self.db.module.result(inst));
+        if module.marks(id).is_opaque() || module.is_pinned(id) {
+            return self.overwrite(inst, &encode(Op::CopyObject, module.type_of(id), id, &[value]), Marks::empty());
+        }
+        self.replace_uses(id, value, &[]);
+        annotations::hand_over(&mut self.db.module, id, value);
+        self.discard(inst);
+    }
+
+    /// Removes an instruction with its annotations. What it used may be left unused.
+    pub fn discard(&mut self, inst: Inst) {
+        let id = self.db.module.result(inst);
+        self.db.module.remove(inst);
+        annotations::remove_all(&mut self.db.module, id);
+    }
+}

@@ -1,0 +1,108 @@
+//! Dead code elimination for what rewrites have left unused. What was unused before stays.
+
+use smallvec::SmallVec;
+
+use super::Editor;
+use crate::analysis::Db;
+use crate::analysis::effects::{self, is_plain_access};
+use crate::analysis::locals::{Locals, Source};
+use crate::spirv::opcodes::Traits;
+use crate::spirv::{Id, Inst, Op};
+
+/// How many instructions [`would_die`] looks at.
+const MAX_FORESEEN: usize = 64;
+
+/// Whether an instruction may go once nothing uses its result.
+fn is_disposable(db: &Db, inst: Inst) -> bool {
+    let (module, id) = (&db.module, db.module.result(inst));
+    match module.op(inst) {
+        Op::Load => {
+            let is_known = || Locals::of_access(db, inst).is_some_and(|locals| locals.source(id).is_some());
+            is_plain_access(&module.operands(inst)[1..]) && (!db.features.has_volatile || is_known())
+        }
+        // A decorated constant, such as the workgroup size, speaks to the host.
+        op if op.is_constant() || op.has(Traits::UNDEFINED) => module.notes(id).all(|note| module.op(note) == Op::Name),
+        _ => effects::has_no_effect(db, inst) && !module.is_global(inst),
+    }
+}
+
+/// The store that a load reads, if only loads like it do, and how many of those remain. `forget` counts this one out.
+fn feeding_store(db: &Db, load: Inst, forget: bool) -> Option<(Inst, u32)> {
+    let locals = (db.module.op(load) == Op::Load).then(|| Locals::of_access(db, load))??;
+    let Source::Store(store) = locals.source(db.module.result(load))? else { return None };
+    let readers = locals.readers(store)?;
+    readers.remaining.update(|count| count.saturating_sub(forget.into()));
+    (!readers.has_others).then(|| (store, readers.remaining.get()))
+}
+
+/// An instruction that would go with another.
+#[derive(Clone, Copy)]
+pub struct Dying {
+    pub inst: Inst,
+    /// A bit for it and for each of the others that must stay if it does.
+    pub keeps: u64,
+}
+
+/// The instructions of a function that would go with `root`, which comes first.
+pub fn would_die(db: &Db, root: Inst) -> SmallVec<[Dying; 8]> {
+    let module = &db.module;
+    let mut dying: SmallVec<[Dying; 8]> = SmallVec::from_slice(&[Dying { inst: root, keeps: 1 }]);
+    let mut lost_uses: SmallVec<[(usize, Inst); 16]> = SmallVec::new();
+    let mut user = 0;
+    while let Some(&Dying { inst, .. }) = dying.get(user) {
+        let mentions = module.mentions(inst);
+        let used = mentions.iter().filter_map(|it| Some((module.definition(it.id)?, module.use_count(it.id))));
+        let used = used.filter(|&(used, _)| !module.is_global(used) && is_disposable(db, used));
+        for (used, count) in used.chain(feeding_store(db, inst, false)).take(MAX_FORESEEN) {
+            lost_uses.push((user, used));
+            if lost_uses.iter().filter(|it| it.1 == used).count() == count as usize && dying.len() < MAX_FORESEEN {
+                dying.push(Dying { inst: used, keeps: 1 << dying.len() });
+            }
+        }
+        user += 1;
+    }
+    for &(user, used) in lost_uses.iter().rev() {
+        dying[user].keeps |= dying.iter().find(|it| it.inst == used).map_or(0, |it| it.keeps);
+    }
+    dying
+}
+
+/// Adds to `variables` the local variables that have lost a use.
+pub fn sweep_values(editor: &mut Editor, variables: &mut Vec<Id>) {
+    while let Some(id) = editor.db.module.orphans.pop() {
+        let module = &editor.db.module;
+        let Some(inst) = module.definition(id) else { continue };
+        if module.op(inst) == Op::Variable && !module.is_global(inst) {
+            variables.push(id);
+        } else if editor.repairs.sweeps_types && module.op(inst).is_type() {
+            if module.use_count(id) == 0 {
+                editor.discard(inst);
+            }
+        } else if module.use_count(id) == 0 && is_disposable(&editor.db, inst) {
+            if let Some((store, 0)) = feeding_store(&editor.db, inst, true) {
+                editor.discard(store);
+            }
+            editor.discard(inst);
+        }
+    }
+}
+
+/// Removes the local variables that are no longer read.
+pub fn sweep_variables(editor: &mut Editor, mut pending: Vec<Id>) {
+    while !pending.is_empty() {
+        let mut variables = std::mem::take(&mut pending);
+        variables.sort_unstable();
+        variables.dedup();
+        for id in variables {
+            let module = &editor.db.module;
+            let only_writes = |(user, word): (Inst, usize)| {
+                module.op(user) == Op::Store && word == 1 && is_plain_access(&module.operands(user)[2..])
+            };
+            if !editor.db.features.has_volatile && module.uses(id).all(only_writes) {
+                let unread: Vec<Inst> = module.uses(id).map(|it| it.0).chain(module.definition(id)).collect();
+                unread.into_iter().for_each(|inst| editor.discard(inst));
+                sweep_values(editor, &mut pending);
+            }
+        }
+    }
+}
