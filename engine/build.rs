@@ -1,24 +1,42 @@
-//! Lists the bundled rule files.
+//! Compiles the bundled rules, with the lower layers of the engine itself, so that no run has to.
+
+#![allow(dead_code, unused_imports, unused_macros, reason = "it needs only a part of each layer")]
+
+mod language;
+mod semantics;
+mod spirv;
+mod text;
 
 use std::path::PathBuf;
 use std::{env, fs};
 
-fn main() {
-    println!("cargo::rerun-if-changed=rules");
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(out.join("bundled.rs"), bundled_rules()).expect("OUT_DIR is writable");
+/// What `bundle.rs` is to the library.
+mod bundle {
+    use std::sync::LazyLock;
+
+    pub static UNITS: &[u8] = &[];
+
+    pub fn files() -> &'static [(&'static str, &'static str)] {
+        static FILES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+            let entries = walkdir::WalkDir::new("rules").sort_by_file_name().into_iter();
+            let paths =
+                entries.map(|entry| entry.expect("rules/ is readable").path().to_string_lossy().replace('\\', "/"));
+            let read = |path: String| {
+                let text = std::fs::read_to_string(&path).expect("a bundled file is UTF-8");
+                (&path.leak()["rules/".len()..], &*text.leak())
+            };
+            paths.filter(|path| path.ends_with(".rules")).map(read).collect()
+        });
+        &FILES
+    }
 }
 
-/// A Rust expression that lists each file below `rules/` with its text, sorted by path.
-fn bundled_rules() -> String {
-    let mut entries = String::new();
-    for entry in walkdir::WalkDir::new("rules").sort_by_file_name() {
-        let path = entry.expect("rules/ is readable").into_path();
-        let name = path.to_string_lossy().replace('\\', "/");
-        if let Some(name) = name.strip_prefix("rules/").filter(|name| name.ends_with(".rules")) {
-            entries +=
-                &format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/rules/{name}\"))),\n");
-        }
-    }
-    format!("&[{entries}]")
+fn main() -> miette::Result<()> {
+    println!("cargo::rerun-if-changed=rules");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    // Unoptimised code takes more stack than the main thread has on some systems.
+    let units = stacker::grow(64 << 20, language::precompile)?;
+    fs::write(out.join("units"), units).expect("OUT_DIR is writable");
+    fs::write(out.join("files.rs"), format!("&{:?}", bundle::files())).expect("OUT_DIR is writable");
+    Ok(())
 }

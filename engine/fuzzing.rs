@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::drivers::fuzz::log::Log;
 use crate::drivers::fuzz::replay::Replayer;
-use crate::drivers::{STACK_BYTES, Selection, apply, load};
+use crate::drivers::{Selection, apply, load};
 use crate::execution::Db;
 use crate::language::options::Options;
 use crate::language::{self, Program, Purpose, Source, bundled};
@@ -34,11 +34,13 @@ pub fn module(bytes: &[u8]) {
     });
     static SELECTION: LazyLock<Selection> =
         LazyLock::new(|| Selection::new(&PROGRAM, Options::defaults(&PROGRAM), &[]).expect("no rule is named"));
-    stacker::grow(STACK_BYTES, || load::load("input", bytes, None).map(|module| rewrite(&SELECTION, module)).ok());
+    stacker::grow(crate::language::COMPILING_STACK, || {
+        load::load("input", bytes, None).map(|module| rewrite(&SELECTION, module)).ok()
+    });
 }
 
 pub fn rules(bytes: &[u8]) {
-    stacker::grow(STACK_BYTES, || {
+    stacker::grow(crate::language::COMPILING_STACK, || {
         let source = Source::new("input", &text::decode(bytes));
         if let Ok(formatted) = language::format(&source.text) {
             assert!(language::format(&formatted).is_ok_and(|again| again == formatted), "formatting goes on");
@@ -50,7 +52,7 @@ pub fn rules(bytes: &[u8]) {
 }
 
 pub fn log(bytes: &[u8]) {
-    stacker::grow(STACK_BYTES, || {
+    stacker::grow(crate::language::COMPILING_STACK, || {
         let log = Log::parse(&text::decode(bytes)).ok()?;
         let program = compile(log.sources().ok()?, Purpose::Replaying)?;
         let selection = Selection::of(&program, Options::defaults(&program), |_| true);

@@ -4,6 +4,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod analysis;
+mod bundle;
 #[cfg(feature = "cli")]
 mod cli;
 mod drivers;

@@ -50,6 +50,8 @@ pub struct Db {
     pub has_stale_interfaces: bool,
     /// What has changed since a subscriber last asked, if there is one.
     changes: Option<Vec<Part>>,
+    revision: u64,
+    globals_revision: u64,
 }
 
 /// Something that a rule has recorded.
@@ -102,6 +104,8 @@ impl Db {
             has_stale_globals: false,
             has_stale_interfaces: false,
             changes: None,
+            revision: 0,
+            globals_revision: 0,
         }
     }
 
@@ -136,11 +140,13 @@ impl Db {
             self.features = features;
         }
         let Cache { results, stale } = self.cache.get_mut();
+        self.revision += u64::from(!stale.is_empty());
         for part in stale.drain(..) {
             results.remove(&part);
             self.changes.iter_mut().for_each(|changes| changes.push(part));
         }
         if std::mem::take(&mut self.has_stale_globals) {
+            self.globals_revision += 1;
             results.retain(|part, _| matches!(part, Part::Cfg(_)));
             self.changes.iter_mut().for_each(|changes| changes.push(Part::Globals));
         }
@@ -163,6 +169,10 @@ impl Db {
                     self.has_stale_globals = true;
                     true
                 }
+                Part::Anything => {
+                    self.revision += 1;
+                    cache.mark_stale(part)
+                }
                 Part::Interfaces => {
                     self.has_stale_interfaces = true;
                     true
@@ -174,8 +184,19 @@ impl Db {
         self.module.changes = log;
     }
 
+    /// It grows whenever an answer about the module may have changed.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// It grows with each change of [`Part::Globals`].
+    pub fn globals_revision(&self) -> u64 {
+        self.globals_revision
+    }
+
     /// From now on, changes are kept for [`Db::take_changes`].
     pub fn subscribe(&mut self) {
+        self.sync();
         self.changes = Some(Vec::new());
     }
 

@@ -22,15 +22,14 @@ use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
 use crate::drivers::{Failure, Selection, misses};
 use crate::files;
-use crate::language::options::{COSTS, FAST_MATH};
-use crate::language::{Program, Purpose, Source, bundled};
+use crate::language::{Program, Purpose};
 use crate::text::counted;
 
 /// Finding the rule behind a finding takes several runs, so it is done for only this many.
 const MOST_BLAMED: usize = 20;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
-    let sources = sources(arguments, common)?;
+    let sources = files::sources([&arguments.rules].into_iter().chain(&arguments.more_rules), false)?;
     // To free it would take a tenth of a short run.
     let program = ManuallyDrop::new(rules::compile_sources(sources.clone(), Purpose::Running)?);
     rules::warn(&program, console);
@@ -96,29 +95,12 @@ fn dependencies(
     if arguments.depfile.is_none() {
         return Ok(Vec::new());
     }
-    // An idle file counts too, and so does a directory, which changes when it gains a file.
-    let named = Vec::from_iter([&arguments.rules].into_iter().chain(&arguments.more_rules));
-    let found = files::sources(named.iter().copied(), false)?;
-    let rules = found.iter().chain(&program.sources).map(|source| &source.key);
-    let shared = BTreeSet::from_iter(rules.chain(named.into_iter().filter(|it| it.is_dir())).chain(&common.options));
+    // A directory counts too, since it changes when it gains a file.
+    let named = [&arguments.rules].into_iter().chain(&arguments.more_rules);
+    let rules = program.sources.iter().map(|source| &source.key);
+    let shared = BTreeSet::from_iter(rules.chain(named.filter(|it| it.is_dir())).chain(&common.options));
     let shared = Vec::from_iter(shared.into_iter().cloned());
     inputs.iter().map(|input| depfile::line(&outputs.path_for(input), input, &shared)).collect()
-}
-
-/// Reading rules takes longer than rewriting a typical shader, so those that are sure to do nothing are left out.
-fn sources(arguments: &Apply, common: &Common) -> Result<Vec<Source>> {
-    let mut sources = files::sources([&arguments.rules].into_iter().chain(&arguments.more_rules), false)?;
-    let names: Vec<&str> =
-        common.set.iter().map(|it| &it.0).chain(&common.only).chain(&arguments.require).map(String::as_str).collect();
-    // A name that no file has may be a slip for one in any.
-    if common.options.is_empty()
-        && names.iter().all(|&name| {
-            [FAST_MATH, COSTS].contains(&name) || sources.iter().any(|it| it.text.contains(&format!(" {name}:")))
-        })
-    {
-        sources.retain(|source| !bundled::is_idle(source, &names));
-    }
-    Ok(sources)
 }
 
 struct Job<'a> {

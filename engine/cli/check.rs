@@ -17,7 +17,7 @@ use crate::text::counted;
 pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Status> {
     let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
     let selection = rules::select(&program, common)?;
-    if selection.checks.is_empty() {
+    if selection.checks.all.is_empty() {
         bail!("the rules have no `check`");
     }
     let files = inputs::find_all(&arguments.inputs, console)?;
@@ -41,7 +41,7 @@ pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Stat
         let (errors, warnings) = (counted(errors, "error"), counted(all - errors, "warning"));
         console.remark(&format!(
             "{errors} and {warnings} from {} in {}",
-            counted(selection.checks.len(), "check"),
+            counted(selection.checks.all.len(), "check"),
             counted(read, "module")
         ));
     }

@@ -17,7 +17,7 @@ use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Ending, Limits, donors, fuzz};
 use crate::drivers::{Selection, Tally};
 use crate::files;
-use crate::language::{Purpose, RuleKind, Source};
+use crate::language::{Purpose, Source};
 use crate::spirv::binary;
 use crate::text::counted;
 
@@ -58,7 +58,7 @@ pub fn run(arguments: &Fuzz, common: &Common, console: &Console) -> Result<Statu
     let program = rules::compile_sources(sources, Purpose::Fuzzing)?;
     rules::warn(&program, console);
     let selection = rules::select(&program, common)?;
-    if selection.directed.iter().all(|chosen| chosen.rule.kind != RuleKind::Mutate) {
+    if selection.mutations().next().is_none() {
         bail!("these rules have no `mutate` rule, and no `simplify` rule that can run backwards");
     }
     let (mut totals, seeds) = (Totals::default(), arguments.seeds.clone().map_or(common.seed..=common.seed, |it| it.0));

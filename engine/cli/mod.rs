@@ -2,7 +2,7 @@
 
 mod apply;
 mod arguments;
-mod cache;
+
 mod changes;
 mod check;
 mod command;
@@ -41,7 +41,11 @@ use miette::{IntoDiagnostic, Result, miette};
 
 use self::arguments::{Arguments, Command};
 use self::console::Console;
-use crate::drivers::STACK_BYTES;
+use crate::language::COMPILING_STACK;
+
+/// The interpreter of shaders and the prover recurse on the nesting of types and formulas. Pages that they never touch
+/// cost nothing.
+const INTERPRETING_STACK: usize = 64 << 20;
 
 /// The exit status. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,10 +62,11 @@ pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let console = Console::new(&arguments.common);
     let job = || guarded(|| dispatch(&arguments, &console).and_then(|status| console.finish().map(|()| status)));
-    let outcome = std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job).into_diagnostic()?;
-        worker.join().expect("the job is guarded")
-    });
+    let stack = match arguments.command {
+        Command::Compare(_) | Command::Test(_) | Command::Prove(_) => INTERPRETING_STACK,
+        _ => COMPILING_STACK,
+    };
+    let outcome = stacker::maybe_grow(stack, stack, job);
     let status = outcome.unwrap_or_else(|error| {
         console.fatal(error.as_ref());
         Status::Failed
@@ -112,7 +117,8 @@ fn in_parallel<I: Sync, T: Send>(
         Vec::from_iter(claimed.map_while(|index| Some((index, job(items.get(index)?)))))
     };
     let mut results = thread::scope(|scope| -> Result<Vec<_>> {
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).into_diagnostic();
+        let spawn =
+            |_| thread::Builder::new().stack_size(INTERPRETING_STACK).spawn_scoped(scope, work).into_diagnostic();
         let workers: Vec<_> = (0..threads.unwrap_or(1).min(items.len())).map(spawn).collect::<Result<_>>()?;
         Ok(workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect())
     })?;

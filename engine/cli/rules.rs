@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use miette::{Result, miette};
 
 use super::arguments::Common;
-use super::cache::cached;
 use super::console::Console;
 use crate::drivers::Selection;
 use crate::files::{resolve, source, sources};
@@ -25,8 +24,7 @@ pub fn compile<'a>(
 }
 
 pub fn compile_sources(sources: Vec<Source>, purpose: Purpose) -> Result<Program> {
-    let compile = |sources| Ok(language::compile(sources, &resolve, purpose)?);
-    if purpose == Purpose::Running { cached(sources, compile) } else { compile(sources) }
+    Ok(language::compile(sources, &resolve, purpose)?)
 }
 
 pub fn warn(program: &Program, console: &Console) {

@@ -1,16 +1,20 @@
 //! `apply`: the directed rules in order, then simplification, then the checks on the result, each with its stages.
 
 use super::check::{self, Finding};
-use super::directed::Pass;
+use super::directed::{Pass, Round, Run};
 use super::journal::Journal;
+use super::selection::{Chosen, Rules};
 use super::simplify::Simplifier;
 use super::{Failure, Selection, Tally};
 use crate::analysis::Db;
+use crate::execution::Scratch;
 use crate::execution::commit::Rewriter;
+use crate::execution::worklist::Worklist;
 use crate::language::{Duty, Program, Severity, Stage};
 use crate::spirv::features::Feature;
 
-/// How often the `repeated` rules and simplification take turns.
+/// How many rounds may pass without the module getting smaller. One that shrinks it is free, since those must end, so
+/// a chain of consequences can be of any length.
 const MAX_ROUNDS: usize = 64;
 
 pub struct Applied {
@@ -53,36 +57,61 @@ pub fn apply(selection: &Selection, mut db: Db, seed: u64, keeps_journal: bool) 
 /// Carries out as many rewrites as the tally allows, and no checks.
 pub fn rewrite(selection: &Selection, db: Db, seed: u64, mut tally: Tally) -> Result<Applied, Failure> {
     let mut rewriter = Rewriter::new(db);
-    let mut seeds = fastrand::Rng::with_seed(seed);
-    let of_stage = |stage: Option<Stage>| selection.directed.iter().filter(move |chosen| chosen.rule.stage == stage);
-    let pass = |chosen| Pass { selection, chosen, seed: 0, is_last_round: false };
-    of_stage(None)
-        .try_for_each(|chosen| Pass { seed: seeds.u64(..), ..pass(chosen) }.run(&mut rewriter, &mut tally))?;
-
-    let mut simplifier = selection.simplifying.as_ref().map(|index| Simplifier::new(selection, index, &rewriter));
-    // Each with the number of rewrites when it last started.
-    let mut repeated: Vec<_> = of_stage(Some(Stage::Repeated)).map(|chosen| (chosen, None)).collect();
-    for round in 1..=MAX_ROUNDS {
-        let before = tally.rewrites;
-        for (chosen, started) in &mut repeated {
-            if started.replace(tally.rewrites) != Some(tally.rewrites) {
-                tally.forget_skips(chosen.number);
-                Pass { is_last_round: round == MAX_ROUNDS, ..pass(chosen) }.run(&mut rewriter, &mut tally)?;
-                if round == MAX_ROUNDS && *started != Some(tally.rewrites) && chosen.rule.duty == Some(Duty::Optional) {
-                    tally.spend_budget(chosen.number);
-                }
-            }
-        }
-        simplifier
-            .iter_mut()
-            .try_for_each(|simplifier| simplifier.run(&mut rewriter, &mut tally, round == MAX_ROUNDS))?;
-        if tally.rewrites == before {
-            break;
-        }
-    }
-    of_stage(Some(Stage::Last)).try_for_each(|chosen| pass(chosen).run(&mut rewriter, &mut tally))?;
+    let [first, repeated, last] = &selection.stages;
+    let (mut scratch, mut seeds) = (Scratch::default(), fastrand::Rng::with_seed(seed));
+    let mut run = Run { selection, rewriter: &mut rewriter, tally: &mut tally, scratch: &mut scratch };
+    once(&mut run, first, || seeds.u64(..))?;
+    until_settled(&mut run, repeated)?;
+    once(&mut run, last, || 0)?;
     if tally.rewrites < tally.limit {
         rewriter.verify()?;
     }
     Ok(Applied { db: rewriter.editor.db, tally, added: rewriter.added, findings: Vec::new() })
+}
+
+/// Runs each rule of a stage once.
+fn once(run: &mut Run, rules: &Rules, mut seed: impl FnMut() -> u64) -> Result<(), Failure> {
+    if rules.all.is_empty() {
+        return Ok(());
+    }
+    let mut worklist = Worklist::new(&mut run.rewriter.editor.db, &rules.tree, rules.all.iter().map(Chosen::feed));
+    for (place, chosen) in rules.all.iter().enumerate() {
+        run.scratch.seed(seed());
+        Pass { chosen, place, round: Round::Only }.run(run, &mut worklist)?;
+    }
+    Ok(())
+}
+
+/// The `repeated` rules and simplification take turns until nothing changes.
+fn until_settled(run: &mut Run, rules: &Rules) -> Result<(), Failure> {
+    let mut simplifier = run.selection.simplifying.as_ref().map(|index| Simplifier::new(index, run.rewriter.db()));
+    if rules.all.is_empty() && simplifier.is_none() {
+        return Ok(());
+    }
+    let mut worklist = Worklist::new(&mut run.rewriter.editor.db, &rules.tree, rules.all.iter().map(Chosen::feed));
+    // For each rule, the number of rewrites when it last started.
+    let mut started = vec![None; rules.all.len()];
+    let (mut least_size, mut spent) = (run.rewriter.db().module.word_count(), 0);
+    loop {
+        let (rewrites, size) = (run.tally.rewrites, run.rewriter.db().module.word_count());
+        let round = if spent + 1 == MAX_ROUNDS { Round::Last } else { Round::Repeated };
+        for ((place, chosen), started) in rules.all.iter().enumerate().zip(&mut started) {
+            if started.replace(run.tally.rewrites) != Some(run.tally.rewrites) {
+                run.tally.forget_skips(chosen.number);
+                Pass { chosen, place, round }.run(run, &mut worklist)?;
+                if round == Round::Last
+                    && *started != Some(run.tally.rewrites)
+                    && chosen.rule.duty == Some(Duty::Optional)
+                {
+                    run.tally.spend_budget(chosen.number);
+                }
+            }
+        }
+        simplifier.iter_mut().try_for_each(|simplifier| simplifier.run(run, &mut worklist, round))?;
+        match run.rewriter.db().module.word_count() {
+            _ if run.tally.rewrites == rewrites || round == Round::Last => return Ok(()),
+            new if new < least_size => (least_size, spent) = (new, 0),
+            new => spent += usize::from(new >= size),
+        }
+    }
 }

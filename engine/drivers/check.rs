@@ -1,20 +1,23 @@
 //! Running `check` rules.
 //!
 //! Most instructions of a large module are alike to a check: they differ only in which local values they take. So
-//! the rules run once for each [`Likeness`], and again only if they reported something or looked more closely.
+//! the rules run once for each [`Likeness`], and again only if they reported something or read more than that holds.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::directed::FUEL;
-use super::selection::Chosen;
+use super::selection::{Chosen, Rules};
 use super::{Failure, Selection};
 use crate::analysis::Db;
-use crate::execution::{Context, Fault, Form, Machine, State};
+use crate::execution::{Context, Fault, Matcher, Origin, Scratch};
 use crate::language::options::Options;
-use crate::language::program::Action;
 use crate::language::{Severity, Stage, Value};
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::log::Part;
+use crate::spirv::{Inst, Module};
+
+/// How many operands may differ between instructions that are alike.
+const MAX_ALIKE: usize = 8;
 
 pub struct Finding {
     pub rule: usize,
@@ -25,48 +28,71 @@ pub struct Finding {
     pub related: Vec<Inst>,
 }
 
-/// An instruction's words, where an undecorated local value is known only by its opcode and type.
+/// An instruction's words, where a local value with no annotation is known only by its opcode, its type and the first
+/// place where the instruction mentions it.
 type Likeness = SmallVec<[u32; 12]>;
 
 fn likeness(module: &Module, inst: Inst) -> Likeness {
     let (op, operands) = (module.op(inst), module.operands(inst));
     let mut words = Likeness::from_slice(&[op as u32, module.result_type(inst)]);
-    let mut add_id = |id: Id| match module.definition(id) {
-        Some(own) if !module.is_global(own) && module.marks(id).is_empty() => {
-            words.push(1 << 31 | module.op(own) as u32);
-            words.push(module.type_of(id));
+    let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize).min(MAX_ALIKE));
+    let all = || [module.result(inst)].into_iter().chain(ids.iter().copied());
+    for id in all() {
+        match module.head(id) {
+            Some(own) if !module.is_global(own) && module.notes(id).next().is_none() => {
+                let first = all().position(|it| it == id).unwrap_or_default() as u32;
+                words.extend([1 << 31 | first << 16 | module.op(own) as u32, module.type_of(id)]);
+            }
+            _ => words.push(id),
         }
-        _ => words.push(id),
-    };
-    let ids = operands.len().min(op.info().leading_ids as usize);
-    add_id(module.result(inst));
-    operands[..ids].iter().for_each(|&id| add_id(id));
-    words.extend_from_slice(&operands[ids..]);
+    }
+    words.extend_from_slice(literals);
     words
+}
+
+/// Whether a search would end the same at every instruction with the same likeness.
+fn is_general(module: &Module, reads: &[Part]) -> bool {
+    reads.iter().all(|&part| match part {
+        // To reach a local value that is no operand takes a read of more than a head.
+        Part::Head(_) | Part::Declarations | Part::Globals => true,
+        Part::Instruction(inst) => module.is_global(inst),
+        Part::Uses(id) => module.is_global_id(id),
+        Part::Opcode(op) => op.section().is_some(),
+        Part::Block(_) | Part::Cfg(_) | Part::Memory(_) | Part::Code(_) => false,
+        Part::Interfaces | Part::Facts | Part::Anything => false,
+    })
 }
 
 /// The findings in the module's order: at most one for each rule at each instruction.
 pub fn run(selection: &Selection, db: &Db, stages: &[Option<Stage>]) -> Result<Vec<Finding>, Failure> {
-    let (module, mut state, mut findings) = (&db.module, State::new(0), Vec::new());
-    let mut machine = Machine::new(Context { sees_through: false, ..selection.context(db) }, &mut state);
-    let mut by_op: Vec<Option<Vec<&Chosen>>> = vec![None; Op::COUNT];
-    let mut remaining: FxHashMap<Likeness, Vec<&Chosen>> = FxHashMap::default();
-    let checks: Vec<&Chosen> = selection.checks.iter().filter(|chosen| stages.contains(&chosen.rule.stage)).collect();
-    for at in module.instructions().take_while(|_| !checks.is_empty()) {
-        let op = module.op(at);
-        let suits = |chosen: &&Chosen| chosen.variants_for(op).next().is_some();
-        let all = by_op[op as usize].get_or_insert_with(|| checks.iter().copied().filter(suits).collect());
-        let key = if all.is_empty() { continue } else { likeness(module, at) };
-        let known = remaining.get(&key);
+    let (module, mut scratch, mut findings) = (&db.module, Scratch::default(), Vec::new());
+    let mut matcher = Matcher::new(Context { sees_through: false, ..selection.context(db) }, &mut scratch);
+    let Rules { all: checks, tree } = &selection.checks;
+    let mut remaining: FxHashMap<Likeness, SmallVec<[usize; 4]>> = FxHashMap::default();
+    let is_wanted = |&place: &usize| stages.contains(&checks[place].rule.stage);
+    if !(0..checks.len()).any(|place| is_wanted(&place)) {
+        return Ok(findings);
+    }
+    for at in module.instructions().filter(|&at| tree.has(module.op(at))) {
+        let key = likeness(module, at);
+        let known = remaining.get(&key).filter(|_| db.is_incremental);
         // What an unknown instruction defines has no type to judge.
-        if known.is_some_and(Vec::is_empty) || module.mentions(at).iter().any(|it| module.definition(it.id).is_none()) {
+        if known.is_some_and(SmallVec::is_empty)
+            || module.mentions(at).iter().any(|it| module.definition(it.id).is_none())
+        {
             continue;
         }
-        let (form, mut particular) = (Form::of(db, at), Vec::new());
-        for &chosen in known.unwrap_or(all) {
-            let failure = |fault| Failure::of_rule(selection.program, chosen.number, fault, db, at);
-            let finding = find(&mut machine, chosen, &form, at).map_err(failure)?;
-            particular.extend((machine.take_particularity() || finding.is_some()).then_some(chosen));
+        let mut places: SmallVec<[usize; 4]> = known.cloned().unwrap_or_else(|| {
+            tree.find_for(module, at).into_iter().map(|leaf| tree.leaf(leaf).rule).filter(is_wanted).collect()
+        });
+        places.dedup();
+        let mut particular = SmallVec::new();
+        for place in places {
+            let (chosen, recording) = (&checks[place], module.reads.start());
+            let finding = find(&mut matcher, chosen, at);
+            let is_general = module.reads.finish(recording, |reads| is_general(module, reads));
+            let finding = finding.map_err(|fault| Failure::of_rule(selection.program, chosen.number, fault, db, at))?;
+            particular.extend((!is_general || finding.is_some()).then_some(place));
             findings.extend(finding);
         }
         if known.is_none() {
@@ -76,16 +102,16 @@ pub fn run(selection: &Selection, db: &Db, stages: &[Option<Stage>]) -> Result<V
     Ok(findings)
 }
 
-fn find(machine: &mut Machine, chosen: &Chosen, form: &Form, at: Inst) -> Result<Option<Finding>, Fault> {
+fn find(matcher: &mut Matcher, chosen: &Chosen, at: Inst) -> Result<Option<Finding>, Fault> {
     let mut finding = None;
-    for variant in chosen.variants_for(form.op) {
-        let (Action::Report(severity, message), None) = (&variant.action, &finding) else { break };
-        machine.search(variant, chosen.rule.needs, form, FUEL, &mut |machine| {
-            let (message, mut related) = machine.message(message);
+    for variant in chosen.variants_for(matcher.cx().db.module.op(at)) {
+        let (Some(severity), None) = (variant.body.severity, &finding) else { break };
+        matcher.search(variant, chosen.rule.needs, Origin::Inst(at), FUEL, |matcher| {
+            let (message, mut related) = matcher.message(variant);
             related.sort_unstable();
             related.dedup();
             related.retain(|&inst| inst != at);
-            finding = Some(Finding { rule: chosen.number, severity: *severity, message, at, related });
+            finding = Some(Finding { rule: chosen.number, severity, message, at, related });
             true
         })?;
     }
@@ -94,10 +120,11 @@ fn find(machine: &mut Machine, chosen: &Chosen, form: &Form, at: Inst) -> Result
 
 /// Whether the same rule reports the same instruction in another state of the module, or under other options.
 pub fn recurs(selection: &Selection, db: &Db, finding: &Finding) -> bool {
-    let (mut state, at) = (State::new(0), finding.at);
-    let mut machine = Machine::new(Context { sees_through: false, ..selection.context(db) }, &mut state);
-    let mut own = selection.checks.iter().filter(|chosen| chosen.number == finding.rule && db.module.is_present(at));
-    own.any(|chosen| !matches!(find(&mut machine, chosen, &Form::of(db, at), at), Ok(None)))
+    let (mut scratch, at) = (Scratch::default(), finding.at);
+    let mut matcher = Matcher::new(Context { sees_through: false, ..selection.context(db) }, &mut scratch);
+    let mut own =
+        selection.checks.all.iter().filter(|chosen| chosen.number == finding.rule && db.module.is_present(at));
+    own.any(|chosen| !matches!(find(&mut matcher, chosen, at), Ok(None)))
 }
 
 /// The settings that would each leave no error at a finding's instruction: a switch the other way, or a higher limit.
@@ -111,12 +138,12 @@ pub fn remedies(selection: &Selection, db: &Db, finding: &Finding) -> Vec<String
         };
         let mut options: Options = selection.options.clone();
         options.values[index] = other;
-        let (relaxed, mut state) = (
-            Selection::of(program, options, |rule| selection.checks.iter().any(|it| it.number == rule)),
-            State::new(0),
+        let (relaxed, mut scratch) = (
+            Selection::of(program, options, |rule| selection.checks.all.iter().any(|it| it.number == rule)),
+            Scratch::default(),
         );
-        let mut machine = Machine::new(Context { sees_through: false, ..relaxed.context(db) }, &mut state);
-        let mut found = relaxed.checks.iter().map(|chosen| find(&mut machine, chosen, &Form::of(db, at), at));
+        let mut matcher = Matcher::new(Context { sees_through: false, ..relaxed.context(db) }, &mut scratch);
+        let mut found = relaxed.checks.all.iter().map(|chosen| find(&mut matcher, chosen, at));
         let objects = |it: &Finding| it.rule == finding.rule || it.severity == Severity::Error;
         found
             .all(|it| it.is_ok_and(|it| !it.as_ref().is_some_and(objects)))

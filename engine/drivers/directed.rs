@@ -1,18 +1,16 @@
 //! Running a `rule` or a `mutate` rule once at each match.
 
-use std::cell::OnceCell;
-
 use super::omissions::{MOST_PLACES, Omission};
 use super::report::Room;
 use super::selection::Chosen;
 use super::{Failure, Selection, Tally};
+use crate::analysis::Db;
 use crate::execution::commit::{Rewriter, admit};
 use crate::execution::plan::{Directive, Plan, Skip};
-use crate::execution::{Context, Fault, Form, Machine, State};
-use crate::language::program::Action;
+use crate::execution::worklist::{Task, Worklist};
+use crate::execution::{Context, Fault, Matcher, Origin, Scratch};
 use crate::language::{Duty, RuleKind, Stage};
-use crate::spirv::names::Names;
-use crate::spirv::{Inst, Module};
+use crate::spirv::Inst;
 use crate::transform::Phase;
 
 /// The work that one rule may do at one instruction: enough to look at each instruction of a large module a few times.
@@ -24,46 +22,74 @@ fn most_made(stage: Option<Stage>, size: usize) -> usize {
     if stage == Some(Stage::Repeated) { (1 << 18) + 4 * size } else { (1 << 20) + 64 * size }
 }
 
+/// What the passes over one module share.
+pub struct Run<'a> {
+    pub selection: &'a Selection<'a>,
+    pub rewriter: &'a mut Rewriter,
+    pub tally: &'a mut Tally,
+    pub scratch: &'a mut Scratch,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    /// The rule runs once.
+    Only,
+    Repeated,
+    /// The rule is `repeated` and won't run again, so whatever fires has not settled.
+    Last,
+}
+
 /// One run of one rule over the module.
 pub struct Pass<'a> {
-    pub selection: &'a Selection<'a>,
     pub chosen: &'a Chosen<'a>,
-    pub seed: u64,
-    /// The rule is `repeated` and won't run again, so whatever fires has not settled.
-    pub is_last_round: bool,
+    /// That of the rule in its stage.
+    pub place: usize,
+    pub round: Round,
 }
 
 impl Pass<'_> {
     /// All matches are found before any is rewritten, so a rule never sees its own code.
-    pub fn run(&self, rewriter: &mut Rewriter, tally: &mut Tally) -> Result<(), Failure> {
-        let (db, chosen, mut state) = (rewriter.db(), self.chosen, State::new(self.seed));
-        let machine = Machine::new(self.selection.context(db), &mut state);
-        let narrowed = chosen.first_condition().and_then(|condition| machine.candidates_for(condition));
-        let roots = narrowed.unwrap_or_else(|| db.module.instructions_with(chosen.roots().as_deref()));
+    pub fn run(&self, run: &mut Run, worklist: &mut Worklist) -> Result<(), Failure> {
+        worklist.update(&mut run.rewriter.editor.db);
+        let db = run.rewriter.db();
+        let mut roots = worklist.take(db, self.place, self.round == Round::Repeated);
+        if !db.is_incremental {
+            roots = db.module.instructions_with(self.chosen.roots().as_deref());
+        }
+        run.scratch.forget_instances();
         // A mutation may move or copy what its next match rests on, so each sees the module as the last has left it.
-        for batch in roots.chunks(if chosen.rule.kind == RuleKind::Mutate { 1 } else { usize::MAX }) {
-            state.forget();
-            let plans = self.plan(rewriter, batch, &mut state, tally)?;
-            self.commit(rewriter, plans, tally)?;
+        for batch in roots.chunks(if self.chosen.rule.kind == RuleKind::Mutate { 1 } else { usize::MAX }) {
+            let plans = self.plan(run, worklist, batch)?;
+            if !plans.is_empty() {
+                self.commit(run, plans)?;
+            }
         }
         Ok(())
     }
 
     fn plan(
         &self,
-        rewriter: &Rewriter,
+        Run { selection, rewriter, tally, scratch }: &mut Run,
+        worklist: &mut Worklist,
         roots: &[Inst],
-        state: &mut State,
-        tally: &mut Tally,
     ) -> Result<Vec<(Inst, Plan)>, Failure> {
-        let (db, program, chosen) = (rewriter.db(), self.selection.program, self.chosen);
-        let (mut plans, mut planned, names) = (Vec::new(), 0, OnceCell::new());
+        let (db, program, chosen) = (rewriter.db(), selection.program, self.chosen);
+        let (mut plans, mut planned, task) = (Vec::new(), 0, Task::Rule(self.place as u32));
         // What a scratch variable holds now, a later mutation may change.
         let sees_through = chosen.rule.kind != RuleKind::Mutate;
-        let mut machine = Machine::new(Context { sees_through, ..self.selection.context(db) }, state);
+        let mut matcher = Matcher::new(Context { sees_through, ..selection.context(db) }, scratch);
         for &root in roots.iter().filter(|&&root| db.module.is_present(root)) {
             let failure = |fault| Failure::of_rule(program, chosen.number, fault, db, root);
-            match first_plan(&mut machine, chosen, root).map_err(failure)? {
+            let recording = (self.round == Round::Repeated).then(|| db.module.reads.start());
+            let outcome = first_plan(&mut matcher, chosen, root);
+            recording.into_iter().for_each(|recording| {
+                db.module.reads.finish(recording, |reads| match outcome {
+                    Ok(None) => worklist.watch(task, root, reads),
+                    // A match is counted in each round, also if it is left alone.
+                    _ => worklist.add(task, root, &db.module),
+                })
+            });
+            match outcome.map_err(failure)? {
                 Some(Ok(plan)) => {
                     let limit = most_made(chosen.rule.stage, db.module.slot_count());
                     let room = tally.room.entry(chosen.number).or_insert(Room { limit, used: 0 });
@@ -77,19 +103,23 @@ impl Pass<'_> {
                         .editor
                         .has_room_for(planned)
                         .map_err(|refusal| Failure::of_limit(program, chosen.number, refusal))?;
-                    if self.is_last_round && self.is_bound() {
-                        self.omit(Skip::Unsettled, &db.module, root, &names, tally);
+                    if self.round == Round::Last && self.is_bound() {
+                        self.omit(Skip::Unsettled, db, root, tally);
                     }
                     plans.push((root, plan));
                 }
-                Some(Err(skip)) => self.omit(skip, &db.module, root, &names, tally),
+                Some(Err(skip)) => self.omit(skip, db, root, tally),
                 None => {}
             }
         }
         Ok(plans)
     }
 
-    fn commit(&self, rewriter: &mut Rewriter, mut plans: Vec<(Inst, Plan)>, tally: &mut Tally) -> Result<(), Failure> {
+    fn commit(
+        &self,
+        Run { selection, rewriter, tally, .. }: &mut Run,
+        mut plans: Vec<(Inst, Plan)>,
+    ) -> Result<(), Failure> {
         // Cutting a block costs as much as follows the cut.
         if plans.iter().any(|it| it.1.adds_blocks()) {
             plans.reverse();
@@ -111,12 +141,10 @@ impl Pass<'_> {
                 rewriter.commit(&plan, root);
             }
         }
-        rewriter
-            .finalise()
-            .map_err(|refusal| Failure::of_limit(self.selection.program, self.chosen.number, refusal))?;
-        let (module, names) = (&rewriter.editor.db.module, OnceCell::new());
+        rewriter.finalise().map_err(|refusal| Failure::of_limit(selection.program, self.chosen.number, refusal))?;
+        let module = &rewriter.db().module;
         for (inst, _) in awaited.into_iter().filter(|&(inst, op)| module.is_present(inst) && module.op(inst) == op) {
-            self.omit(Skip::Overtaken, module, inst, &names, tally);
+            self.omit(Skip::Overtaken, rewriter.db(), inst, tally);
         }
         Ok(())
     }
@@ -126,25 +154,26 @@ impl Pass<'_> {
         self.chosen.rule.kind == RuleKind::Rule && self.chosen.rule.duty != Some(Duty::Optional)
     }
 
-    fn omit(&self, reason: Skip, module: &Module, at: Inst, names: &OnceCell<Names>, tally: &mut Tally) {
+    fn omit(&self, reason: Skip, db: &Db, at: Inst, tally: &mut Tally) {
         if tally.skip(self.chosen.number, reason) <= MOST_PLACES && self.is_bound() {
-            tally.omissions.push(Omission::new(self.chosen.number, reason, module, at, names));
+            tally.omissions.push(Omission::new(self.chosen.number, reason, db, at));
         }
     }
 }
 
 /// The first match that can be carried out, or else why the first match can't.
-fn first_plan(machine: &mut Machine, chosen: &Chosen, root: Inst) -> Result<Option<Result<Plan, Skip>>, Fault> {
-    let (db, needs) = (machine.cx.db, chosen.rule.needs);
-    let (form, ty, mut outcome) = (Form::of(db, root), db.type_of(db.module.result(root)), None);
-    for variant in chosen.variants_for(form.op) {
-        let Action::Rewrite(right) = &variant.action else { continue };
-        machine.search(variant, needs, &form, FUEL, &mut |machine| {
-            let plan = machine.plan(right, Some(root), ty).and_then(|plan| admit(db, &plan, root).map(|()| plan));
+fn first_plan(matcher: &mut Matcher, chosen: &Chosen, root: Inst) -> Result<Option<Result<Plan, Skip>>, Fault> {
+    let (db, needs) = (matcher.cx().db, chosen.rule.needs);
+    let mut outcome = None;
+    for variant in chosen.variants_for(db.module.op(root)) {
+        matcher.search(variant, needs, Origin::Inst(root), FUEL, |matcher| {
+            let plan = matcher
+                .plan(variant, db.type_of(db.module.result(root)))
+                .and_then(|plan| admit(db, &plan, root).map(|()| plan));
             let plan = if chosen.rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
             match &plan {
                 // Where the module withholds a freedom, there is no match.
-                Ok(plan) if !needs.is_empty() && !machine.allows_plan(needs, plan) => {}
+                Ok(plan) if !needs.is_empty() && !matcher.allows_plan(needs, plan) => {}
                 Err(_) if outcome.is_some() => {}
                 _ => outcome = Some(plan),
             }

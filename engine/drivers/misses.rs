@@ -6,9 +6,9 @@ use super::directed::FUEL;
 use crate::analysis::Db;
 use crate::execution::commit::admit;
 use crate::execution::plan::Plan;
-use crate::execution::{Context, Form, Machine, State};
+use crate::execution::{Context, Furthest, Matcher, Origin, Scratch};
 use crate::language::options::Options;
-use crate::language::program::{Action, Rule, Variant};
+use crate::language::program::{Rule, Variant};
 use crate::language::{Problem, Program, RuleKind};
 use crate::semantics::Freedoms;
 use crate::spirv::names::Names;
@@ -18,18 +18,18 @@ const MOST_SHOWN: usize = 3;
 
 /// `program` must be traced.
 pub fn explain(program: &Program, options: &Options, rule: &Rule, db: &Db) -> Vec<Problem> {
-    let (mut state, mut misses) = (State::new(0), Vec::new());
+    let (mut scratch, mut misses) = (Scratch::default(), Vec::new());
     let cx = Context { sees_through: rule.kind != RuleKind::Check, ..Context::new(program, options, db) };
-    let mut machine = Machine::new(cx, &mut state);
+    let mut matcher = Matcher::new(cx, &mut scratch);
     for variant in &rule.variants {
-        let candidates = db.module.instructions_with(variant.pattern.roots().as_deref());
-        misses.extend(candidates.into_iter().map(|at| (miss(&mut machine, rule, variant, at), at)));
+        let candidates = db.module.instructions_with(variant.roots.as_deref());
+        misses.extend(candidates.into_iter().map(|at| (miss(&mut matcher, rule, variant, at), at)));
     }
     misses.sort_by_key(|&((progress, _), at)| (Reverse(progress), db.module.order(at)));
     let (names, count) = (Names::friendly(&db.module), misses.len());
     if misses.is_empty() {
         let problem = Problem::new(
-            rule.variants.first().map_or(rule.span, |it| it.pattern_span),
+            rule.variants.first().map_or(rule.span, |it| it.body.pattern_span),
             format!("`{}` did not fire", rule.name),
         );
         return vec![problem.label("the module has no such instruction").warning()];
@@ -45,17 +45,21 @@ pub fn explain(program: &Program, options: &Options, rule: &Rule, db: &Db) -> Ve
 }
 
 /// How far a variant gets at an instruction, and what stops it.
-fn miss(machine: &mut Machine, rule: &Rule, variant: &Variant, at: Inst) -> (usize, Problem) {
-    let (db, mut obstacle) = (machine.cx.db, None);
-    let _ = machine.search(variant, Freedoms::empty(), &Form::of(db, at), FUEL, &mut |machine| {
-        let Action::Rewrite(right) = &variant.action else { return true };
-        let plan = machine.plan(right, Some(at), db.type_of(db.module.result(at)));
+fn miss(matcher: &mut Matcher, rule: &Rule, variant: &Variant, at: Inst) -> (usize, Problem) {
+    let (db, mut obstacle) = (matcher.cx().db, None);
+    let _ = matcher.search(variant, Freedoms::empty(), Origin::Inst(at), FUEL, |matcher| {
+        if rule.kind == RuleKind::Check {
+            return true;
+        }
+        let plan = matcher.plan(variant, db.type_of(db.module.result(at)));
         let plan = if rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
         let is_equality = rule.kind == RuleKind::Simplify || !rule.needs.is_empty();
-        let is_forbidden = is_equality && plan.as_ref().is_ok_and(|plan| !machine.allows_plan(rule.needs, plan));
+        let is_forbidden = is_equality && plan.as_ref().is_ok_and(|plan| !matcher.allows_plan(rule.needs, plan));
         obstacle = Some(match plan.and_then(|plan| admit(db, &plan, at)) {
-            _ if !rule.needs.is_empty() && !machine.cx.options.fast_math() => "it needs `--set fast_math=true`".into(),
-            _ if !machine.allows(rule.needs) => "the module doesn't allow the freedoms that it needs".into(),
+            _ if !rule.needs.is_empty() && !matcher.cx().options.fast_math() => {
+                "it needs `--set fast_math=true`".into()
+            }
+            _ if !matcher.allows(rule.needs) => "the module doesn't allow the freedoms that it needs".into(),
             _ if is_forbidden => "the module's float controls don't allow it".into(),
             Err(skip) => skip.to_string(),
             Ok(()) if rule.kind == RuleKind::Simplify => "it matches, but this is no cheaper".into(),
@@ -63,13 +67,13 @@ fn miss(machine: &mut Machine, rule: &Rule, variant: &Variant, at: Inst) -> (usi
         });
         true
     });
-    let (progress, span, label) = match (obstacle, machine.take_furthest()) {
-        (Some(obstacle), _) => (usize::MAX, variant.action_span, obstacle),
-        (_, Some((progress, span, Some(value)))) => {
-            (progress, span, format!("this doesn't match {}", machine.describe(&value)))
+    let (progress, span, label) = match (obstacle, matcher.take_furthest()) {
+        (Some(obstacle), _) => (usize::MAX, variant.body.action_span, obstacle),
+        (_, Some(Furthest { progress, span, subject: Some(value) })) => {
+            (progress, span, format!("this doesn't match {}", matcher.describe(&value)))
         }
-        (_, Some((progress, span, None))) => (progress, span, "this doesn't hold".into()),
-        (None, None) => (0, variant.pattern_span, "it has another number of operands".into()),
+        (_, Some(Furthest { progress, span, subject: None })) => (progress, span, "this doesn't hold".into()),
+        (None, None) => (0, variant.body.pattern_span, "it has another number of operands".into()),
     };
     (progress, Problem::new(span, "").label(label))
 }

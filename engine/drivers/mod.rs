@@ -20,6 +20,3 @@ pub mod word_list;
 
 pub use report::{Failure, Tally};
 pub use selection::Selection;
-
-/// Matching recurses on the size of a rule, which is limited to fit in this.
-pub const STACK_BYTES: usize = 256 << 20;

@@ -1,12 +1,11 @@
 //! What a `rule` said and did not do: the matches that it left alone, and those that it would have gone on with.
 
-use std::cell::OnceCell;
-
+use crate::analysis::Db;
 use crate::execution::plan::Skip;
 use crate::language::{Duty, Problem, Program};
 use crate::spirv::lines::SourceLine;
 use crate::spirv::names::Names;
-use crate::spirv::{Inst, Module, disassemble};
+use crate::spirv::{Inst, disassemble};
 
 /// How many places are kept for each rule and reason. The tally counts them all.
 pub const MOST_PLACES: u64 = 10;
@@ -22,9 +21,9 @@ pub struct Omission {
 }
 
 impl Omission {
-    /// `names` are made on the first call for a state of the module.
-    pub fn new(rule: usize, reason: Skip, module: &Module, at: Inst, names: &OnceCell<Names>) -> Omission {
-        let instruction = disassemble::instruction(module, at, names.get_or_init(|| Names::friendly(module)));
+    pub fn new(rule: usize, reason: Skip, db: &Db, at: Inst) -> Omission {
+        let module = &db.module;
+        let instruction = disassemble::instruction(module, at, &db.get::<Names>(()));
         let position = module.is_original(at).then(|| module.position(at));
         Omission { rule, reason, instruction, position, source: module.source_line(at) }
     }

@@ -66,7 +66,7 @@ impl Verdict {
 
 /// With no solver, what sampling doesn't refute is unknown.
 pub fn judge(program: &Program, options: &Options, rule: &Rule, solver: Option<Solver>, bounds: Bounds) -> Verdict {
-    let roots = rule.variants.iter().flat_map(|variant| variant.pattern.roots().unwrap_or_default());
+    let roots = rule.variants.iter().flat_map(|variant| variant.roots.iter().flatten().copied());
     let defines_all = solver.is_some() && rule.kind == RuleKind::Rule && roots.into_iter().any(|op| !op.is_total());
     let paths = if solver.is_some() { PATHS_TO_PROVE } else { PATHS_TO_SAMPLE };
     let mut judge = Judge {
@@ -238,8 +238,8 @@ fn refutation(rule: &Rule, variant: &Variant, case: &Case, assignment: &Assignme
     } else {
         ""
     };
-    Problem::new(variant.action_span, format!("`{}` is wrong", rule.name))
+    Problem::new(variant.body.action_span, format!("`{}` is wrong", rule.name))
         .label(format!("{gives} {}", result(&right)))
-        .also(variant.pattern_span, format!("is {}", result(&left)))
+        .also(variant.body.pattern_span, format!("is {}", result(&left)))
         .help(format!("on the left{shown_left}\non the right{shown_right}{advice}"))
 }

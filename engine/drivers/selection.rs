@@ -1,53 +1,74 @@
 //! The rules that a run uses, with their options. It is made once and shared by all modules.
 
+use smallvec::SmallVec;
+
 use crate::analysis::Db;
 use crate::egraph::{Costs, Index};
 use crate::execution::Context;
+use crate::execution::tree::{DecisionTree, Leaf};
+use crate::execution::worklist::Feed;
 use crate::language::options::Options;
-use crate::language::program::{Condition, Expr, Rule, Variant};
-use crate::language::{Program, RuleKind};
+use crate::language::program::{Rule, Variant};
+use crate::language::{Program, RuleKind, Stage};
 use crate::spirv::Op;
 
 pub struct Selection<'a> {
     pub program: &'a Program,
     pub options: Options,
-    /// `rule`s and `mutate` rules, in order.
-    pub directed: Vec<Chosen<'a>>,
+    /// `rule`s and `mutate` rules: those that run first, the `repeated` ones, and the `last` ones.
+    pub stages: [Rules<'a>; 3],
     /// `None` if there is no `simplify` rule.
     pub simplifying: Option<Index<'a>>,
-    pub checks: Vec<Chosen<'a>>,
+    pub checks: Rules<'a>,
+}
+
+/// Rules that run together, in order. The tree knows each by its place among them.
+pub struct Rules<'a> {
+    pub all: Vec<Chosen<'a>>,
+    pub tree: DecisionTree<'a>,
 }
 
 /// A rule, with the variants that its options leave on.
 pub struct Chosen<'a> {
     pub number: usize,
     pub rule: &'a Rule,
-    /// Each by its index, with the opcodes that it can match; `None` for any.
-    variants: Vec<(usize, Option<Vec<Op>>)>,
+    /// Each by its index in the rule.
+    enabled: SmallVec<[usize; 4]>,
 }
 
 impl<'a> Chosen<'a> {
+    pub fn variants(&self) -> impl Iterator<Item = &'a Variant> {
+        self.enabled.iter().map(|&number| &self.rule.variants[number])
+    }
+
+    pub fn variants_for(&self, op: Op) -> impl Iterator<Item = &'a Variant> {
+        self.variants().filter(move |variant| variant.may_match(op))
+    }
+
+    pub fn numbers_for(&self, op: Op) -> impl Iterator<Item = usize> {
+        self.enabled.iter().copied().filter(move |&number| self.rule.variants[number].may_match(op))
+    }
+
     /// The opcodes that it can match; `None` for any.
     pub fn roots(&self) -> Option<Vec<Op>> {
-        let mut roots = self.variants.iter().map(|it| it.1.clone()).collect::<Option<Vec<_>>>()?.concat();
+        let mut roots = self.variants().map(|variant| variant.roots.as_deref()).collect::<Option<Vec<_>>>()?.concat();
         roots.sort_unstable();
         roots.dedup();
         Some(roots)
     }
 
-    /// The first precondition that is no option, if the rule has one variant.
-    pub fn first_condition(&self) -> Option<&'a Condition> {
-        let [(number, _)] = self.variants[..] else { return None };
-        self.rule.variants[number].conditions.iter().find(|it| !matches!(it, Condition::Holds(Expr::Option(_))))
+    /// How the worklist finds the places to try it at.
+    pub fn feed(&self) -> Feed {
+        let lister = self.variants().map(|variant| variant.lister).reduce(|a, b| a.filter(|_| a == b));
+        lister.flatten().filter(|_| self.rule.kind == RuleKind::Rule).map_or(Feed::Tree, Feed::Lister)
     }
+}
 
-    pub fn variants_for(&self, op: Op) -> impl Iterator<Item = &'a Variant> {
-        self.numbers_for(op).map(|number| &self.rule.variants[number])
-    }
-
-    pub fn numbers_for(&self, op: Op) -> impl Iterator<Item = usize> {
-        let suits = move |roots: &Vec<Op>| roots.iter().any(|&root| op.is_a(root));
-        self.variants.iter().filter(move |it| it.1.as_ref().is_none_or(suits)).map(|it| it.0)
+impl<'a> Rules<'a> {
+    fn new(all: Vec<Chosen<'a>>) -> Rules<'a> {
+        let fed = all.iter().enumerate().filter(|(_, chosen)| matches!(chosen.feed(), Feed::Tree));
+        let leaves = fed.flat_map(|(rule, chosen)| chosen.variants().map(move |variant| Leaf { rule, variant }));
+        Rules { tree: DecisionTree::new(leaves.collect()), all }
     }
 }
 
@@ -65,21 +86,29 @@ impl<'a> Selection<'a> {
 
     /// The rules whose indices `is_wanted` accepts.
     pub fn of(program: &'a Program, options: Options, is_wanted: impl Fn(usize) -> bool) -> Selection<'a> {
-        let (mut directed, mut simplifying, mut checks) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, rule) in program.rules.iter().enumerate().filter(|it| is_wanted(it.0)) {
+        let (mut stages, mut simplifying, mut checks) = ([const { Vec::new() }; 3], Vec::new(), Vec::new());
+        for (number, rule) in program.rules.iter().enumerate().filter(|&(number, _)| is_wanted(number)) {
             let is_allowed = rule.needs.is_empty() || options.fast_math();
-            let enabled = rule.variants.iter().enumerate().filter(|it| is_allowed && it.1.is_enabled(&options));
-            let chosen =
-                || Chosen { number, rule, variants: enabled.clone().map(|it| (it.0, it.1.pattern.roots())).collect() };
-            match rule.kind {
-                RuleKind::Rule | RuleKind::Mutate => directed.push(chosen()),
-                RuleKind::Check => checks.extend(Some(chosen()).filter(|it| !it.variants.is_empty())),
-                RuleKind::Simplify => simplifying.extend(enabled.map(|it| (number, rule, it.1))),
+            let enabled =
+                (0..rule.variants.len()).filter(|&it| is_allowed && rule.variants[it].is_enabled(&options.values));
+            let chosen = Chosen { number, rule, enabled: enabled.collect() };
+            match (rule.kind, rule.stage) {
+                (RuleKind::Simplify, _) => {
+                    simplifying.extend(chosen.variants().map(|variant| Leaf { rule: number, variant }))
+                }
+                (RuleKind::Check, _) => checks.extend(Some(chosen).filter(|it| !it.enabled.is_empty())),
+                (_, None | Some(Stage::First)) => stages[0].push(chosen),
+                (_, Some(Stage::Repeated)) => stages[1].push(chosen),
+                (_, Some(Stage::Last)) => stages[2].push(chosen),
             }
         }
         let simplifying = (!simplifying.is_empty())
-            .then(|| Index::new(simplifying.into_iter(), Costs::new(program, &options).unwrap_or_default()));
-        Selection { program, options, directed, simplifying, checks }
+            .then(|| Index::new(simplifying, Costs::new(program, &options).unwrap_or_default()));
+        Selection { program, options, stages: stages.map(Rules::new), simplifying, checks: Rules::new(checks) }
+    }
+
+    pub fn mutations(&self) -> impl Iterator<Item = &Chosen<'a>> {
+        self.stages[0].all.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate)
     }
 
     pub fn context<'v>(&'v self, db: &'v Db) -> Context<'v> {

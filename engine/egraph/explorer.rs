@@ -1,97 +1,165 @@
-//! Looking for a cheaper way to compute an instruction. Shaders repeat themselves, so each graph is kept for code
-//! that is alike.
+//! Looking for a cheaper way to compute an instruction.
+
+use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::extract::Improvement;
-use super::graph::Graph;
-use super::import::Seed;
-use super::index::{Index, Shape, Shapes};
-use super::saturate::Remarks;
+use super::import::{Ids, Seed, is_transparent, source};
+use super::index::{Index, Profile};
+use super::memo::{Memo, Saturated};
+use super::saturate::{FUEL, Remarks};
 use super::site::Site;
 use crate::analysis::{Db, values};
-use crate::execution::{Context, State};
-use crate::semantics::known_bits::KnownBits;
+use crate::execution::tree::Leaf;
+use crate::execution::{Context, Matcher, Origin, Scratch};
+use crate::language::outline::{SHAPED_OPERANDS, Shape};
+use crate::spirv::log::Part;
 use crate::spirv::{Id, Inst};
 
-/// How many nodes the kept graphs may have in all.
-const MAX_KEPT: usize = 1 << 15;
+/// Every graph reaches this far below its root.
+const MIN_DEPTH: usize = 2;
 
 #[derive(Default)]
 pub struct Exploration {
     pub improvement: Option<Improvement>,
-    pub remarks: Remarks,
+    pub remarks: Option<Arc<Remarks>>,
+    /// The instruction has other alternatives than before, which its users must hear of.
+    pub has_new_shape: bool,
 }
 
-struct Saturated {
-    /// `None` if no rule has added anything.
-    graph: Option<Graph>,
-    /// The shape of the root, if rules have given it other forms.
-    alternatives: Option<Shape>,
-    told: Vec<(usize, KnownBits)>,
-    remarks: Remarks,
-}
-
-/// For one module, whose capabilities and execution modes must stay as they are until [`Explorer::forget_graphs`].
+/// For one module.
 pub struct Explorer<'a> {
-    pub index: &'a Index<'a>,
-    pub shapes: Shapes,
-    kept: FxHashMap<Seed, Saturated>,
-    kept_nodes: usize,
+    index: &'a Index<'a>,
+    /// For values whose other forms were found and turned down: the shapes of those.
+    alternatives: FxHashMap<Id, Shape>,
+    shared: Arc<RwLock<Memo>>,
+    /// For the seeds that name the module's own types.
+    own: Memo,
+    /// That of the module's globals for which the memos hold.
+    revision: Option<u64>,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(index: &'a Index<'a>) -> Explorer<'a> {
-        Explorer { index, shapes: Shapes::default(), kept: FxHashMap::default(), kept_nodes: 0 }
+        Explorer {
+            index,
+            alternatives: FxHashMap::default(),
+            shared: Arc::default(),
+            own: Memo::default(),
+            revision: None,
+        }
     }
 
-    pub fn forget_graphs(&mut self) {
-        self.kept.clear();
-        self.kept_nodes = 0;
+    /// To be called before each pass.
+    pub fn prepare(&mut self, db: &Db) {
+        if self.revision.replace(db.globals_revision()) != Some(db.globals_revision()) {
+            (self.shared, self.own) = (self.index.memo.for_module(db), Memo::default());
+        }
     }
 
     /// An error has the index of the rule at fault.
-    pub fn explore(&mut self, cx: Context, state: &mut State, inst: Inst) -> Result<Exploration, (usize, String)> {
-        let (db, index) = (cx.db, self.index);
-        let depth = self.shapes.depth_to_explore(index, cx, state, inst);
-        let Some((seed, mut ids)) = depth.and_then(|depth| Seed::of(db, inst, depth, &self.shapes)) else {
-            return Ok(Exploration::default());
+    pub fn explore(&mut self, cx: Context, scratch: &mut Scratch, inst: Inst) -> Result<Exploration, (usize, String)> {
+        let (db, id) = (cx.db, cx.db.module.result(inst));
+        let (mut exploration, mut shape) = (Exploration::default(), None);
+        let has_alternatives = |id| self.alternatives.contains_key(&id);
+        if let Some((seed, mut ids)) =
+            self.depth_to_explore(cx, scratch, inst).and_then(|depth| Seed::of(db, inst, depth, has_alternatives))
+        {
+            let saturated = self.saturated(cx, scratch, seed, &mut ids)?;
+            exploration.improvement = saturated.graph.as_ref().and_then(|graph| match self.index.takes_worst {
+                true => graph.extract_worst(&ids),
+                false => graph.extract(db, inst, &ids, &self.index.costs),
+            });
+            exploration.remarks.clone_from(&saturated.remarks);
+            shape = saturated.alternatives.filter(|_| exploration.improvement.is_none());
+        }
+        let former = match shape {
+            Some(shape) => self.alternatives.insert(id, shape),
+            None => self.alternatives.remove(&id),
         };
-        let holds =
-            |kept: &&Saturated| kept.told.iter().all(|&(value, bits)| values::known_bits(db, ids[value]) == bits);
-        if let Some(kept) = self.kept.get(&seed).filter(holds) {
-            return Ok(kept.choose(db, index, &mut self.shapes, inst, &ids));
-        }
-
-        let mut site = Site::new(db, &seed, &mut ids);
-        state.has_read_module = false;
-        let remarks = site.saturate(cx, state, index)?;
-        let (is_general, nodes) = (!site.is_particular.get() && !state.has_read_module, site.graph.notes.len());
-        let (graph, root) = (&site.graph, site.graph.root);
-        let alternatives =
-            graph.offers.iter().any(|it| graph.find(it.from) == graph.find(root)).then(|| site.shape(root));
-        let graph = Some(site.graph).filter(|graph| !graph.offers.is_empty());
-        let saturated = Saturated { graph, alternatives, told: site.told.into_inner(), remarks };
-        let exploration = saturated.choose(db, index, &mut self.shapes, inst, &ids);
-        if self.kept_nodes > MAX_KEPT {
-            self.forget_graphs();
-        }
-        if is_general {
-            self.kept_nodes += nodes;
-            self.kept.insert(seed, saturated);
-        }
-        Ok(exploration)
+        Ok(Exploration { has_new_shape: former != shape, ..exploration })
     }
-}
 
-impl Saturated {
-    fn choose(&self, db: &Db, index: &Index, shapes: &mut Shapes, inst: Inst, ids: &[Id]) -> Exploration {
-        let improvement = self.graph.as_ref().and_then(|graph| {
-            if index.takes_worst { graph.extract_worst(ids) } else { graph.extract(db, inst, ids, &index.costs) }
-        });
-        if let (None, Some(shape)) = (&improvement, self.alternatives) {
-            shapes.record_alternatives(db.module.result(inst), shape);
+    /// If some rule may match an instruction: how far below it a graph should reach. That is as far as a pattern does
+    /// after one step has brought more in sight.
+    fn depth_to_explore(&self, cx: Context, scratch: &mut Scratch, inst: Inst) -> Option<usize> {
+        let (db, module) = (cx.db, &cx.db.module);
+        let (mut operands, mut sources, mut has_alternatives) =
+            ([Shape::ANY; SHAPED_OPERANDS], SmallVec::<[Id; SHAPED_OPERANDS]>::new(), [false; SHAPED_OPERANDS]);
+        for (position, &id) in module.split_operands(inst).0.iter().take(SHAPED_OPERANDS).enumerate() {
+            let source = source(db, id);
+            let (alternatives, constant) = (self.alternatives.get(&source).copied(), values::constant(db, source));
+            let others = alternatives.unwrap_or_default() | constant.as_ref().map_or(Shape::ANY, Shape::of_constant);
+            (operands[position], has_alternatives[position]) =
+                (Shape::of_op(module.op_of(source)) | others, alternatives.is_some());
+            sources.push(source);
         }
-        Exploration { improvement, remarks: self.remarks.clone() }
+        let may_repeat = matches!(sources[..], [a, b, ..] if a == b
+            || operands[0].shares(operands[1], Shape::CONSTANT)
+            || operands[0].shares(operands[1], Shape::OPCODES) && module.op_of(a).is_pure()
+            || has_alternatives[0] || has_alternatives[1]);
+        let is_constant = operands[..sources.len()].iter().all(|shape| shape.meets(Shape::CONSTANT));
+        let candidates = self.index.candidates(&Profile { op: module.op(inst), is_constant, operands, may_repeat });
+        let depth = candidates
+            .iter()
+            .map(|leaf| leaf.variant.outlines.depth.max(MIN_DEPTH))
+            .max()
+            .filter(|_| is_transparent(db, inst))?;
+        // Most matches fail, and to find that out in the module is far quicker than to build a graph.
+        let mut matcher = Matcher::new(Context { joins_congruent: true, ..cx }, scratch);
+        let matches = |leaf: &Leaf| {
+            let (needs, mut is_found) = (cx.program.rules[leaf.rule].needs, false);
+            let outcome = matcher.search(leaf.variant, needs, Origin::Inst(inst), FUEL, |_| {
+                is_found = true;
+                true
+            });
+            is_found || outcome.is_err()
+        };
+        (has_alternatives.contains(&true) || candidates.iter().any(matches)).then_some(depth)
+    }
+
+    /// The graph that a seed grows into. `ids` are those of its values, to which rules may add.
+    fn saturated(
+        &mut self,
+        cx: Context,
+        scratch: &mut Scratch,
+        seed: Seed,
+        ids: &mut Ids,
+    ) -> Result<Arc<Saturated>, (usize, String)> {
+        let (db, is_shared) = (cx.db, seed.is_numeric());
+        let holds = |kept: &Arc<Saturated>, ids: &[Id]| {
+            kept.told.iter().all(|&(value, bits)| values::known_bits(db, ids[value]) == bits)
+        };
+        let kept = if is_shared {
+            self.shared.read().unwrap_or_else(PoisonError::into_inner).get(&seed)
+        } else {
+            self.own.get(&seed)
+        };
+        if let Some(kept) = kept.filter(|kept| db.is_incremental && holds(kept, ids)) {
+            return Ok(kept);
+        }
+
+        let (mut site, recording) = (Site::new(db, &seed, ids), db.module.reads.start());
+        let remarks = site.saturate(cx, scratch, self.index);
+        let has_read_nothing =
+            db.module.reads.finish(recording, |reads| reads.iter().all(|&part| part == Part::Globals));
+        let (graph, is_general) = (&site.graph, has_read_nothing && !site.knows_ids.get());
+        let has_alternatives = graph.offers.iter().any(|it| graph.find(it.from) == graph.find(graph.root));
+        let saturated = Arc::new(Saturated {
+            alternatives: has_alternatives.then(|| site.shape(graph.root)),
+            remarks: Some(remarks?).filter(|it| it.spender.is_some() || !it.skipped.is_empty()).map(Arc::new),
+            told: site.told.into_inner(),
+            graph: Some(site.graph).filter(|graph| !graph.offers.is_empty()),
+        });
+        // To ask for the bits again records what they rest on.
+        if holds(&saturated, ids) && is_general {
+            match is_shared {
+                true => self.shared.write().unwrap_or_else(PoisonError::into_inner).insert(seed, saturated.clone()),
+                false => self.own.insert(seed, saturated.clone()),
+            }
+        }
+        Ok(saturated)
     }
 }

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::index::Shapes;
 use super::node::{Head, Key, Node};
 use crate::analysis::{Db, invariance, values};
 use crate::spirv::{Id, Inst, Op};
@@ -33,6 +32,9 @@ pub fn is_transparent(db: &Db, inst: Inst) -> bool {
         && !(invariance::feeds_invariant(db, id) && op.computes_with_floats())
 }
 
+/// The ids of a graph's values.
+pub type Ids = SmallVec<[Id; 16]>;
+
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Seed {
     /// Each comes after its children, and the root is last. With whether rules are tried on it.
@@ -42,9 +44,18 @@ pub struct Seed {
 }
 
 impl Seed {
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Whether it has only scalars and vectors, whose types are the same in every module.
+    pub fn is_numeric(&self) -> bool {
+        self.nodes.iter().all(|(node, _)| node.ty.numeric().is_some())
+    }
+
     /// A transparent instruction and what is at most `depth` steps below it, with the ids of the values. `None` if one
     /// has no type.
-    pub fn of(db: &Db, root: Inst, depth: usize, shapes: &Shapes) -> Option<(Seed, SmallVec<[Id; 16]>)> {
+    pub fn of(db: &Db, root: Inst, depth: usize, has_alternatives: impl Fn(Id) -> bool) -> Option<(Seed, Ids)> {
         let module = &db.module;
         // Breadth first, so that each value is opened if any path to it is short enough.
         let mut open: SmallVec<[(Inst, usize); 8]> = SmallVec::from_slice(&[(root, 0)]);
@@ -92,7 +103,7 @@ impl Seed {
                 }
             }
             // The operands have been simplified already, so only what was turned down there is looked at again.
-            nodes.push((node, inst == root || shapes.has_alternatives(id)));
+            nodes.push((node, inst == root || has_alternatives(id)));
             held.push(id);
         }
         let place = |&(_, source): &(Id, Id)| held.iter().position(|&it| it == source).map(Key::from);

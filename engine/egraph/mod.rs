@@ -10,6 +10,7 @@ mod graph;
 mod growth;
 mod import;
 mod index;
+mod memo;
 mod node;
 mod saturate;
 mod site;

@@ -7,8 +7,8 @@ use super::index::Index;
 use super::node::{Head, Key, Node};
 use super::site::Site;
 use crate::execution::plan::{Operand, Plan, Skip, Step};
-use crate::execution::{Classes, Context, Fault, Machine, Origin, State};
-use crate::language::program::Action;
+use crate::execution::tree::Leaf;
+use crate::execution::{Context, Fault, Matcher, Origin, Scratch};
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::Marks;
 use crate::spirv::{Id, Op};
@@ -39,13 +39,13 @@ struct Match {
 
 impl Site<'_> {
     /// An error has the index of the rule at fault.
-    pub fn saturate(&mut self, cx: Context, state: &mut State, index: &Index) -> Result<Remarks, (usize, String)> {
+    pub fn saturate(&mut self, cx: Context, scratch: &mut Scratch, index: &Index) -> Result<Remarks, (usize, String)> {
         let (mut remarks, limit) = (Remarks::default(), self.graph.notes.len() + MAX_MADE);
         let mut pending: Vec<Key> = self.graph.keys().filter(|&key| self.graph.note(key).is_open).collect();
         for _ in 0..MAX_ROUNDS {
             let mut matches = Vec::new();
             for node in pending.drain(..) {
-                self.search(cx, state, index, node, &mut matches, &mut remarks)?;
+                self.search(cx, scratch, index, node, &mut matches, &mut remarks)?;
             }
             let known = (self.graph.notes.len(), self.graph.offers.len());
             for found in matches {
@@ -77,43 +77,40 @@ impl Site<'_> {
     fn search(
         &self,
         cx: Context,
-        state: &mut State,
+        scratch: &mut Scratch,
         index: &Index,
         node: Key,
         matches: &mut Vec<Match>,
         remarks: &mut Remarks,
     ) -> Result<(), (usize, String)> {
         let Head::Op(op) = self.graph.node(node).head else { return Ok(()) };
-        let (outline, form) = (self.outline(node, op), self.form(number(node), None));
-        let mut machine = Machine::new(Context { classes: Some(self), ..cx }, state);
-        for entry in index.entries(&outline) {
-            let Action::Rewrite(right) = &entry.variant.action else { continue };
-            let outcome = machine.search(entry.variant, entry.rule.needs, &form, FUEL, &mut |machine| {
-                match machine.plan(right, None, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
-                    Ok(plan) if !machine.allows_plan(entry.rule.needs, &plan) => {}
+
+        let mut matcher = Matcher::new(Context { classes: Some(self), ..cx }, scratch);
+        for Leaf { rule, variant } in index.candidates(&self.profile(node, op)) {
+            let needs = cx.program.rules[rule].needs;
+            let outcome = matcher.search(variant, needs, Origin::Node(number(node), None), FUEL, |matcher| {
+                match matcher.plan(variant, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
+                    Ok(plan) if !matcher.allows_plan(needs, &plan) => {}
                     Ok(plan) => {
                         let of_node =
                             |it: &_| if let Origin::Node(node, via) = *it { Some((key(node), via)) } else { None };
                         let mut matched: SmallVec<_> =
-                            machine.matched().iter().filter_map(|it| of_node(&it.origin)).collect();
+                            matcher.matched().iter().filter_map(|it| of_node(&it.origin)).collect();
                         if matched.is_empty() {
                             matched.push((node, None));
                         }
-                        let is_exact = entry.rule.needs.is_empty() && self.is_reversible(&matched, &plan);
-                        matches.push(Match {
-                            offer: Offer { rule: entry.number, from: node, to: node, is_exact, matched },
-                            plan,
-                        });
+                        let is_exact = needs.is_empty() && self.is_reversible(&matched, &plan);
+                        matches.push(Match { offer: Offer { rule, from: node, to: node, is_exact, matched }, plan });
                     }
-                    Err(skip) => remarks.skipped.push((entry.number, skip)),
+                    Err(skip) => remarks.skipped.push((rule, skip)),
                 }
                 remarks.ran_out |= matches.len() >= MAX_MATCHES;
                 matches.len() >= MAX_MATCHES
             });
             match outcome {
                 Ok(()) => {}
-                Err(Fault::OutOfFuel) => remarks.spender = Some(entry.number),
-                Err(Fault::Error(message)) => return Err((entry.number, message)),
+                Err(Fault::OutOfFuel) => remarks.spender = Some(rule),
+                Err(Fault::Error(message)) => return Err((rule, message)),
             }
         }
         Ok(())
@@ -152,7 +149,7 @@ impl Site<'_> {
     }
 
     fn add_value(&mut self, id: Id) -> Option<Key> {
-        self.is_particular.set(true);
+        self.knows_ids.set(true);
         if let Some(value) = self.ids.iter().position(|&it| it == id) {
             return Some(self.graph.values[value]);
         }

@@ -7,14 +7,17 @@ use egg::{EGraph, Language};
 use smallvec::SmallVec;
 
 use super::graph::{Graph, Note, key, number};
-use super::import::Seed;
+use super::import::{Ids, Seed};
+use super::index::Profile;
 use super::node::{Evaluator, Head, Key, Node};
 use crate::analysis::{Db, values};
-use crate::execution::{Classes, Form, Origin, Origins};
+use crate::execution::{Classes, Origin};
 use crate::language::Value;
+use crate::language::outline::Shape;
 use crate::semantics::known_bits::KnownBits;
 use crate::semantics::typing::Type;
-use crate::spirv::{Constant, Id, Lane, Op};
+use crate::spirv::decorations::Marks;
+use crate::spirv::{Constant, Id, Numeric, Op};
 
 /// egg times each rebuild for its log, and the first look at a real clock spends 10 ms or more calibrating it.
 static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
@@ -24,17 +27,17 @@ pub struct Site<'a> {
     pub graph: Graph,
     pub egraph: EGraph<Node, Evaluator>,
     /// Those of the graph's values.
-    pub ids: &'a mut SmallVec<[Id; 16]>,
+    pub ids: &'a mut Ids,
     /// What rules have been told of the bits of some values, by their places in `ids`.
     pub told: RefCell<Vec<(usize, KnownBits)>>,
-    /// Rules have learned more of a value than that.
-    pub is_particular: Cell<bool>,
+    /// Rules have learned which value of the module a class is.
+    pub knows_ids: Cell<bool>,
 }
 
 impl<'a> Site<'a> {
-    pub fn new(db: &'a Db, seed: &Seed, ids: &'a mut SmallVec<[Id; 16]>) -> Site<'a> {
-        let (graph, told, is_particular) = Default::default();
-        let mut site = Site { db, graph, egraph: EGraph::new(Evaluator(db.folding())), ids, told, is_particular };
+    pub fn new(db: &'a Db, seed: &Seed, ids: &'a mut Ids) -> Site<'a> {
+        let (graph, told, knows_ids) = Default::default();
+        let mut site = Site { db, graph, egraph: EGraph::new(Evaluator(db.folding())), ids, told, knows_ids };
         site.graph.nodes.reserve_exact(seed.nodes.len() + 4);
         let mut keys: SmallVec<[Key; 16]> = SmallVec::new();
         for (node, is_open) in &seed.nodes {
@@ -71,6 +74,21 @@ impl<'a> Site<'a> {
         }
     }
 
+    pub fn shape(&self, class: Key) -> Shape {
+        let nodes = self.graph.stand_ins(class).into_iter().flat_map(|(class, _)| self.graph.members(class));
+        let known = self.egraph[class].data.constant.as_ref().map_or(Shape::ANY, Shape::of_constant);
+        let op = |node| if let Head::Leaf(_, op) = self.graph.node(node).head { op } else { self.graph.op(node) };
+        nodes.filter_map(op).map(Shape::of_op).fold(known, |all, shape| all | shape)
+    }
+
+    pub fn profile(&self, key: Key, op: Op) -> Profile {
+        let children = &self.graph.node(key).children;
+        let operands =
+            std::array::from_fn(|position| children.get(position).map_or(Shape::ANY, |&child| self.shape(child)));
+        let may_repeat = matches!(children[..], [a, b, ..] if self.graph.find(a) == self.graph.find(b) || operands[0].shares(operands[1], Shape::CONSTANT));
+        Profile { op, is_constant: self.egraph[key].data.constant.is_some(), operands, may_repeat }
+    }
+
     /// Merges the classes that unions have made equal.
     pub fn rebuild(&mut self) {
         quanta::with_clock(&STOPPED_CLOCK, || self.egraph.rebuild());
@@ -83,29 +101,33 @@ impl<'a> Site<'a> {
 }
 
 impl Classes for Site<'_> {
-    fn origins(&self, class: u32, wanted: Option<Op>) -> Origins {
-        let mut origins = Origins::new();
+    fn origins(&self, class: u32, wanted: Option<Op>, origins: &mut Vec<Origin>) {
         for (class, via) in self.graph.stand_ins(key(class)) {
             let suits = |&node: &Key| self.graph.op(node).is_some_and(|op| wanted.is_none_or(|wanted| op.is_a(wanted)));
             origins.extend(self.graph.members(class).filter(suits).map(|node| Origin::Node(number(node), via)));
         }
-        origins
     }
 
-    fn form(&self, at: u32, via: Option<u32>) -> Form {
-        let node = self.graph.node(key(at));
-        let operands = match node.constant() {
-            Some(Constant { ty, .. }) if ty == crate::spirv::Numeric::BOOL => SmallVec::new(),
+    fn op(&self, node: u32) -> Op {
+        self.graph.op(key(node)).unwrap_or(Op::Unknown)
+    }
+
+    fn marks(&self, node: u32) -> Marks {
+        self.graph.node(key(node)).marks
+    }
+
+    fn operands(&self, node: u32, operands: &mut Vec<Value>) {
+        let node = self.graph.node(key(node));
+        match node.constant() {
+            Some(Constant { ty: Numeric::BOOL, .. }) => {}
             Some(Constant { ty, lanes }) => {
-                lanes.iter().map(|&it| Value::Constant(Constant::splat(ty.scalar(), it))).collect()
+                operands.extend(lanes.iter().map(|&it| Value::Constant(Constant::splat(ty.scalar(), it))))
             }
             None => {
-                let children = node.children.iter().map(|&child| Value::Class(number(child)));
-                children.chain(node.literals.iter().map(|&word| Value::Int(word.into()))).collect()
+                operands.extend(node.children.iter().map(|&child| Value::Class(number(child))));
+                operands.extend(node.literals.iter().map(|&word| Value::Int(word.into())));
             }
-        };
-        let op = self.graph.op(key(at)).unwrap_or(Op::Unknown);
-        Form { op, result: Value::Class(at), operands, marks: node.marks, origin: Origin::Node(at, via) }
+        }
     }
 
     fn ty(&self, class: u32) -> Type {
@@ -120,16 +142,15 @@ impl Classes for Site<'_> {
         self.graph.find(key(a)) == self.graph.find(key(b))
     }
 
-    fn known_bits(&self, class: u32) -> (Lane, Lane) {
+    fn known_bits(&self, class: u32) -> KnownBits {
         let mut told = self.told.borrow_mut();
         let deeper = self.graph.value_in(key(class)).map(|value| {
             told.iter().find(|it| it.0 == value).map(|it| it.1).unwrap_or_else(|| {
-                told.push((value, values::known_bits(&self.db, self.ids[value])));
+                told.push((value, self.db.module.reads.apart(|| values::known_bits(self.db, self.ids[value]))));
                 told[told.len() - 1].1
             })
         });
-        let bits = self.egraph[key(class)].data.bits.both(deeper.unwrap_or_default());
-        (bits.zeros, bits.ones)
+        self.egraph[key(class)].data.bits.both(deeper.unwrap_or_default())
     }
 
     fn is_stable(&self, class: u32) -> bool {
@@ -137,6 +158,6 @@ impl Classes for Site<'_> {
     }
 
     fn id(&self, class: u32) -> Option<Id> {
-        self.graph.value_in(key(class)).map(|value| self.ids[value]).inspect(|_| self.is_particular.set(true))
+        self.graph.value_in(key(class)).map(|value| self.ids[value]).inspect(|_| self.knows_ids.set(true))
     }
 }

@@ -5,8 +5,9 @@
 
 use rspirv::spirv::{Decoration, FPFastMathMode as Flags};
 
+use super::Matched;
+use super::context::Context;
 use super::plan::{Operand, Plan};
-use super::{Machine, Matched};
 use crate::analysis::invariance;
 use crate::language::Value;
 use crate::semantics::Freedoms;
@@ -24,70 +25,68 @@ fn flags_to_regroup(ops: &[Op]) -> Flags {
     flags
 }
 
-impl Machine<'_> {
-    /// Whether the match in progress may use these freedoms.
-    pub fn allows(&self, needs: Freedoms) -> bool {
-        needs.is_empty() || self.cx.options.fast_math() && self.has_flags(Flags::from_bits_retain(needs.bits()))
-    }
+/// Whether a match may use these freedoms.
+pub fn allows(cx: &Context, trail: &[Matched], needs: Freedoms) -> bool {
+    cx.options.fast_math() && has_flags(cx, trail, Flags::from_bits_retain(needs.bits()))
+}
 
-    /// Whether a plan may replace the match in progress, if it is equal to that under `needs`.
-    pub fn allows_plan(&self, needs: Freedoms, plan: &Plan) -> bool {
-        let controls = &self.cx.db.features.floats;
-        let has_modes = controls.flushes | controls.keeps_subnormals | controls.keeps_specials != 0;
-        if !has_modes && !controls.is_unusual && !needs.contains(Freedoms::REASSOCIATION) {
-            return true;
-        }
-        let matched: Vec<Op> = self.float_matches().map(|it| it.op).collect();
-        let steps = plan.steps.iter().filter(|step| step.op.computes_with_floats());
-        let made: Vec<Op> = steps.clone().map(|step| step.op).collect();
-        let made_widths = steps.filter_map(|step| step.ty?.numeric()).filter(|ty| ty.class == Class::Float);
-        let widths = made_widths.map(|ty| ty.width).chain(self.float_matches().flat_map(|it| self.float_widths(it)));
-        let widths = widths.fold(0, |all, width| all | Widths::from(width));
-        // Vulkan holds only some instructions to each mode.
-        let keeps = |mode: Widths, held: Traits| {
-            mode & widths == 0 || made.iter().all(|op| op.has(held) || matched.contains(op))
+/// Whether a plan may replace a match, if it is equal to that under `needs`.
+pub fn allows_plan(cx: &Context, trail: &[Matched], needs: Freedoms, plan: &Plan) -> bool {
+    let controls = &cx.db.features.floats;
+    let has_modes = controls.flushes | controls.keeps_subnormals | controls.keeps_specials != 0;
+    if !has_modes && !controls.is_unusual && !needs.contains(Freedoms::REASSOCIATION) {
+        return true;
+    }
+    let matched: Vec<Op> = float_matches(trail).map(|it| it.op).collect();
+    let steps = plan.steps.iter().filter(|step| step.op.computes_with_floats());
+    let made: Vec<Op> = steps.clone().map(|step| step.op).collect();
+    let made_widths = steps.filter_map(|step| step.ty?.numeric()).filter(|ty| ty.class == Class::Float);
+    let widths = made_widths.map(|ty| ty.width).chain(float_matches(trail).flat_map(|it| float_widths(cx, it)));
+    let widths = widths.fold(0, |all, width| all | Widths::from(width));
+    // Vulkan holds only some instructions to each mode.
+    let keeps =
+        |mode: Widths, held: Traits| mode & widths == 0 || made.iter().all(|op| op.has(held) || matched.contains(op));
+    // Every step flushes, so only a rule that may round otherwise can drop one, and not the last.
+    let still_flushes = || {
+        needs.intersects(Freedoms::CONTRACTION | Freedoms::REASSOCIATION)
+            && match plan.result {
+                Some(Operand::Step(step)) => plan.steps[step as usize].op.has(Traits::FLUSHES),
+                _ => matches!(plan.result, Some(Operand::Constant(_))),
+            }
+    };
+    matched.is_empty() && made.is_empty()
+        || !controls.is_unusual
+            && keeps(controls.keeps_subnormals, Traits::KEEPS_SUBNORMALS)
+            && keeps(controls.keeps_specials, Traits::KEEPS_SPECIALS)
+            && (controls.flushes & widths == 0 || still_flushes())
+            && (!needs.contains(Freedoms::REASSOCIATION)
+                || has_flags(cx, trail, flags_to_regroup(&[&matched[..], &made].concat())))
+}
+
+/// The matched instructions that do float arithmetic. An extended instruction of unstated types may.
+fn float_matches(trail: &[Matched]) -> impl Iterator<Item = &Matched> {
+    trail.iter().filter(|it| it.op.computes_with_floats() || it.op.set().is_some() && !it.op.is_pure())
+}
+
+fn float_widths(cx: &Context, matched: &Matched) -> impl Iterator<Item = u8> {
+    let mut values = vec![cx.subject(matched.origin)];
+    cx.operands(matched.origin, &mut values);
+    let types = values.into_iter().filter_map(|value| cx.scalar_of(cx.type_of(&value).or_else(|| cx.as_type(&value))?));
+    types.filter(|ty| ty.class == Class::Float).map(|ty| ty.width)
+}
+
+fn has_flags(cx: &Context, trail: &[Matched], wanted: Flags) -> bool {
+    let db = cx.db;
+    float_matches(trail).all(|matched| {
+        let id = if let Value::Id(id) = cx.subject(matched.origin) { Some(id) } else { None };
+        let stated = id.and_then(|id| db.module.decoration(id, Decoration::FPFastMathMode)?.first().copied());
+        let flags = match stated {
+            _ if id.is_some_and(|id| invariance::feeds_invariant(db, id)) => None,
+            Some(mask) => Some(fast_math_flags(mask)),
+            None if cx.marks(matched).intersects(Marks::PRECISE | Marks::OTHER) => None,
+            // There is no width for a cooperative matrix, or for a float that isn't IEEE's.
+            None => float_widths(cx, matched).map(|it| db.features.floats.default_flags(it)).reduce(|a, b| a & b),
         };
-        // Every step flushes, so only a rule that may round otherwise can drop one, and not the last.
-        let still_flushes = || {
-            needs.intersects(Freedoms::CONTRACTION | Freedoms::REASSOCIATION)
-                && match plan.result {
-                    Some(Operand::Step(step)) => plan.steps[step as usize].op.has(Traits::FLUSHES),
-                    _ => matches!(plan.result, Some(Operand::Constant(_))),
-                }
-        };
-        matched.is_empty() && made.is_empty()
-            || !controls.is_unusual
-                && keeps(controls.keeps_subnormals, Traits::KEEPS_SUBNORMALS)
-                && keeps(controls.keeps_specials, Traits::KEEPS_SPECIALS)
-                && (controls.flushes & widths == 0 || still_flushes())
-                && (!needs.contains(Freedoms::REASSOCIATION)
-                    || self.has_flags(flags_to_regroup(&[&matched[..], &made].concat())))
-    }
-
-    /// The matched instructions that do float arithmetic. An extended instruction of unstated types may.
-    fn float_matches(&self) -> impl Iterator<Item = &Matched> {
-        self.matched().iter().filter(|it| it.op.computes_with_floats() || it.op.set().is_some() && !it.op.is_pure())
-    }
-
-    fn float_widths(&self, matched: &Matched) -> impl Iterator<Item = u8> {
-        let form = self.form_at(matched.origin);
-        let types = form.operands.into_iter().chain([form.result]).filter_map(|value| self.scalar_of(&value));
-        types.filter(|ty| ty.class == Class::Float).map(|ty| ty.width)
-    }
-
-    fn has_flags(&self, wanted: Flags) -> bool {
-        let db = self.cx.db;
-        self.float_matches().all(|matched| {
-            let id = if let Value::Id(id) = self.form_at(matched.origin).result { Some(id) } else { None };
-            let stated = id.and_then(|id| db.module.decoration(id, Decoration::FPFastMathMode)?.first().copied());
-            let flags = match stated {
-                _ if id.is_some_and(|id| invariance::feeds_invariant(db, id)) => None,
-                Some(mask) => Some(fast_math_flags(mask)),
-                None if matched.marks.intersects(Marks::PRECISE | Marks::OTHER) => None,
-                // There is no width for a cooperative matrix, or for a float that isn't IEEE's.
-                None => self.float_widths(matched).map(|it| db.features.floats.default_flags(it)).reduce(|a, b| a & b),
-            };
-            flags.is_some_and(|flags| flags.contains(wanted))
-        })
-    }
+        flags.is_some_and(|flags| flags.contains(wanted))
+    })
 }

@@ -1,23 +1,23 @@
-//! Finding where a rule matches, and planning what it would make there. Nothing here changes a module.
+//! Running compiled rules: finding where they match, planning what they would make, and committing that.
 
+mod budget;
 mod builtins;
-mod choices;
 pub mod commit;
-mod conditions;
-mod edits;
-mod evaluate;
+mod context;
 mod float_controls;
 mod forms;
-
-mod machine;
-
+mod instances;
+mod matcher;
 mod operators;
-
-mod compare;
-mod patterns;
 pub mod plan;
-mod queries;
+mod show;
+pub mod tree;
+mod vm;
+pub mod worklist;
 
-pub use choices::Choice;
-pub use forms::{Classes, Form, Origin, Origins};
-pub use machine::{Context, Fault, Machine, Matched, State};
+pub use budget::Fault;
+pub use context::Context;
+pub use forms::{Classes, Matched, Origin};
+pub use matcher::{Matcher, Scratch};
+pub use vm::choices::Choice;
+pub use vm::interpreter::Furthest;

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::Machine;
-use super::compare::bits_in;
+use super::budget::Budget;
+use super::context::{Context, bits_in};
 use crate::language::BinaryOp::{self, *};
 use crate::language::{UnaryOp, Value};
 use crate::semantics::{Primitive, Term};
@@ -72,145 +72,140 @@ fn on_masks(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
     Some(Value::Enumerant(kind, bits, (!parameters.is_empty()).then(|| parameters.into())))
 }
 
-impl<'a> Machine<'a> {
-    /// A constant with one lane from each call of `lane`.
-    pub(super) fn lanewise(&self, ty: Numeric, lane: impl Fn(usize) -> Option<Term<'a>>) -> Option<Value> {
-        let lanes: Lanes = (0..ty.lanes.into()).map(|index| Some(lane(index)?.lane)).collect::<Option<_>>()?;
-        Some(Value::Constant(Constant { ty, lanes }))
-    }
+/// A constant with one lane from each call of `lane`.
+pub fn lanewise<'a>(ty: Numeric, lane: impl Fn(usize) -> Option<Term<'a>>) -> Option<Value> {
+    let lanes: Lanes = (0..ty.lanes.into()).map(|index| Some(lane(index)?.lane)).collect::<Option<_>>()?;
+    Some(Value::Constant(Constant { ty, lanes }))
+}
 
-    pub(super) fn unary(&self, op: UnaryOp, value: &Value) -> Option<Value> {
-        Some(match (op, value) {
-            (UnaryOp::Not, Value::Bool(truth)) => Value::Bool(!truth),
-            (UnaryOp::Not, Value::Int(int)) => Value::Int(!int),
-            (UnaryOp::Not, Value::Enumerant(kind, bits, _)) => Value::enumerant(*kind, !bits),
-            (UnaryOp::Negate, Value::Int(int)) => Value::Int(int.checked_neg()?),
-            (UnaryOp::Negate, Value::Float(float)) => Value::Float(-float),
-            (_, Value::Constant(constant)) => self.lanewise(constant.ty, |index| {
-                let lane = self.lane(constant, index);
-                match (op, constant.ty.class) {
-                    (UnaryOp::Negate, Class::Float) => Some(lane.fneg()),
-                    (UnaryOp::Negate, _) => Some(lane.int(0) - lane),
-                    (UnaryOp::Not, class) => (class != Class::Float).then(|| !lane),
-                }
-            })?,
-            _ => return None,
-        })
-    }
+pub fn unary(cx: &Context, op: UnaryOp, value: &Value) -> Option<Value> {
+    Some(match (op, value) {
+        (UnaryOp::Not, Value::Bool(truth)) => Value::Bool(!truth),
+        (UnaryOp::Not, Value::Int(int)) => Value::Int(!int),
+        (UnaryOp::Not, Value::Enumerant(kind, bits, _)) => Value::enumerant(*kind, !bits),
+        (UnaryOp::Negate, Value::Int(int)) => Value::Int(int.checked_neg()?),
+        (UnaryOp::Negate, Value::Float(float)) => Value::Float(-float),
+        (_, Value::Constant(constant)) => lanewise(constant.ty, |index| {
+            let lane = cx.lane(constant, index);
+            match (op, constant.ty.class) {
+                (UnaryOp::Negate, Class::Float) => Some(lane.fneg()),
+                (UnaryOp::Negate, _) => Some(lane.int(0) - lane),
+                (UnaryOp::Not, class) => (class != Class::Float).then(|| !lane),
+            }
+        })?,
+        _ => return None,
+    })
+}
 
-    pub(super) fn binary(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
-        use Value::{Bool, Float, Int};
-        let compares = op.is_ordering() || op.is_equality();
-        match (op, a, b) {
-            (In, _, Value::Table(entries)) => Some(Bool(self.look_up(entries, a).is_some())),
-            (In, ..) => Some(Bool(b.as_list()?.iter().any(|item| self.same(a, item)))),
-            (As, ..) => self.convert(a, self.numeric_of(b)?),
-            (Range, ..) => {
-                let (from, to) = (self.integer(a)?, self.integer(b)?);
-                let count = to.saturating_sub(from).clamp(0, u32::MAX.into()) as u64;
-                self.spend(count.saturating_mul(16)).then(|| Value::List((from..to).map(Int).collect()))
-            }
-            (_, Int(x), Int(y)) if compares => Some(Bool(holds(op, x.cmp(y)))),
-            (_, Int(x), Int(y)) => on_ints(op, *x, *y).map(Int),
-            (_, Float(x), Float(y)) if compares => Some(Bool(holds(op, x.partial_cmp(y)?))),
-            (_, Float(x), Float(y)) => on_floats(op, *x, *y).map(Float),
-            (BitAnd | BitOr | BitXor, Bool(x), Bool(y)) => {
-                on_ints(op, (*x).into(), (*y).into()).map(|bit| Bool(bit != 0))
-            }
-            (_, Value::Constant(_), Value::Constant(_) | Int(_) | Float(_) | Bool(_))
-            | (_, Int(_) | Float(_) | Bool(_), Value::Constant(_)) => self.on_constants(op, a, b),
-            (Equal | NotEqual, ..) => Some(Bool(self.same(a, b) == (op == Equal))),
-            (_, Value::Constant(_), &Value::Enumerant(_, bits, _)) => self.on_constants(op, a, &Int(bits.into())),
-            (BitAnd | BitOr | BitXor, ..) => on_masks(op, a, b),
+pub fn binary(cx: &Context, budget: &mut Budget, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
+    use Value::{Bool, Float, Int};
+    let compares = op.is_ordering() || op.is_equality();
+    match (op, a, b) {
+        (In, _, Value::Table(entries)) => Some(Bool(look_up(cx, entries, a).is_some())),
+        (In, ..) => Some(Bool(b.as_list()?.iter().any(|item| cx.same(a, item)))),
+        (And | Or, Bool(_), _) => Some(b.clone()),
+        (Range, ..) => {
+            let (from, to) = (cx.integer(a)?, cx.integer(b)?);
+            let count = to.saturating_sub(from).clamp(0, u32::MAX.into()) as u64;
+            budget.spend(count.saturating_mul(16)).map(|()| Value::List((from..to).map(Int).collect()))
+        }
+        (_, Int(x), Int(y)) if compares => Some(Bool(holds(op, x.cmp(y)))),
+        (_, Int(x), Int(y)) => on_ints(op, *x, *y).map(Int),
+        (_, Float(x), Float(y)) if compares => Some(Bool(holds(op, x.partial_cmp(y)?))),
+        (_, Float(x), Float(y)) => on_floats(op, *x, *y).map(Float),
+        (BitAnd | BitOr | BitXor, Bool(x), Bool(y)) => on_ints(op, (*x).into(), (*y).into()).map(|bit| Bool(bit != 0)),
+        (_, Value::Constant(_), Value::Constant(_) | Int(_) | Float(_) | Bool(_))
+        | (_, Int(_) | Float(_) | Bool(_), Value::Constant(_)) => on_constants(cx, op, a, b),
+        (Equal | NotEqual, ..) => Some(Bool(cx.same(a, b) == (op == Equal))),
+        (_, Value::Constant(_), &Value::Enumerant(_, bits, _)) => on_constants(cx, op, a, &Int(bits.into())),
+        (BitAnd | BitOr | BitXor, ..) => on_masks(op, a, b),
+        _ => None,
+    }
+}
+
+fn look_up(cx: &Context, entries: &[Value], key: &Value) -> Option<Value> {
+    entries.iter().filter_map(Value::as_list).find(|entry| cx.same(key, &entry[0])).map(|entry| entry[1].clone())
+}
+
+/// Two constants at the wider of their widths; a bare number takes the other's type.
+pub fn align(cx: &Context, a: &Value, b: &Value) -> Option<(Constant, Constant)> {
+    let (first, second) = match (a, b) {
+        (Value::Constant(x), Value::Constant(y)) => (x.ty, y.ty),
+        (Value::Constant(only), _) | (_, Value::Constant(only)) => (only.ty, only.ty),
+        _ => return None,
+    };
+    let lanes_agree = first.lanes == second.lanes || first.lanes.min(second.lanes) == 1;
+    let ty = Numeric { width: first.width.max(second.width), lanes: first.lanes.max(second.lanes), ..first };
+    let convert = |value| if let Value::Constant(constant) = convert(cx, value, ty)? { Some(constant) } else { None };
+    (first.class == second.class && lanes_agree).then(|| convert(a).zip(convert(b)))?
+}
+
+fn on_constants(cx: &Context, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
+    if let Some(answer) = out_of_range(op, a, b) {
+        return Some(Value::Bool(answer));
+    }
+    let (x, y) = align(cx, a, b)?;
+    let ty = if op.is_ordering() || op.is_equality() { Numeric::BOOL.with_lanes(x.ty.lanes) } else { x.ty };
+    lanewise(ty, |index| on_lanes(cx, op, x.ty, cx.lane(&x, index), cx.lane(&y, index)))
+}
+
+fn on_lanes<'a>(cx: &Context<'a>, op: BinaryOp, ty: Numeric, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> {
+    let is_float = ty.class == Class::Float;
+    let less = |a: Term<'a>, b| if is_float { a.flt(b) } else { a.less(b, ty.signed) };
+    let at_most = |a: Term<'a>, b| if is_float { a.fle(b) } else { !b.less(a, ty.signed) };
+    Some(match op {
+        Equal => a.equals(b),
+        NotEqual => !a.equals(b),
+        Less => less(a, b),
+        Greater => less(b, a),
+        LessEqual => at_most(a, b),
+        GreaterEqual => at_most(b, a),
+        Add if is_float => a.fadd(b),
+        Subtract if is_float => a.fsub(b),
+        Multiply if is_float => a.fmul(b),
+        Divide if is_float => a.fdiv(b),
+        _ if is_float => return None,
+        Add => a + b,
+        Subtract => a - b,
+        Multiply => a * b,
+        Divide | Remainder if cx.domain.decide(b.is(0).lane) => return None,
+        Divide if ty.signed => a.signed_div(b),
+        Divide => a.unsigned_div(b),
+        Remainder if ty.signed => a.signed_rem(b),
+        Remainder => a.unsigned_rem(b),
+        And | BitAnd => a & b,
+        Or | BitOr => a | b,
+        BitXor => a ^ b,
+        ShiftLeft => a << b,
+        ShiftRight if ty.signed => a.signed_shr(b),
+        ShiftRight => a >> b,
+        Range | In | As => return None,
+    })
+}
+
+/// `value as ty`. A scalar fills every lane, and a vector keeps its lanes under a scalar type.
+pub fn convert(cx: &Context, value: &Value, ty: Numeric) -> Option<Value> {
+    let Value::Constant(from) = value else {
+        let bits = match (value, ty.class) {
+            (&Value::Int(int), Class::Int) => int as u64 & ty.mask(),
+            (&Value::Int(int), Class::Float) => bits_in(&Value::Float(int as f64), ty)?,
+            _ => bits_in(value, ty)?,
+        };
+        return Some(Value::Constant(cx.splat(ty, bits)));
+    };
+    let (to, signed) = (ty.width, from.ty.signed);
+    let lanes =
+        Some(from.ty.lanes.max(ty.lanes)).filter(|_| from.ty.lanes == ty.lanes || from.ty.lanes.min(ty.lanes) == 1)?;
+    lanewise(ty.with_lanes(lanes), |index| {
+        let lane = cx.lane(from, index);
+        match (from.ty.class, ty.class) {
+            (Class::Int | Class::Bool, Class::Int) | (Class::Bool, Class::Bool) => Some(lane.resize(to, signed)),
+            (Class::Int, Class::Float) => Some(lane.map(Primitive::IntToFloat { to, signed })),
+            (Class::Float, Class::Float) if to == lane.width => Some(lane),
+            (Class::Float, Class::Float) => Some(lane.map(Primitive::FloatResize { to })),
             _ => None,
         }
-    }
-
-    pub(super) fn look_up(&self, entries: &[Value], key: &Value) -> Option<Value> {
-        entries.iter().filter_map(Value::as_list).find(|entry| self.same(key, &entry[0])).map(|entry| entry[1].clone())
-    }
-
-    /// Two constants at the wider of their widths; a bare number takes the other's type.
-    pub(super) fn align(&self, a: &Value, b: &Value) -> Option<(Constant, Constant)> {
-        let (first, second) = match (a, b) {
-            (Value::Constant(x), Value::Constant(y)) => (x.ty, y.ty),
-            (Value::Constant(only), _) | (_, Value::Constant(only)) => (only.ty, only.ty),
-            _ => return None,
-        };
-        let lanes_agree = first.lanes == second.lanes || first.lanes.min(second.lanes) == 1;
-        let ty = Numeric { width: first.width.max(second.width), lanes: first.lanes.max(second.lanes), ..first };
-        let convert =
-            |value| if let Value::Constant(constant) = self.convert(value, ty)? { Some(constant) } else { None };
-        (first.class == second.class && lanes_agree).then(|| convert(a).zip(convert(b)))?
-    }
-
-    fn on_constants(&self, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
-        if let Some(answer) = out_of_range(op, a, b) {
-            return Some(Value::Bool(answer));
-        }
-        let (x, y) = self.align(a, b)?;
-        let ty = if op.is_ordering() || op.is_equality() { Numeric::BOOL.with_lanes(x.ty.lanes) } else { x.ty };
-        self.lanewise(ty, |index| self.on_lanes(op, x.ty, self.lane(&x, index), self.lane(&y, index)))
-    }
-
-    fn on_lanes(&self, op: BinaryOp, ty: Numeric, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> {
-        let is_float = ty.class == Class::Float;
-        let less = |a: Term<'a>, b| if is_float { a.flt(b) } else { a.less(b, ty.signed) };
-        let at_most = |a: Term<'a>, b| if is_float { a.fle(b) } else { !b.less(a, ty.signed) };
-        Some(match op {
-            Equal => a.equals(b),
-            NotEqual => !a.equals(b),
-            Less => less(a, b),
-            Greater => less(b, a),
-            LessEqual => at_most(a, b),
-            GreaterEqual => at_most(b, a),
-            Add if is_float => a.fadd(b),
-            Subtract if is_float => a.fsub(b),
-            Multiply if is_float => a.fmul(b),
-            Divide if is_float => a.fdiv(b),
-            _ if is_float => return None,
-            Add => a + b,
-            Subtract => a - b,
-            Multiply => a * b,
-            Divide | Remainder if self.cx.domain.decide(b.is(0).lane) => return None,
-            Divide if ty.signed => a.signed_div(b),
-            Divide => a.unsigned_div(b),
-            Remainder if ty.signed => a.signed_rem(b),
-            Remainder => a.unsigned_rem(b),
-            And | BitAnd => a & b,
-            Or | BitOr => a | b,
-            BitXor => a ^ b,
-            ShiftLeft => a << b,
-            ShiftRight if ty.signed => a.signed_shr(b),
-            ShiftRight => a >> b,
-            Range | In | As => return None,
-        })
-    }
-
-    /// `value as ty`. A scalar fills every lane, and a vector keeps its lanes under a scalar type.
-    pub(super) fn convert(&self, value: &Value, ty: Numeric) -> Option<Value> {
-        let Value::Constant(from) = value else {
-            let bits = match (value, ty.class) {
-                (&Value::Int(int), Class::Int) => int as u64 & ty.mask(),
-                (&Value::Int(int), Class::Float) => bits_in(&Value::Float(int as f64), ty)?,
-                _ => bits_in(value, ty)?,
-            };
-            return Some(Value::Constant(self.splat(ty, bits)));
-        };
-        let (to, signed) = (ty.width, from.ty.signed);
-        let lanes = Some(from.ty.lanes.max(ty.lanes))
-            .filter(|_| from.ty.lanes == ty.lanes || from.ty.lanes.min(ty.lanes) == 1)?;
-        self.lanewise(ty.with_lanes(lanes), |index| {
-            let lane = self.lane(from, index);
-            match (from.ty.class, ty.class) {
-                (Class::Int | Class::Bool, Class::Int) | (Class::Bool, Class::Bool) => Some(lane.resize(to, signed)),
-                (Class::Int, Class::Float) => Some(lane.map(Primitive::IntToFloat { to, signed })),
-                (Class::Float, Class::Float) if to == lane.width => Some(lane),
-                (Class::Float, Class::Float) => Some(lane.map(Primitive::FloatResize { to })),
-                _ => None,
-            }
-        })
-    }
+    })
 }
 
 /// The answer to comparing a constant with a number that its type can't hold.
@@ -227,4 +222,23 @@ fn out_of_range(op: BinaryOp, a: &Value, b: &Value) -> Option<bool> {
     };
     let ordering = if flipped { number.cmp(&0) } else { 0.cmp(&number) };
     (!in_range && (op.is_ordering() || op.is_equality())).then(|| holds(op, ordering))
+}
+
+/// A number is compared with the ends, so that a long range costs nothing.
+pub fn is_in_range(cx: &Context, budget: &mut Budget, [item, from, to]: [&Value; 3]) -> Option<bool> {
+    if let Value::Int(number) = item {
+        return Some((cx.integer(from)?..cx.integer(to)?).contains(number));
+    }
+    Some(binary(cx, budget, Range, from, to)?.as_list()?.iter().any(|it| cx.same(item, it)))
+}
+
+pub fn index(cx: &Context, whole: &Value, index: &Value) -> Option<Value> {
+    let place = || usize::try_from(cx.integer(index)?).ok();
+    match whole {
+        Value::Table(entries) => look_up(cx, entries, index),
+        Value::Constant(Constant { ty, lanes }) => {
+            Some(Value::Constant(Constant::splat(ty.scalar(), *lanes.get(place()?)?)))
+        }
+        list => list.as_list()?.get(place()?).map(|item| cx.by_result(item)),
+    }
 }

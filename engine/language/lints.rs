@@ -8,12 +8,11 @@ use super::syntax::{File, Form, Item, ItemKind, Rule, Side, Term};
 use super::{Origin, Problem, RuleKind, Source, Span};
 use crate::spirv::Op;
 
-pub fn warnings(files: &[File], sources: &[Source]) -> Vec<Problem> {
-    let own = files
-        .iter()
-        .zip(sources)
-        .filter(|it| it.1.is_asked_for && it.1.origin == Origin::Written)
-        .flat_map(|it| &it.0.items);
+pub fn warnings(files: &[File], sources: &[Source], units: &[Option<usize>]) -> Vec<Problem> {
+    let is_own = |&index: &usize| {
+        sources[index].is_asked_for && sources[index].origin == Origin::Written && units[index].is_none()
+    };
+    let own = (0..files.len()).filter(is_own).flat_map(|index| &files[index].items);
     let (mut warnings, mut replacing) = (Vec::new(), Vec::<(&Item, &Rule)>::new());
     let mut words: Option<FxHashSet<&str>> = None;
     for item in own {

@@ -1,19 +1,21 @@
-//! Checked rules: every name is resolved, every `def` that doesn't recurse is expanded, and variables are slots.
+//! Compiled rules, with the options, functions and tests that go with them.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::builtins::Builtin;
-use super::options::{OptionDeclaration, Options};
-use super::{BinaryOp, Duty, Position, Problem, RuleKind, Severity, Source, Span, Stage, UnaryOp, Value};
+use super::code::{Code, Register};
+use super::lazy::{Lazy, Links, Relocate};
+use super::options::OptionDeclaration;
+use super::outline::Outlines;
+use super::tree::Slot;
+use super::{Duty, Problem, RuleKind, Severity, Source, Span, Stage, Value};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::Classes;
-use crate::spirv::{Environment, Id, Kind, Numeric, Op};
+use crate::spirv::{Environment, Id, Numeric, Op};
 use crate::text;
 
-/// The place of a variable among those of its rule or function.
-pub type Slot = usize;
-
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Program {
     pub sources: Vec<Source>,
     pub rules: Vec<Rule>,
@@ -22,13 +24,12 @@ pub struct Program {
     /// The `def`s that recurse.
     pub functions: Vec<Function>,
     pub facts: Vec<String>,
-    #[serde(skip)]
     pub tests: Vec<Test>,
-    #[serde(skip)]
     pub warnings: Vec<Problem>,
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static, 'static: 'de"))]
 pub struct Rule {
     pub name: String,
     pub kind: RuleKind,
@@ -44,157 +45,94 @@ pub struct Rule {
     pub variants: Vec<Variant>,
 }
 
+/// It holds only what choosing rules needs. The rest is decoded when an instruction may match.
 #[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static, 'static: 'de"))]
 pub struct Variant {
-    pub pattern: Pattern,
-    /// All must hold, in order.
-    pub conditions: Vec<Condition>,
-    pub action: Action,
+    /// The opcodes of the instructions that it can match; `None` for any.
+    pub roots: Option<SmallVec<[Op; 8]>>,
+    /// The options that are preconditions by themselves. Its code doesn't test them.
+    pub switches: SmallVec<[Switch; 1]>,
+    /// A builtin among its preconditions that can list the only instructions at which it can match.
+    pub lister: Option<Builtin>,
+    pub outlines: Lazy<Outlines>,
+    pub body: Lazy<Body>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Switch {
+    pub option: usize,
+    pub wanted: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Body {
+    pub code: Code,
+    /// For a `check`, whose action gives the message.
+    pub severity: Option<Severity>,
     pub pattern_span: Span,
     pub action_span: Span,
-    pub slots: usize,
     /// The variables that are in sight after the conditions.
-    pub names: Vec<(Box<str>, Slot)>,
+    pub names: Vec<(Box<str>, Register)>,
+    /// Any match binds the same as every other, operands being in the written order.
+    pub matches_one_way: bool,
+    /// Its whole pattern is a `$name`.
+    pub matches_constants: bool,
 }
 
+impl Variant {
+    /// False if an option keeps it from matching anything.
+    pub fn is_enabled(&self, options: &[Value]) -> bool {
+        self.switches
+            .iter()
+            .all(|switch| !matches!(options[switch.option], Value::Bool(value) if value != switch.wanted))
+    }
+
+    pub fn may_match(&self, op: Op) -> bool {
+        self.roots.as_ref().is_none_or(|roots| roots.iter().any(|&root| op.is_a(root)))
+    }
+}
+
+impl Relocate for Outlines {
+    fn relocate(&mut self, _: &Links) {}
+}
+
+impl Relocate for Body {
+    fn relocate(&mut self, links: &Links) {
+        self.code.relocate(links);
+        [&mut self.pattern_span, &mut self.action_span]
+            .into_iter()
+            .for_each(|span| span.file = links.sources[span.file]);
+    }
+}
+
+/// A `fn`. Its parameters are in the first registers.
 #[derive(Serialize, Deserialize)]
-pub enum Action {
-    Rewrite(Expr),
-    Report(Severity, Expr),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Pattern {
-    Any,
-    /// The first `%name`.
-    Bind(Slot),
-    /// The first `$name`, with the signedness that its instruction reads it in.
-    BindKnown(Slot, Option<bool>),
-    /// A number, an enumerant, a short type name, a variable that is bound already, or any other expression.
-    Equal(Expr),
-    Instruction(Box<InstructionPattern>),
-    /// The pattern that the value's type must match.
-    OfType(Box<Pattern>),
-    /// A mask with these bits (exactly, or at least), and the patterns of their parameters.
-    Mask {
-        bits: u32,
-        exact: bool,
-        parameters: Operands,
-    },
-    List(Operands),
-    All(Vec<Pattern>),
-    Either(Vec<Pattern>),
-    /// Matches the value in a slot instead of the one at hand.
-    At(Slot, Box<Pattern>),
-    /// With its place, when compiled for tracing.
-    Traced(Span, Box<Pattern>),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct InstructionPattern {
-    /// `None` matches any opcode.
-    pub op: Option<Op>,
-    /// Matched against the opcode, the result and the result type, before the operands.
-    pub opcode: Pattern,
-    pub result: Pattern,
-    pub ty: Pattern,
-    pub operands: Operands,
-}
-
-/// Patterns for a sequence of values.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Operands {
-    pub leading: Vec<Pattern>,
-    /// The last of `leading` may be missing; these stand in for them.
-    pub defaults: Vec<Value>,
-    /// Takes what the others leave, as a list.
-    pub rest: Option<Box<Pattern>>,
-    pub trailing: Vec<Pattern>,
-}
-
-/// A test that may bind variables, and may hold in several ways.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Condition {
-    /// True in every lane.
-    Holds(Expr),
-    Is(Expr, Pattern),
-    /// For each item that matches; in random order for `choose`.
-    Each {
-        pattern: Pattern,
-        items: Items,
-        shuffled: bool,
-        /// In a comprehension: the conditions up to its next `for`. An item then counts once, in however many ways
-        /// it meets the pattern and these.
-        filter: Option<Vec<Condition>>,
-    },
-    All(Vec<Condition>),
-    Either(Vec<Condition>),
-    Not(Box<Condition>),
-    Traced(Span, Box<Condition>),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Items {
-    List(Expr),
-    /// The module's instructions.
-    Module,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Expr {
-    Value(Value),
-    Slot(Slot),
-    Option(usize),
-    Unary(UnaryOp, Box<Expr>),
-    Binary(BinaryOp, Box<[Expr; 2]>),
-    Index(Box<[Expr; 2]>),
-    Builtin(Builtin, Vec<Expr>),
-    /// Whether a condition holds.
-    Test(Box<Condition>),
-    If(Box<Condition>, Box<[Expr; 2]>),
-    List(Vec<Expr>),
-    /// Among operands or in a list: each item of a list.
-    Spread(Box<Expr>),
-    /// The expression's value for each way in which the condition holds.
-    Collect(Box<Condition>, Box<Expr>),
-    Mask(Kind, u32, Vec<Expr>),
-    Message(Vec<Expr>),
-    Block(Vec<(Option<Slot>, Expr)>, Box<Expr>),
-    /// The opcode and the result type, which may be absent; then the operands.
-    Instruction(Box<[Expr; 2]>, Vec<Expr>),
-    CallHelper(usize, Vec<Expr>),
-    CallFunction(usize, Vec<Expr>),
-    AskFact(usize, Vec<Expr>),
-    RecordFact(usize, Vec<Expr>),
-    /// The records of a fact that start with some values, with whether each further parameter is an id.
-    Records(usize, Vec<Expr>, Vec<bool>),
-    /// The instruction, and the code that goes beside it.
-    Placed(Position, Box<[Expr; 2]>),
-    /// Known by its place and by the values of the variables that it mentions.
-    Once(Span, Vec<Slot>, Box<Expr>),
-    /// The slot of what it carries, the first value of that, and the body.
-    Loop(Option<Slot>, Box<[Expr; 2]>),
-    Break,
-    Continue,
-    /// As the body of a `fn`: a function of the module in a source.
-    Linked(usize, Id),
-}
-
-/// A `fn`. Its parameters are in the first slots.
-#[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static, 'static: 'de"))]
 pub struct Helper {
     pub name: String,
+    /// Of its declaration.
+    pub span: Span,
     pub parameters: Vec<Parameter>,
-    pub result: Expr,
     pub result_tie: Tie,
-    pub body: Expr,
-    pub slots: usize,
+    pub code: Lazy<Code>,
+    /// Where its code expects the types of the arguments.
+    pub types: Register,
+    /// A function of a used module that is its body.
+    #[serde(skip)]
+    pub linked: Option<Linked>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Linked {
+    pub source: usize,
+    pub function: Id,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
-    pub ty: Pattern,
+
     pub tie: Tie,
 }
 
@@ -207,14 +145,16 @@ pub enum Tie {
     Free,
 }
 
-/// A recursive `def`. Its parameters are in the first slots.
+/// A recursive `def`. Its parameters are in the first registers.
 #[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static, 'static: 'de"))]
 pub struct Function {
     pub name: String,
+    /// Of its declaration.
+    pub span: Span,
     /// It may make instructions.
     pub builds: bool,
-    pub body: Expr,
-    pub slots: usize,
+    pub code: Lazy<Code>,
 }
 
 pub struct Test {
@@ -247,10 +187,18 @@ pub enum Expected {
 /// A term, as a `fn` and the types of its parameters.
 pub struct Example {
     pub helper: usize,
-    pub types: Vec<Expr>,
+    pub types: Vec<Code>,
 }
 
 impl Program {
+    /// Files that declare facts of one name share that fact.
+    pub fn declare_fact(&mut self, name: &str) -> usize {
+        self.facts.iter().position(|fact| fact == name).unwrap_or_else(|| {
+            self.facts.push(name.into());
+            self.facts.len() - 1
+        })
+    }
+
     /// Whether `file` is `from`, or is used by it.
     pub fn is_in_sight(&self, from: usize, file: usize) -> bool {
         from == file || self.sources[from].uses.contains(&file)
@@ -268,60 +216,5 @@ impl Program {
             return Err(format!("no rule is named `{unknown}`; {help}"));
         }
         Ok(())
-    }
-}
-
-impl Operands {
-    /// Whether these match any operands, and bind none.
-    pub fn is_free(&self) -> bool {
-        self.leading.is_empty() && self.trailing.is_empty() && matches!(self.rest.as_deref(), Some(Pattern::Any))
-    }
-}
-
-impl Pattern {
-    fn matches_one_way(&self) -> bool {
-        match self {
-            Pattern::Either(_) => false,
-            Pattern::Instruction(it) => {
-                it.operands.leading.iter().chain(&it.operands.trailing).all(Pattern::matches_one_way)
-            }
-            Pattern::All(all) => all.iter().all(Pattern::matches_one_way),
-            Pattern::At(_, inner) => inner.matches_one_way(),
-            _ => true,
-        }
-    }
-
-    /// The opcodes of the instructions that it can match as a root; `None` for any.
-    pub fn roots(&self) -> Option<Vec<Op>> {
-        match self {
-            Pattern::Instruction(instruction) => instruction.op.map(|op| vec![op]),
-            Pattern::All(all) => all.iter().find_map(Pattern::roots),
-            Pattern::Either(any) => Some(any.iter().map(Pattern::roots).collect::<Option<Vec<_>>>()?.concat()),
-            _ => None,
-        }
-    }
-}
-
-impl Variant {
-    /// Whether any match binds the same as every other, operands being in the written order.
-    pub fn matches_one_way(&self) -> bool {
-        self.pattern.matches_one_way()
-            && self.conditions.iter().all(|it| matches!(it, Condition::Holds(_) | Condition::Not(_)))
-    }
-
-    /// The options that are preconditions by themselves, each with the value that it must have.
-    pub fn switches(&self) -> impl Iterator<Item = (usize, bool)> {
-        self.conditions.iter().filter_map(|condition| match condition {
-            Condition::Holds(Expr::Option(index)) => Some((*index, true)),
-            Condition::Holds(Expr::Unary(UnaryOp::Not, inner)) if let Expr::Option(index) = **inner => {
-                Some((index, false))
-            }
-            _ => None,
-        })
-    }
-
-    /// False if an option keeps it from matching anything.
-    pub fn is_enabled(&self, options: &Options) -> bool {
-        self.switches().all(|(index, wanted)| !matches!(options.values[index], Value::Bool(value) if value != wanted))
     }
 }

@@ -1,28 +1,34 @@
 //! `simplify` rules as mutations, with their sides exchanged.
 
+use std::borrow::Cow;
+
 use super::syntax::{self, File, Form, ItemKind, Side, Term};
 use super::{Origin, RuleKind, Source};
 
 /// What a variable may be that only the left side has. Any value will do, and a constant is sure to be defined.
 const VALUES: &str = "[0, 1, 2, -1, 7, 100, true, false]";
 
-/// The rules of a file that are exact and unconditional, backwards, as a file that uses it.
-pub fn mutations(file: &File, source: &Source, index: usize) -> Option<Source> {
+/// The rules of a file that are exact and unconditional, backwards.
+pub fn mutations(file: &File, text: &str) -> Option<Cow<'static, str>> {
     let reversed = |item: &syntax::Item| match &item.kind {
         ItemKind::Rule(rule) if rule.kind == RuleKind::Simplify && rule.needs.is_empty() && rule.clauses.is_empty() => {
-            Some(format!("mutate {}_backwards:\n    {}\n", item.name.text, reverse(rule, &source.text)?))
+            Some(format!("mutate {}_backwards:\n    {}\n", item.name.text, reverse(rule, text)?))
         }
         _ => None,
     };
-    let text: String = file.items.iter().filter_map(reversed).collect();
-    let (uses, name) =
-        ([index].into_iter().chain(source.uses.iter().copied()).collect(), format!("{}, backwards", source.name));
-    (!text.is_empty()).then(|| Source {
+    Some(file.items.iter().filter_map(reversed).collect::<Cow<str>>()).filter(|text| !text.is_empty())
+}
+
+/// Those as a file that uses the one that they come from, which has this index.
+pub fn source(text: Cow<'static, str>, original: &Source, index: usize) -> Source {
+    let uses = [index].into_iter().chain(original.uses.iter().copied()).collect();
+    Source {
         uses,
         origin: Origin::Reversed,
-        group: source.group,
-        ..Source::new(&name, &text)
-    })
+        group: original.group,
+        text,
+        ..Source::new(&format!("{}, backwards", original.name), "")
+    }
 }
 
 fn reverse(rule: &syntax::Rule, text: &str) -> Option<String> {

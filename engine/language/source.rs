@@ -1,16 +1,18 @@
 //! Rule files, and places in them.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug)]
 pub struct Source {
     /// As the user would write it.
     pub name: String,
     /// The same for every way of naming one file.
     pub key: PathBuf,
-    pub text: Arc<str>,
+    pub text: Cow<'static, str>,
     /// Files that were asked for together, such as those of one directory, may not repeat a rule's name.
     pub group: usize,
     /// It was asked for by its own name, which turns its `mutate` rules on.
@@ -24,7 +26,7 @@ pub struct Source {
     pub origin: Origin,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Written,
     /// Made from the `simplify` rules of another file. Those of its rules that don't check are dropped.
@@ -35,7 +37,7 @@ pub enum Origin {
 
 impl Source {
     pub fn new(name: &str, text: &str) -> Source {
-        let (name, key, text) = (name.into(), name.into(), text.into());
+        let (name, key, text) = (name.into(), name.into(), text.to_owned().into());
         Source {
             name,
             key,
@@ -70,4 +72,22 @@ impl Span {
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }
     }
+}
+
+/// Finds the file that a `use` in another names, or says why it can't.
+pub type Resolver<'a> = dyn Fn(&Source, &str) -> Result<Source, String> + 'a;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Running,
+    /// The files that others `use` give their rules too.
+    Testing,
+    /// Patterns and conditions keep their places, so that a match can tell how far it got.
+    Tracing,
+    /// `simplify` rules give `mutate` rules that run them backwards.
+    Fuzzing,
+    /// The sources are complete, and know which others they use.
+    Replaying,
+    /// The first source is a pattern with its preconditions, and uses the others.
+    Finding,
 }

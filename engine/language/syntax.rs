@@ -303,3 +303,12 @@ impl Term {
         })
     }
 }
+
+impl File {
+    /// The path of each `use`, with its place.
+    pub fn uses(&self) -> impl Iterator<Item = (&str, Span)> {
+        self.items.iter().filter_map(|item| {
+            if let ItemKind::Use(path) = &item.kind { Some((path.as_str(), item.name.span)) } else { None }
+        })
+    }
+}

@@ -67,7 +67,7 @@ impl Builder {
 
     /// Reads and compiles the rules.
     pub fn build(self) -> Result<RuleSet, Error> {
-        guarded(|| {
+        guarded(language::COMPILING_STACK, || {
             let environment = self.environment.as_deref().map(str::parse).transpose().map_err(Report::msg::<String>)?;
             let program = language::compile(self.sources()?, &files::resolve, Purpose::Running)?;
             let compiled = Compiled::try_new(program, |program| self.select(program)).map_err(Report::msg)?;

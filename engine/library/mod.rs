@@ -14,13 +14,16 @@ use miette::Report;
 use crate::analysis::Db;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Limits, fuzz};
-use crate::drivers::{STACK_BYTES, Selection, apply, check, load};
+use crate::drivers::{Selection, apply, check, load};
 use crate::language::{Program, Stage};
 use crate::spirv::{Environment, binary};
 
 pub use builder::Builder;
 pub use modules::Spirv;
 pub use reports::{Error, Finding};
+
+/// Running rules recurses only on nested lists and `fn`s, which are limited to fit in this.
+const RUNNING_STACK: usize = 1 << 20;
 
 /// Compiled rules with their options. It is cheap to clone, and any number of threads may use it at once.
 #[derive(Clone)]
@@ -74,7 +77,7 @@ impl RuleSet {
     /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error, or if a match is left
     /// alone by a `required` rule or in [strict](Builder::strict) mode.
     pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
-        guarded(|| {
+        guarded(RUNNING_STACK, || {
             let selection = &self.compiled.borrow_dependent().applying;
             let applied = apply::apply(selection, self.db(module)?, 0, false)?;
             let omitted = |omission| Finding::of_omission(omission, selection.program, self.is_strict);
@@ -93,7 +96,7 @@ impl RuleSet {
 
     /// What the `check` rules find in a module, in its order.
     pub fn check<M: Spirv + ?Sized>(&self, module: &M) -> Result<Vec<Finding>, Error> {
-        guarded(|| {
+        guarded(RUNNING_STACK, || {
             let (selection, db) = (&self.compiled.borrow_dependent().applying, self.db(module)?);
             let findings = check::run(selection, &db, &[Some(Stage::First), None])?;
             Ok(Finding::all(&findings, selection.program, &db.module))
@@ -102,7 +105,7 @@ impl RuleSet {
 
     /// Makes a variant by up to `steps` of the `mutate` rules, as `rewrite fuzz` does.
     pub fn fuzz<M: Spirv + ?Sized>(&self, module: &M, seed: u64, steps: usize) -> Result<Variant<M::Output>, Error> {
-        guarded(|| {
+        guarded(RUNNING_STACK, || {
             let (selection, db) = (&self.compiled.borrow_dependent().fuzzing, self.db(module)?);
             let input = hash(&binary::to_bytes(&db.module));
             let (variant, _) = fuzz(selection, db, seed, Limits { steps, growth: Limits::USUAL_GROWTH })?;
@@ -125,9 +128,9 @@ impl fmt::Debug for RuleSet {
     }
 }
 
-/// Runs a job on a stack of its own, so that the caller's may be of any size.
-fn guarded<T>(job: impl FnOnce() -> miette::Result<T>) -> Result<T, Error> {
-    let outcome = catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, job)));
+/// Runs a job that may take `stack` bytes. It gets a stack of its own only if the caller has less left.
+fn guarded<T>(stack: usize, job: impl FnOnce() -> miette::Result<T>) -> Result<T, Error> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(stack, stack, job)));
     outcome
         .unwrap_or_else(|_| Err(miette::miette!("internal error; please report it with this input")))
         .map_err(Error::new)

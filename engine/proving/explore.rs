@@ -8,12 +8,13 @@ use super::formula::Formula;
 use super::specimen::Specimen;
 use super::universe::{self, Universe};
 use crate::analysis::Db;
-use crate::execution::{Classes, Context, Machine, Origin, State};
+use crate::execution::{Classes, Context, Matcher, Origin, Scratch};
 use crate::language::options::Options;
-use crate::language::program::{Action, Pattern, Rule, Variant};
+use crate::language::program::{Rule, Variant};
 use crate::language::{Program, Value};
 use crate::semantics::{Dialect, Freedoms};
 use crate::spirv::Op;
+use crate::spirv::log::Part;
 
 /// How many random paths the number of all is estimated from.
 const PROBES: u64 = 200;
@@ -57,7 +58,7 @@ pub fn explore(program: &Program, options: &Options, rule: &Rule, effort: Effort
         let db = universe::db(dialect);
         for variant in &rule.variants {
             let mut options = options.clone();
-            variant.switches().for_each(|(index, wanted)| options.values[index] = Value::Bool(wanted));
+            variant.switches.iter().for_each(|switch| options.values[switch.option] = Value::Bool(switch.wanted));
             let mut explorer =
                 Explorer { program, options, db: &db, rule, variant, effort, coverage: &mut coverage, visit };
             if explorer.run().is_break() {
@@ -82,13 +83,13 @@ struct Explorer<'a> {
 impl Explorer<'_> {
     fn run(&mut self) -> ControlFlow<()> {
         let paths = self.effort.paths;
-        let roots = match (self.variant.pattern.roots(), &self.variant.pattern) {
-            (Some(roots), _) => roots.into_iter().map(Some).collect(),
-            (None, Pattern::BindKnown(..)) => vec![None],
-            (None, _) => Op::pure().filter(|op| !op.is_access_chain()).map(Some).collect::<Vec<_>>(),
+        let roots = match &self.variant.roots {
+            Some(roots) => roots.iter().copied().map(Some).collect(),
+            None if self.variant.body.matches_constants => vec![None],
+            None => Op::pure().filter(|op| !op.is_access_chain()).map(Some).collect::<Vec<_>>(),
         };
         let is_value = |op: &Op| op.is_pure() && !op.is_access_chain();
-        if !roots.iter().flatten().all(is_value) || matches!(self.variant.action, Action::Report(..)) {
+        if !roots.iter().flatten().all(is_value) || self.variant.body.severity.is_some() {
             self.coverage.gap = Some(Gap::NotAnExpression);
             return ControlFlow::Break(());
         }
@@ -149,29 +150,26 @@ impl Explorer<'_> {
         Self: 's,
     {
         let (formula, variant) = (specimen.formula, self.variant);
-        let Action::Rewrite(right) = &variant.action else { return Err(Gap::NotAnExpression) };
+
         // A match with its operands exchanged is the plain match of another specimen.
         let plain = Context::new(self.program, &self.options, self.db);
         let observer = |origin| specimen.in_vain.borrow_mut().retain(|&part| origin != Origin::Node(part, None));
         let cx =
             Context { classes: Some(specimen), domain: formula, commutes: false, observer: Some(&observer), ..plain };
-        let (mut state, mut taken) = (State::new(0), None);
-        let outcome = Machine::new(cx, &mut state).search(
-            variant,
-            Freedoms::empty(),
-            &specimen.form(0, None),
-            FUEL,
-            &mut |machine| {
-                let Ok(plan) = machine.plan(right, None, Some(specimen.ty(0))) else { return false };
-                taken = Some((plan, machine.bindings(variant)));
+        let (mut scratch, mut taken) = (Scratch::default(), None);
+        let recording = self.db.module.reads.start();
+        let outcome =
+            Matcher::new(cx, &mut scratch).search(variant, Freedoms::empty(), Origin::Node(0, None), FUEL, |matcher| {
+                let Ok(plan) = matcher.plan(variant, Some(specimen.ty(0))) else { return false };
+                taken = Some((plan, matcher.bindings(variant)));
                 // There may be several matches, and each must be right.
-                variant.matches_one_way() || formula.pick(2) == 0
-            },
-        );
+                variant.body.matches_one_way || formula.pick(2) == 0
+            });
+        let reads_module = self.db.module.reads.finish(recording, |reads| reads.contains(&Part::Anything));
         if outcome.is_err() && !formula.lacks_number.get() {
             return Err(Gap::Fails);
         }
-        if state.has_read_module {
+        if reads_module {
             return Err(Gap::ReadsModule);
         }
         let mut case = Case::new(specimen, taken.as_ref().map(|it| &it.0), self.rule.needs)?;

@@ -2,14 +2,15 @@
 
 use std::cell::{self, RefCell};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::case::Gap;
 use super::formula::Formula;
 use super::universe::Universe;
-use crate::execution::{Classes, Form, Origin, Origins};
+use crate::execution::{Classes, Origin};
 use crate::language::Value;
 use crate::semantics::flat::{Cell, Cells, Datum, Evaluator, FLAG, POISON, UNDEFINED};
+use crate::semantics::known_bits::KnownBits;
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Domain};
 use crate::spirv::decorations::Marks;
@@ -167,11 +168,11 @@ impl<'a> Specimen<'a> {
 }
 
 impl Classes for Specimen<'_> {
-    fn origins(&self, class: u32, wanted: Option<Op>) -> Origins {
+    fn origins(&self, class: u32, wanted: Option<Op>, origins: &mut Vec<Origin>) {
         let class = self.find(class);
         if wanted == Some(Op::Constant) {
             let is_number = self.constant(class).is_some_and(|it| it.ty.lanes == 1 && it.ty != Numeric::BOOL);
-            return is_number.then_some(Origin::Node(class, None)).into_iter().collect();
+            return origins.extend(is_number.then_some(Origin::Node(class, None)));
         }
         if matches!(self.part(class).state, State::Open) && self.grants(class, Denied::Op(wanted)) {
             let op = wanted.or_else(|| self.formula.pick_from(&Op::pure().collect::<Vec<_>>())).unwrap_or(Op::Unknown);
@@ -181,24 +182,32 @@ impl Classes for Specimen<'_> {
             self.in_vain.borrow_mut().push(class);
             self.compute(class, op);
         }
-        match self.part(class).state {
-            State::Computed { op, .. } if wanted.is_none_or(|wanted| op == wanted) => {
-                smallvec![Origin::Node(class, None)]
-            }
-            _ => Origins::new(),
+        let suits =
+            matches!(self.part(class).state, State::Computed { op, .. } if wanted.is_none_or(|wanted| op == wanted));
+        origins.extend(suits.then_some(Origin::Node(class, None)));
+    }
+
+    fn op(&self, node: u32) -> Op {
+        match self.parts.borrow()[node as usize].state {
+            State::Computed { op, .. } => op,
+            State::Constant => Op::Constant,
+            _ => Op::Unknown,
         }
     }
 
-    fn form(&self, node: u32, _via: Option<u32>) -> Form {
-        let (op, operands) = match self.part(node).state {
-            State::Computed { op, operands, literals } => {
-                let literals = literals.iter().map(|&word| Value::Int(word.into()));
-                (op, operands.into_iter().map(Value::Class).chain(literals).collect())
+    fn marks(&self, _node: u32) -> Marks {
+        Marks::empty()
+    }
+
+    fn operands(&self, node: u32, all: &mut Vec<Value>) {
+        match self.part(node).state {
+            State::Computed { operands, literals, .. } => {
+                all.extend(operands.into_iter().map(Value::Class));
+                all.extend(literals.iter().map(|&word| Value::Int(word.into())));
             }
-            State::Constant => (Op::Constant, self.constant(node).map(Value::Constant).into_iter().collect()),
-            _ => (Op::Unknown, SmallVec::new()),
-        };
-        Form { op, result: Value::Class(node), operands, marks: Marks::empty(), origin: Origin::Node(node, None) }
+            State::Constant => all.extend(self.constant(node).map(Value::Constant)),
+            _ => {}
+        }
     }
 
     fn ty(&self, class: u32) -> Type {
@@ -234,14 +243,14 @@ impl Classes for Specimen<'_> {
         true
     }
 
-    fn known_bits(&self, class: u32) -> (Lane, Lane) {
+    fn known_bits(&self, class: u32) -> KnownBits {
         let class = self.find(class);
         let part = &mut self.parts.borrow_mut()[class as usize];
         let scalar = self.universe.layout.scalars(part.ty)[0];
         let known = part.knowledge.get_or_insert_with(|| [(); 2].map(|()| self.formula.variable(scalar)));
         let lanes = || part.cells.iter().map(|cell| self.formula.term(cell.value));
         let zeros = lanes().fold(self.formula.term(known[0]), |all, lane| all & !lane);
-        (zeros.lane, lanes().fold(self.formula.term(known[1]), |all, lane| all & lane).lane)
+        KnownBits { zeros: zeros.lane, ones: lanes().fold(self.formula.term(known[1]), |all, lane| all & lane).lane }
     }
 
     fn is_stable(&self, class: u32) -> bool {

@@ -79,7 +79,7 @@ impl fmt::Display for Constant {
 impl Module {
     /// The value of a scalar or vector constant, however it is declared. Never that of a specialisation constant.
     pub fn constant(&self, id: Id) -> Option<Constant> {
-        let (op, operands) = self.definition_of(id).filter(|it| it.0.is_constant())?;
+        let (op, operands) = self.op_of(id).is_constant().then(|| self.definition_of(id))??;
         let ty = self.numeric_of(id)?;
         let lane = |id: Id| Some(self.scalar_constant(id)? & ty.mask());
         let lanes = match op {

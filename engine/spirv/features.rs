@@ -32,7 +32,7 @@ pub enum Unavailable {
     Types,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Features {
     pub(super) version: Version,
     /// Those declared, and those that they imply.

@@ -9,7 +9,7 @@ use super::{Id, Kind, Module, Numeric, Op};
 /// A set of float widths: their sum, since each is a power of two.
 pub type Widths = u32;
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct FloatControls {
     /// Floats may round to other than the nearest, or follow a mode that nobody has described.
     pub is_unusual: bool,
@@ -21,7 +21,7 @@ pub struct FloatControls {
     defaults: Vec<FastMathDefault>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct FastMathDefault {
     entry: Id,
     ty: Option<Numeric>,

@@ -148,6 +148,11 @@ impl ReadSet {
         outcome
     }
 
+    /// For a computation that the caller makes again whenever it needs to know its reads.
+    pub fn apart<T>(&self, compute: impl FnOnce() -> T) -> T {
+        self.summarised(Part::Globals, compute)
+    }
+
     /// For a computation whose reads are all within one part, which is recorded in their place.
     #[inline]
     pub fn summarised<T>(&self, part: Part, compute: impl FnOnce() -> T) -> T {

@@ -248,7 +248,7 @@ impl Module {
     #[inline]
     fn read_head(&self, id: Id) {
         if self.reads.is_recording() {
-            self.reach(id, Part::Head);
+            self.head(id);
         }
     }
 

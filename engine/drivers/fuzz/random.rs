@@ -6,7 +6,6 @@ use super::stepper::{Effort, Found, Stepper, Variant};
 use crate::analysis::Db;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
-use crate::language::RuleKind;
 use crate::spirv::{Inst, Module, Op};
 
 /// How many places a rule is tried at when its turn comes.
@@ -48,7 +47,7 @@ pub fn fuzz(selection: &Selection, db: Db, seed: u64, limits: Limits) -> Result<
     let size = db.module.slot_count();
     let mut random = Rng::with_seed(Rng::with_seed(seed).u64(..) ^ size as u64);
     let mut stepper = Stepper::new(selection, db, random.u64(..), Tally::up_to(u64::MAX));
-    let mutations = selection.directed.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate);
+    let mutations = selection.mutations();
     let candidates = mutations.map(|chosen| Candidate {
         chosen,
         roots: chosen.roots().filter(|roots| !roots.contains(&Op::ExtInst)),

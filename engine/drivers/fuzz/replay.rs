@@ -11,8 +11,8 @@ use crate::drivers::journal::Journal;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
 use crate::execution::Choice;
+use crate::language::Program;
 use crate::language::program::Rule;
-use crate::language::{Program, RuleKind};
 use crate::spirv::{Environment, Module, binary};
 
 #[derive(Debug, Error, Diagnostic)]
@@ -45,7 +45,7 @@ pub struct Replayer<'a> {
 }
 
 fn text_of<'a>(program: &'a Program, rule: &Rule) -> &'a str {
-    let end = rule.variants.first().map_or(rule.span.end, |variant| variant.action_span.end);
+    let end = rule.variants.first().map_or(rule.span.end, |variant| variant.body.action_span.end);
     &program.sources[rule.span.file].text[rule.span.start..end]
 }
 
@@ -69,7 +69,7 @@ impl<'a> Replayer<'a> {
             return Err(Mismatch::Input(log.input.clone(), own));
         }
         log.prepare(&mut input)?;
-        let mutations = selection.directed.iter().filter(|chosen| chosen.rule.kind == RuleKind::Mutate);
+        let mutations = selection.mutations();
         let named: FxHashMap<&str, &Chosen> = mutations.map(|chosen| (chosen.rule.name.as_str(), chosen)).collect();
         let rule = |step: &Step| {
             named.get(&*step.rule).copied().ok_or_else(|| Mismatch::Missing(step.number, step.rule.clone()))

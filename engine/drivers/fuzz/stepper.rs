@@ -11,8 +11,7 @@ use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
 use crate::execution::commit::{Rewriter, admit};
 use crate::execution::plan::{Directive, Plan};
-use crate::execution::{Choice, Context, Fault, Form, Machine, Matched, Origin, State};
-use crate::language::program::Action;
+use crate::execution::{Choice, Context, Fault, Matched, Matcher, Origin, Scratch};
 use crate::spirv::Inst;
 use crate::spirv::module::Supply;
 
@@ -28,7 +27,7 @@ pub struct Variant {
 pub struct Stepper<'a> {
     selection: &'a Selection<'a>,
     rewriter: Rewriter,
-    state: State,
+    scratch: Scratch,
     steps: Vec<Step>,
     sources: BTreeSet<usize>,
     tally: Tally,
@@ -62,9 +61,10 @@ pub struct Found<'a> {
 impl<'a> Stepper<'a> {
     pub fn new(selection: &'a Selection<'a>, db: Db, seed: u64, tally: Tally) -> Stepper<'a> {
         let (steps, sources, places, placed) = Default::default();
-        let (rewriter, state) = (Rewriter::new(db), State::new(seed));
-        let mut stepper = Stepper { selection, rewriter, state, steps, sources, tally, places, placed };
+        let (rewriter, scratch) = (Rewriter::new(db), Scratch::default());
+        let mut stepper = Stepper { selection, rewriter, scratch, steps, sources, tally, places, placed };
         stepper.rewriter.editor.keeps_unused = true;
+        stepper.scratch.seed(seed);
         stepper.name_places(0, 0);
         stepper
     }
@@ -110,16 +110,16 @@ impl<'a> Stepper<'a> {
         Effort { fuel, mut plans }: Effort,
     ) -> Result<Option<Found<'a>>, Failure> {
         let (db, rule, mut found) = (&self.rewriter.editor.db, chosen.rule, None);
-        let Action::Rewrite(right) = &rule.variants[variant].action else { return Ok(None) };
-        self.state.forced = forced;
-        let mut machine = Machine::new(Context { sees_through: false, ..self.selection.context(db) }, &mut self.state);
-        let searched = machine.search(&rule.variants[variant], rule.needs, &Form::of(db, root), fuel, &mut |machine| {
-            let plan = machine.plan(right, Some(root), db.type_of(db.module.result(root)));
+        self.scratch.force(forced);
+        let mut matcher =
+            Matcher::new(Context { sees_through: false, ..self.selection.context(db) }, &mut self.scratch);
+        let searched = matcher.search(&rule.variants[variant], rule.needs, Origin::Inst(root), fuel, |matcher| {
+            let plan = matcher.plan(&rule.variants[variant], db.type_of(db.module.result(root)));
             let plan = plan.and_then(Plan::needing_nothing).ok().filter(|plan| admit(db, plan, root).is_ok());
-            let plan = plan.filter(|plan| !rule.is_reversed || is_as_defined(db, plan, machine.matched()));
+            let plan = plan.filter(|plan| !rule.is_reversed || is_as_defined(db, plan, matcher.matched()));
             let plan =
-                plan.filter(|plan| !rule.is_reversed && rule.needs.is_empty() || machine.allows_plan(rule.needs, plan));
-            found = plan.map(|plan| Found { chosen, variant, root, choices: machine.choices(), plan });
+                plan.filter(|plan| !rule.is_reversed && rule.needs.is_empty() || matcher.allows_plan(rule.needs, plan));
+            found = plan.map(|plan| Found { chosen, variant, root, choices: matcher.choices(), plan });
             plans -= 1;
             found.is_some() || plans == 0
         });
@@ -147,7 +147,7 @@ impl<'a> Stepper<'a> {
         module.supply = Some(Supply { planned, ..Supply::default() });
         self.rewriter.commit(&plan, root);
         self.rewriter.finalise()?;
-        self.state.forget();
+
         self.name_places(number, first);
         let [ids, shared_ids] = self.rewriter.editor.db.module.supply.take().unwrap_or_default().given;
         self.steps.push(Step { number, rule: chosen.rule.name.clone(), variant, at, choices, ids, shared_ids });

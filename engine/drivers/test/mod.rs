@@ -13,7 +13,7 @@ use super::{Failure, Selection};
 use crate::analysis::Db;
 use crate::language::options::Options;
 use crate::language::program::{Expected, Subject, Test};
-use crate::language::{Located, Problem, Program, RuleKind};
+use crate::language::{Located, Problem, Program};
 use crate::spirv::names::Names;
 use crate::spirv::{Id, Module};
 
@@ -81,7 +81,7 @@ fn judge(selection: &Selection, test: &Test, outcome: &mut Outcome) -> Result<()
         }
         _ => None,
     };
-    let is_random = selection.directed.iter().any(|chosen| chosen.rule.kind == RuleKind::Mutate) && expected.is_some();
+    let is_random = selection.mutations().next().is_some() && expected.is_some();
     let mut first_failure = None;
     for seed in 0..if is_random { SEEDS } else { 1 } {
         let applied = apply(selection, Db::new(input.module.clone(), test.environment), seed, false);

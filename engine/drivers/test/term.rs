@@ -6,7 +6,7 @@ use crate::drivers::Selection;
 use crate::drivers::load::from_text;
 use crate::execution::commit::Rewriter;
 use crate::execution::plan::Skip;
-use crate::execution::{Machine, State};
+use crate::execution::{Matcher, Scratch};
 use crate::language::Problem;
 use crate::language::program::{Example, Subject, Test};
 use crate::spirv::names::Names;
@@ -29,12 +29,13 @@ pub fn build(selection: &Selection, test: &Test, example: &Example, input: Optio
 
     let mut types = Vec::new();
     for ty in &example.types {
-        let plan = Machine::new(selection.context(rewriter.db()), &mut State::new(0)).plan_type(ty).map_err(unbuilt)?;
+        let plan =
+            Matcher::new(selection.context(rewriter.db()), &mut Scratch::default()).plan_type(ty).map_err(unbuilt)?;
         let id = rewriter.add_declarations(&plan).expect("the plan of a type gives that type");
         types.push(rewriter.editor.db.as_type(id));
     }
     let result = input.and_then(|input| rewriter.editor.db.type_of(input.function?));
-    let instance = Machine::new(selection.context(rewriter.db()), &mut State::new(0)).instantiate_as(
+    let instance = Matcher::new(selection.context(rewriter.db()), &mut Scratch::default()).instantiate(
         example.helper,
         types,
         result,

@@ -1,213 +1,167 @@
 //! Drafting the forms that say where code goes and when it runs.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::num::NonZeroU64;
+use std::hash::{DefaultHasher, Hash};
 
 use smallvec::SmallVec;
 
-use super::draft::{Demand, Sketch, sign_of};
-use super::{Directive, Skip};
+use super::draft::{Demand, OpenForm, Sketch, sign_of};
+use super::planner::Planner;
+use super::{Directive, Skip, sketching};
 use crate::analysis::dominance;
-use crate::execution::Machine;
-use crate::language::program::{Expr, Slot};
 use crate::language::{Position, Span, Value};
 use crate::semantics::typing::{Conflict, Type, Unknown};
-use crate::spirv::{Kind, Numeric, Op, Version};
+use crate::spirv::{Kind, Numeric, Op};
 
-/// The forms around the step that is being drafted.
-#[derive(Default)]
-pub struct Nesting {
-    open: Vec<Directive>,
-    /// The arm at hand has ended in a `break` or a terminator.
-    has_left: bool,
-    /// Within a `once`: a digest of which it is, and of its steps so far.
-    once: Option<DefaultHasher>,
+/// Adds a step that steers the others, and gives its number.
+pub fn direct(planner: &mut Planner, directive: Directive) -> Option<usize> {
+    let sketch = Sketch::new(Op::Nop, planner.draft.solver.unknown(), None, SmallVec::new());
+    sketching::add_sketch(planner, Sketch { directive: Some(directive), is_related: true, ..sketch })?;
+    Some(planner.draft.steps.len() - 1)
 }
 
-impl Nesting {
-    /// Notes a step, or says why it can't stand here.
-    pub fn admit(&mut self, sketch: &mut Sketch) -> Result<(), &'static str> {
-        let op = sketch.op;
-        // Whether these are steps depends on what the module has declared by now.
-        if op.is_shared() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray) {
-            return Ok(());
+/// Adds a directive with operands, each of a given type or of its own.
+pub fn direct_with(planner: &mut Planner, directive: Directive, operands: &[(Value, Option<Type>)]) -> Option<Value> {
+    let step = direct(planner, directive)?;
+    for (value, ty) in operands {
+        let solver = &mut planner.draft.solver;
+        let wanted = match ty {
+            Some(ty) => solver.known(*ty),
+            None => solver.unknown(),
+        };
+        pass(planner, step, value.clone(), wanted, ty.map_or(sign(planner, value), sign_of).unwrap_or(false))?;
+    }
+    Some(Value::Absent)
+}
+
+/// Gives a directive its operand.
+fn pass(planner: &mut Planner, step: usize, value: Value, ty: Unknown, signed: bool) -> Option<()> {
+    let mut argument = sketching::id_argument(planner, value, Kind::IdRef)?;
+    let unified = argument.ty.ok_or(Conflict).and_then(|own| planner.draft.solver.unify(own, ty));
+    argument.demand = Demand::Is(signed);
+    planner.draft.steps[step].arguments.push(argument);
+    planner.typed(unified)
+}
+
+/// Makes a directive give the value that is passed to it and to `other`.
+fn join(planner: &mut Planner, step: usize, value: Value, signed: bool) -> Option<Unknown> {
+    let sketch = &mut planner.draft.steps[step];
+    (sketch.op, sketch.signed) = (Op::Phi, Some(signed));
+    let ty = sketch.ty;
+    pass(planner, step, value, ty, signed).map(|()| ty)
+}
+
+fn sign(planner: &Planner, value: &Value) -> Option<bool> {
+    if let Value::New(step) = *value { planner.leaning(step as usize) } else { sign_of(planner.type_of(value)?) }
+}
+
+fn open(planner: &mut Planner, directive: Directive, step: usize, value: Value) {
+    planner.draft.nesting.open.push(OpenForm { directive, step, value });
+}
+
+/// Ends the innermost form, whose block has given `value`. A statement is no value of it.
+fn close(planner: &mut Planner, value: Value) -> Option<(OpenForm, Value)> {
+    let is_statement = matches!(value, Value::New(step) if !planner.draft.op(step)?.has_result());
+    Some((planner.draft.nesting.open.pop()?, if is_statement { Value::Absent } else { value }))
+}
+
+pub fn enter(planner: &mut Planner, position: Position, at: &Value) -> Option<()> {
+    let Some(inst) = planner.cx.inst_of(at) else {
+        return planner.budget.fail("`before` and `after` take an instruction that the module has already".into());
+    };
+    let directive = Directive::Enter(position, inst);
+    direct(planner, directive).map(|step| open(planner, directive, step, Value::Absent))
+}
+
+pub fn leave(planner: &mut Planner, value: Value) -> Option<Value> {
+    let (_, value) = close(planner, value)?;
+    direct(planner, Directive::Leave).map(|_| value)
+}
+
+pub fn open_branch(planner: &mut Planner, condition: Value) -> Option<()> {
+    let (start, boolean) = (direct(planner, Directive::If)?, planner.draft.solver.known(Type::Numeric(Numeric::BOOL)));
+    pass(planner, start, condition, boolean, false).map(|()| open(planner, Directive::If, start, Value::Absent))
+}
+
+pub fn open_else(planner: &mut Planner, first: Value) -> Option<()> {
+    let (_, first) = close(planner, first)?;
+    direct(planner, Directive::Else).map(|middle| open(planner, Directive::If, middle, first))
+}
+
+pub fn close_branch(planner: &mut Planner, second: Value) -> Option<Value> {
+    let (OpenForm { step: middle, value: first, .. }, second) = close(planner, second)?;
+    let end = direct(planner, Directive::Join)?;
+    if matches!(first, Value::Absent) || matches!(second, Value::Absent) {
+        return Some(Value::Absent);
+    }
+    let signed = sign(planner, &first).or(sign(planner, &second)).unwrap_or(false);
+    let ty = join(planner, end, second, signed)?;
+    pass(planner, middle, first, ty, signed).map(|()| Value::New(end as u32))
+}
+
+/// Gives what the loop carries, if it has a `first` value.
+pub fn open_loop(planner: &mut Planner, first: Option<Value>) -> Option<Value> {
+    let start = direct(planner, Directive::Loop)?;
+    let carried = match first {
+        Some(first) => {
+            let signed = sign(planner, &first).unwrap_or(false);
+            join(planner, start, first, signed).map(|_| Value::New(start as u32))?
         }
-        if let Some(digest) = &mut self.once {
-            op.hash(digest);
-            sketch.once = NonZeroU64::new(digest.finish());
-        }
-        let (is_in_arm, runs_always) =
-            (self.open.last() == Some(&Directive::If), self.open.iter().all(|it| matches!(it, Directive::Enter(..))));
-        match sketch.directive {
-            Some(Directive::Else | Directive::Join) => self.has_left = false,
-            _ if self.has_left && op.section().is_none() && sketch.directive != Some(Directive::Here) => {
-                return Err("code follows the `break` or the terminator that ends an arm");
-            }
-            Some(Directive::Enter(..)) if !runs_always => {
-                return Err("`before` and `after` can't stand within a branch or a `loop`");
-            }
-            Some(Directive::Break(_)) if !is_in_arm => return Err("`break` must end an arm of an `if` on a value"),
-            Some(Directive::Break(_)) => self.has_left = true,
-            _ => self.has_left |= op.is_terminator() && is_in_arm,
-        }
-        Ok(())
+        None => Value::Absent,
+    };
+    open(planner, Directive::Loop, start, carried.clone());
+    Some(carried)
+}
+
+pub fn close_loop(planner: &mut Planner, next: Value) -> Option<Value> {
+    let (OpenForm { step: start, value: carried, .. }, next) = close(planner, next)?;
+    let (end, Sketch { ty, signed, .. }) = (direct(planner, Directive::Repeat)?, &planner.draft.steps[start]);
+    match (&carried, *ty, *signed) {
+        (Value::New(_), ty, Some(signed)) => pass(planner, end, next, ty, signed).map(|()| carried),
+        _ => Some(carried),
     }
 }
 
-impl Machine<'_> {
-    /// Adds a step that steers the others, and gives its number.
-    pub(in crate::execution) fn direct(&mut self, directive: Directive) -> Option<usize> {
-        let sketch = Sketch::new(Op::Nop, self.state.draft.solver.unknown(), None, SmallVec::new());
-        self.add_sketch(Sketch { directive: Some(directive), is_related: true, ..sketch })?;
-        Some(self.state.draft.len() - 1)
+pub fn open_once(planner: &mut Planner, span: Span, mut mentioned: impl Iterator<Item = Value>) -> Option<()> {
+    let mut hasher = DefaultHasher::new();
+    span.hash(&mut hasher);
+    if mentioned.try_for_each(|value| digest(planner, &value, &mut hasher)).is_none() {
+        return planner.budget.fail("a `once` can't mention what the same rewrite makes outside it".into());
     }
+    planner.draft.nesting.onces.push(hasher);
+    Some(())
+}
 
-    /// Adds a directive with operands, each of a given type or of its own.
-    pub(in crate::execution) fn direct_with(
-        &mut self,
-        directive: Directive,
-        operands: &[(Value, Option<Type>)],
-    ) -> Option<Value> {
-        let step = self.direct(directive)?;
-        for (value, ty) in operands {
-            let solver = &mut self.state.draft.solver;
-            let wanted = match ty {
-                Some(ty) => solver.known(*ty),
-                None => solver.unknown(),
-            };
-            self.pass(step, value.clone(), wanted, ty.map_or(self.sign(value), sign_of).unwrap_or(false))?;
-        }
-        Some(Value::Absent)
+pub fn leave_loop(planner: &mut Planner, goes_on: bool) -> Option<Value> {
+    let (db, open) = (planner.cx.db, &planner.draft.nesting.open);
+    let (mut merge, is_in_loop) = (None, open.iter().any(|it| it.directive == Directive::Loop));
+    if goes_on && is_in_loop {
+        return planner.budget.fail("`continue` is for the module's loops, and not for a `loop`".into());
     }
-
-    /// Gives a directive its operand.
-    fn pass(&mut self, step: usize, value: Value, ty: Unknown, signed: bool) -> Option<()> {
-        let mut argument = self.id_argument(value, Kind::IdRef)?;
-        let unified = argument.ty.ok_or(Conflict).and_then(|own| self.state.draft.solver.unify(own, ty));
-        argument.demand = Demand::Is(signed);
-        self.state.draft.steps[step].arguments.push(argument);
-        self.typed(unified)
-    }
-
-    /// Makes a directive give the value that is passed to it and to `other`.
-    fn join(&mut self, step: usize, value: Value, signed: bool) -> Option<Unknown> {
-        let sketch = &mut self.state.draft.steps[step];
-        (sketch.op, sketch.signed) = (Op::Phi, Some(signed));
-        let ty = sketch.ty;
-        self.pass(step, value, ty, signed).map(|()| ty)
-    }
-
-    fn sign(&self, value: &Value) -> Option<bool> {
-        if let Value::New(step) = *value { self.leaning(step as usize) } else { sign_of(self.type_of(value)?) }
-    }
-
-    /// Evaluates a block within a form. A statement is no value of that.
-    fn within(&mut self, directive: Directive, block: &Expr) -> Option<Value> {
-        self.state.draft.nesting.open.push(directive);
-        let value = self.evaluate(block);
-        self.state.draft.nesting.open.pop();
-        match value? {
-            Value::New(step) if !self.state.draft.op(step)?.has_result() => Some(Value::Absent),
-            value => Some(value),
-        }
-    }
-
-    pub(in crate::execution) fn placed(&mut self, position: Position, [at, block]: &[Expr; 2]) -> Option<Value> {
-        let at = self.evaluate(at)?;
-        let Some(inst) = self.inst_of(&at) else {
-            return self.fail("`before` and `after` take an instruction that the module has already".into());
-        };
-        self.direct(Directive::Enter(position, inst))?;
-        let value = self.within(Directive::Enter(position, inst), block)?;
-        self.direct(Directive::Leave).map(|_| value)
-    }
-
-    pub(in crate::execution) fn branch(&mut self, condition: Value, [then, otherwise]: &[Expr; 2]) -> Option<Value> {
-        let (start, boolean) =
-            (self.direct(Directive::If)?, self.state.draft.solver.known(Type::Numeric(Numeric::BOOL)));
-        self.pass(start, condition, boolean, false)?;
-        let (first, middle) = (self.within(Directive::If, then)?, self.direct(Directive::Else)?);
-        let (second, end) = (self.within(Directive::If, otherwise)?, self.direct(Directive::Join)?);
-        if matches!(first, Value::Absent) || matches!(second, Value::Absent) {
-            return Some(Value::Absent);
-        }
-        let signed = self.sign(&first).or(self.sign(&second)).unwrap_or(false);
-        let ty = self.join(end, second, signed)?;
-        self.pass(middle, first, ty, signed).map(|()| Value::New(end as u32))
-    }
-
-    pub(in crate::execution) fn repeat(&mut self, slot: Option<Slot>, [first, body]: &[Expr; 2]) -> Option<Value> {
-        let (first, start) = (self.evaluate(first)?, self.direct(Directive::Loop)?);
-        let Some(slot) = slot else {
-            self.within(Directive::Loop, body)?;
-            return self.direct(Directive::Repeat).map(|_| Value::Absent);
-        };
-        let (signed, carried) = (self.sign(&first).unwrap_or(false), Value::New(start as u32));
-        let ty = self.join(start, first, signed)?;
-        self.set(slot, carried.clone());
-        let (next, end) = (self.within(Directive::Loop, body)?, self.direct(Directive::Repeat)?);
-        self.pass(end, next, ty, signed).map(|()| carried)
-    }
-
-    pub(in crate::execution) fn leave_loop(&mut self, goes_on: bool) -> Option<Value> {
-        let (db, open) = (self.cx.db, &self.state.draft.nesting.open);
-        let mut merge = None;
-        if goes_on && open.contains(&Directive::Loop) {
-            return self.fail("`continue` is for the module's loops, and not for a `loop`".into());
-        }
-        if !open.contains(&Directive::Loop) {
-            let entered =
-                open.iter().rev().find_map(|it| if let Directive::Enter(_, at) = *it { Some(at) } else { None });
-            let found = entered.or(self.root()).and_then(|at| dominance::loops_around(db, at)?.first().copied());
-            let Some((inst, false)) = found else {
-                self.state.skip = Skip::NoLoop;
-                return None;
-            };
-            merge = Some((inst, u8::from(goes_on)));
-        }
-        self.direct(Directive::Break(merge)).map(|_| Value::Absent)
-    }
-
-    pub(in crate::execution) fn once(&mut self, span: Span, mentioned: &[Slot], block: &Expr) -> Option<Value> {
-        let mut digest = DefaultHasher::new();
-        span.hash(&mut digest);
-        if mentioned.iter().try_for_each(|&slot| self.digest(self.slot(slot), &mut digest)).is_none() {
-            return self.fail("a `once` can't mention what the same rewrite makes outside it".into());
-        }
-        let outer = self.state.draft.nesting.once.replace(digest);
-        let value = self.evaluate(block);
-        self.state.draft.nesting.once = outer;
-        value
-    }
-
-    /// The same for every way of writing a value.
-    fn digest(&self, value: &Value, digest: &mut DefaultHasher) -> Option<()> {
-        match value {
-            Value::New(_) => return None,
-            Value::List(items) | Value::Table(items) => {
-                items.len().hash(digest);
-                return items.iter().try_for_each(|item| self.digest(item, digest));
-            }
-            Value::Word(meanings) => meanings[0].name.hash(digest),
-            Value::Enumerant(kind, number, _) => {
-                kind.spell(*number).unwrap_or(number.to_string()).as_str().hash(digest)
-            }
-            _ if let Some(ty) = self.as_type(value) => ty.hash(digest),
-            _ => format!("{:?}", self.by_result(value)).hash(digest),
-        }
-        Some(())
-    }
-
-    pub(in crate::execution) fn raise_version(&mut self, number: f64) -> Option<Value> {
-        let Some(version) =
-            (0..=Version::HIGHEST_RAISE.0).find(|&minor| f64::from(10 + minor) / 10.0 == number).map(Version)
-        else {
-            return self.fail(format!("a version can be raised to {} at most", Version::HIGHEST_RAISE));
-        };
-        if self.cx.db.environment.is_some_and(|target| target.version < version) {
-            self.state.skip = Skip::Version(version);
+    if !is_in_loop {
+        let entered =
+            open.iter().rev().find_map(|it| if let Directive::Enter(_, at) = it.directive { Some(at) } else { None });
+        let found = entered.or(planner.root).and_then(|at| dominance::loops_around(db, at)?.first().copied());
+        let Some((inst, false)) = found else {
+            planner.draft.skip = Skip::NoLoop;
             return None;
-        }
-        self.direct(Directive::Raise(version)).map(|_| Value::Absent)
+        };
+        merge = Some((inst, u8::from(goes_on)));
     }
+    direct(planner, Directive::Break(merge)).map(|_| Value::Absent)
+}
+
+/// The same for every way of writing a value.
+fn digest(planner: &Planner, value: &Value, hasher: &mut DefaultHasher) -> Option<()> {
+    match value {
+        Value::New(_) => return None,
+        Value::List(items) | Value::Table(items) => {
+            items.len().hash(hasher);
+            return items.iter().try_for_each(|item| digest(planner, item, hasher));
+        }
+        Value::Word(meanings) => meanings[0].name.hash(hasher),
+        Value::Enumerant(kind, number, _) => kind.spell(*number).unwrap_or(number.to_string()).as_str().hash(hasher),
+        _ if let Some(ty) = planner.as_type(value) => ty.hash(hasher),
+        _ => format!("{:?}", planner.cx.by_result(value)).hash(hasher),
+    }
+    Some(())
 }

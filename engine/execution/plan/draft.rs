@@ -1,30 +1,57 @@
-//! Collecting the instructions of a right side while it is evaluated.
+//! A right side while it is evaluated: instructions whose types are still being inferred.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU64;
 
 use smallvec::SmallVec;
 
-use super::control::Nesting;
-use super::{Directive, Operand, Skip};
-use crate::execution::Machine;
-use crate::execution::evaluate::Values;
+use super::{Directive, Skip};
 use crate::language::Value;
-use crate::semantics::signature::{Classes, Sign, signature};
-use crate::semantics::typing::{Conflict, Solver, Type, Unknown};
-use crate::spirv::operands::{Expected, string_words};
-use crate::spirv::{Class, Kind, Numeric, Op};
-use crate::text;
-
-/// How many instructions one match may make.
-const MAX_STEPS: usize = 1 << 16;
-const MAX_FACTS: usize = 1 << 20;
+use crate::semantics::typing::{Solver, Type, Unknown};
+use crate::spirv::{Class, Inst, Kind, Numeric, Op};
 
 #[derive(Default)]
 pub struct Draft {
-    pub(super) steps: Vec<Sketch>,
-    pub(super) facts: Vec<(usize, Values)>,
-    pub(super) solver: Solver,
-    pub(super) nesting: Nesting,
+    pub steps: Vec<Sketch>,
+    pub facts: Vec<(usize, Vec<Value>)>,
+    pub solver: Solver,
+    pub nesting: Nesting,
+    /// Why the latest expression had no value.
+    pub skip: Skip,
+    /// The decorations that the search has found, and the instructions that its message has named.
+    pub evidence: Vec<Inst>,
+}
+
+/// How much a draft had before a right side.
+#[derive(Clone, Copy)]
+pub struct Height {
+    steps: usize,
+    facts: usize,
+}
+
+impl Draft {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.truncate(Height { steps: 0, facts: 0 });
+        self.solver.clear();
+        self.evidence.clear();
+    }
+
+    /// Starts a right side. What the preconditions have drafted stays.
+    pub fn begin(&mut self) -> Height {
+        (self.skip, self.nesting) = Default::default();
+        Height { steps: self.steps.len(), facts: self.facts.len() }
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, height: Height) {
+        self.steps.truncate(height.steps);
+        self.facts.truncate(height.facts);
+    }
+
+    pub fn op(&self, step: u32) -> Option<Op> {
+        self.steps.get(step as usize).map(|sketch| sketch.op)
+    }
 }
 
 /// An instruction whose types are being inferred.
@@ -69,230 +96,56 @@ pub enum Demand {
     Is(bool),
 }
 
-impl Draft {
-    pub fn clear(&mut self) {
-        self.steps.clear();
-        self.facts.clear();
-        self.solver.clear();
-    }
-
-    pub fn len(&self) -> usize {
-        self.steps.len()
-    }
-
-    pub fn op(&self, step: u32) -> Option<Op> {
-        self.steps.get(step as usize).map(|sketch| sketch.op)
-    }
-}
-
-impl Machine<'_> {
-    /// Notes that the types don't agree, as the reason for the `None` that this gives.
-    pub(super) fn typed<T, E>(&mut self, outcome: Result<T, E>) -> Option<T> {
-        outcome.inspect_err(|_| self.state.skip = Skip::IllTyped).ok()
-    }
-
-    pub(in crate::execution) fn add_fact(&mut self, fact: usize, arguments: Values) -> Option<Value> {
-        if self.state.draft.facts.len() == MAX_FACTS {
-            return self.fail(format!("one match records more facts than the limit of {MAX_FACTS}"));
-        }
-        self.state.draft.facts.push((fact, arguments));
-        Some(Value::Absent)
-    }
-
-    pub(in crate::execution) fn add_instruction(&mut self, op: Op, ty: &Value, operands: Values) -> Option<Value> {
-        let stated = match ty {
-            Value::Absent => None,
-            _ => Some(self.typed(self.as_type(ty).ok_or(Conflict))?),
-        };
-        if let Some(value) = self.plain_declaration(op, stated, &operands) {
-            return value;
-        }
-        let (mut expected, mut arguments) = (Some(Expected::new(op)), SmallVec::new());
-        for operand in operands.into_iter().filter(|operand| !matches!(operand, Value::Absent)) {
-            self.add_argument(op, operand, &mut expected, &mut arguments)?;
-        }
-        if expected.is_some_and(|expected| !expected.is_complete()) {
-            return self.fail(format!("{op} lacks an operand"));
-        }
-        if let Some(id) = op.is_type().then(|| self.find_type(op, &arguments)).flatten() {
-            return Some(Value::Id(id));
-        }
-        let solver = &mut self.state.draft.solver;
-        let ty = match stated {
-            Some(ty) => solver.known(ty),
-            None => solver.unknown(),
-        };
-        let mut sketch = Sketch::new(op, ty, stated.and_then(sign_of), arguments);
-        if let Some(signature) = signature(op) {
-            let types: SmallVec<[_; 4]> = sketch.arguments.iter().map_while(|argument| argument.ty).collect();
-            let applied =
-                solver.apply(&signature, ty, &types).ok().filter(|()| types.len() >= signature.operands.len());
-            self.typed(applied.ok_or(Conflict))?;
-            for (argument, shape) in sketch.arguments.iter_mut().zip(signature.operands) {
-                argument.demand = match shape.sign {
-                    Sign::OfResult => Demand::OfResult,
-                    _ if shape.width == crate::semantics::signature::Size::Shared => Demand::Alike,
-                    _ => Demand::Nothing,
-                };
-            }
-            if signature.result.sign == Sign::Unsigned {
-                sketch.signed = Some(false);
-            }
-        }
-        self.add_sketch(sketch)
-    }
-
-    pub(super) fn add_sketch(&mut self, mut sketch: Sketch) -> Option<Value> {
-        let step = self.state.draft.steps.len();
-        if step == MAX_STEPS {
-            return self.fail(format!("one match makes more instructions than the limit of {MAX_STEPS}"));
-        }
-        if let Err(why) = self.state.draft.nesting.admit(&mut sketch) {
-            return self.fail(why.into());
-        }
-        self.spend(4 * (sketch.arguments.len() as u64).saturating_sub(8)).then_some(())?;
-        self.state.draft.steps.push(sketch);
-        self.relate(step, false)?;
-        Some(Value::New(step as u32))
-    }
-
-    /// Scalar and vector types, and scalar constants, are plain values until they are needed in the module.
-    fn plain_declaration(&self, op: Op, stated: Option<Type>, operands: &[Value]) -> Option<Option<Value>> {
-        let size = |value| u8::try_from(self.integer(value)?).ok();
-        let width = |value| size(value).filter(|width| [8, 16, 32, 64].contains(width));
-        let ty = match (op, operands) {
-            (Op::ConstantTrue | Op::ConstantFalse, []) => return Some(Some(Value::Bool(op == Op::ConstantTrue))),
-            (Op::Constant, [number]) if let Some(Type::Numeric(ty)) = stated => return Some(self.convert(number, ty)),
-            (Op::Constant, [number]) => return Some(Some(number.clone())),
-            (Op::TypeBool, []) => Numeric::BOOL,
-            (Op::TypeInt, [bits, signed]) => Numeric::int(width(bits)?, size(signed)? != 0),
-            (Op::TypeFloat, [bits]) => Numeric::float(width(bits).filter(|&width| width > 8)?),
-            (Op::TypeVector, [element, lanes]) => {
-                let lanes = size(lanes).filter(|lanes| Numeric::LANE_COUNTS[1..].contains(lanes));
-                return Some(
-                    self.numeric_of(element).zip(lanes).map(|(element, lanes)| Value::Type(element.with_lanes(lanes))),
-                );
-            }
-            _ => return None,
-        };
-        Some(Some(Value::Type(ty)))
-    }
-
-    /// The module's own declaration of a type. A struct may be about to get decorations, so that is decided later.
-    fn find_type(&self, op: Op, arguments: &[Argument]) -> Option<u32> {
-        let word = |argument: &Argument| match argument.value {
-            Value::Int(word) if !argument.kind.is_id() => Some(word as u32),
-            ref value => self.id_of(value),
-        };
-        let words: SmallVec<[u32; 8]> = arguments.iter().map(word).collect::<Option<_>>()?;
-        self.cx
-            .db
-            .find_declaration(op, 0, &words)
-            .filter(|_| !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray))
-    }
-
-    pub(super) fn id_argument(&mut self, value: Value, kind: Kind) -> Option<Argument> {
-        let value = match value {
-            Value::Word(_) => Value::Int(value.as_enumerant(kind.spelled_as())?.into()),
-            Value::Enumerant(_, number, _) => Value::Int(number.into()),
-            Value::Inst(_) => self.by_result(&value),
-            value => value,
-        };
-        let known = if let Value::New(_) = value { None } else { self.type_of(&value) };
-        let draft = &mut self.state.draft;
-        let mut of_class = |class: Class| {
-            let ty = draft.solver.unknown();
-            draft.solver.require_class(ty, Classes::from(class)).ok().map(|()| ty)
-        };
-        let ty = match &value {
-            Value::Int(_) => of_class(Class::Int),
-            Value::Float(_) => of_class(Class::Float),
-            Value::Bool(_) => of_class(Class::Bool),
-            // A scalar constant fills as many lanes as are needed.
-            Value::Constant(constant) if constant.ty.lanes == 1 => {
-                of_class(constant.ty.class).inspect(|ty| draft.solver.prefer(ty.width(), constant.ty.width))
-            }
-            Value::New(step) => {
-                Some(&draft.steps[*step as usize]).filter(|sketch| sketch.op.has_type()).map(|sketch| sketch.ty)
-            }
-            Value::Constant(_) | Value::Id(_) | Value::Class(_) | Value::Type(_) => {
-                known.map(|ty| draft.solver.known(ty))
-            }
-            _ => return self.typed(Err(Conflict)),
-        };
-        Some(Argument { value, kind, ty, demand: Demand::Nothing })
-    }
-
-    fn add_argument(
-        &mut self,
-        op: Op,
-        value: Value,
-        expected: &mut Option<Expected>,
-        arguments: &mut SmallVec<[Argument; 3]>,
-    ) -> Option<()> {
-        // After an enumerant that the grammar doesn't know, words pass through as they are.
-        let kind = match expected.as_mut().map(Expected::take) {
-            Some(None) => return self.fail(format!("{op} is given too many operands")),
-            Some(Some(kind)) => kind,
-            None => {
-                if value.is_id() {
-                    Kind::IdRef
-                } else {
-                    Kind::LiteralInteger
-                }
-            }
-        };
-        let literal = |word: u32| Argument { value: Value::Int(word.into()), kind, ty: None, demand: Demand::Nothing };
-        let word = match (kind, &value) {
-            _ if kind.is_id() => return self.id_argument(value, kind).map(|argument| arguments.push(argument)),
-            (Kind::LiteralContextDependentNumber, _) => {
-                arguments.push(Argument { value, ..literal(0) });
-                return Some(());
-            }
-            (Kind::LiteralString, Value::Text(string)) => {
-                let mut bytes = Vec::new();
-                string.chars().for_each(|character| text::encode(character, &mut bytes));
-                self.spend(bytes.len() as u64).then_some(())?;
-                arguments.extend(string_words(&bytes).map(literal));
-                return Some(());
-            }
-            (Kind::LiteralFloat, Value::Float(float)) => Some((*float as f32).to_bits()),
-            (Kind::LiteralSpecConstantOpInteger, Value::Op(op)) => Some(op.info().number),
-            (Kind::LiteralInteger | Kind::LiteralExtInstInteger, _) if let Some(int) = self.integer(&value) => {
-                let out_of_range =
-                    || format!("the literal operand {int} of {op} is out of range: it must be from 0 to {}", u32::MAX);
-                Some(u32::try_from(int).ok().or_else(|| self.fail(out_of_range()))?)
-            }
-            _ => value.as_enumerant(kind),
-        };
-        let Some(word) = word else {
-            let shown = self.show(&value);
-            return self.fail(format!("{op} takes a {kind:?} where it is given {shown}"));
-        };
-        arguments.push(literal(word));
-        expected.take_if(|expected| !expected.follow(kind, word));
-        let needed: usize = kind.parts(word).flatten().map(|bit| bit.parameters.len()).sum();
-        if kind.is_mask() && needed != value.parameters().len() {
-            let shown = self.show(&value);
-            return self.fail(format!("the mask {shown} of {op} needs {}", text::counted(needed, "parameter")));
-        }
-        value
-            .parameters()
-            .iter()
-            .try_for_each(|parameter| self.add_argument(op, parameter.clone(), expected, arguments))
-    }
-}
-
 pub fn sign_of(ty: Type) -> Option<bool> {
     if let Type::Numeric(Numeric { class: Class::Int, signed, .. }) = ty { Some(signed) } else { None }
 }
 
-/// An existing value, type or step as an operand.
-pub fn as_operand(value: &Value) -> Option<Operand> {
-    Some(match *value {
-        Value::Id(id) => Operand::Id(id),
-        Value::Class(class) => Operand::Class(class),
-        Value::Type(numeric) => Operand::Type(numeric),
-        _ => return None,
-    })
+/// The forms around the step that is being drafted.
+#[derive(Default)]
+pub struct Nesting {
+    pub open: Vec<OpenForm>,
+    /// The arm at hand has ended in a `break` or a terminator.
+    has_left: bool,
+    /// For each open `once`: a digest of which it is, and of its steps so far.
+    pub onces: Vec<DefaultHasher>,
+}
+
+pub struct OpenForm {
+    pub directive: Directive,
+    /// The step that opened it, or its second arm.
+    pub step: usize,
+    /// What the first arm has given, or what a loop carries.
+    pub value: Value,
+}
+
+impl Nesting {
+    /// Notes a step, or says why it can't stand here.
+    pub fn admit(&mut self, sketch: &mut Sketch) -> Result<(), &'static str> {
+        let op = sketch.op;
+        // Whether these are steps depends on what the module has declared by now.
+        if op.is_shared() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray) {
+            return Ok(());
+        }
+        if let Some(digest) = self.onces.last_mut() {
+            op.hash(digest);
+            sketch.once = NonZeroU64::new(digest.finish());
+        }
+        let (is_in_arm, runs_always) = (
+            self.open.last().is_some_and(|it| it.directive == Directive::If),
+            self.open.iter().all(|it| matches!(it.directive, Directive::Enter(..))),
+        );
+        match sketch.directive {
+            Some(Directive::Else | Directive::Join) => self.has_left = false,
+            _ if self.has_left && op.section().is_none() && sketch.directive != Some(Directive::Here) => {
+                return Err("code follows the `break` or the terminator that ends an arm");
+            }
+            Some(Directive::Enter(..)) if !runs_always => {
+                return Err("`before` and `after` can't stand within a branch or a `loop`");
+            }
+            Some(Directive::Break(_)) if !is_in_arm => return Err("`break` must end an arm of an `if` on a value"),
+            Some(Directive::Break(_)) => self.has_left = true,
+            _ => self.has_left |= op.is_terminator() && is_in_arm,
+        }
+        Ok(())
+    }
 }

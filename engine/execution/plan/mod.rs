@@ -1,15 +1,16 @@
 //! What a match would make: a list of typed instructions, checked against the module but not yet in it.
 //!
-//! Evaluating a right side fills a [`Draft`]. Its types are then inferred (`relations`), and it is turned into a
+//! Evaluating a right side fills a draft (`sketching`, `control`). Its types are then inferred (`relations`), and it is turned into a
 //! [`Plan`] with constants for numbers and bitcasts where signedness differs (`finish`), which must suit the module's
 //! version and capabilities (`requirements`).
 
-mod control;
-mod draft;
-mod finish;
-mod helpers;
-mod relations;
-mod requirements;
+pub(super) mod control;
+pub(super) mod draft;
+pub(super) mod finish;
+pub(super) mod planner;
+pub(super) mod relations;
+pub(super) mod requirements;
+pub(super) mod sketching;
 
 use std::fmt;
 use std::num::NonZeroU64;
@@ -23,8 +24,6 @@ use crate::spirv::decorations::Marks;
 use crate::spirv::features::{Feature, Missing, Unavailable};
 use crate::spirv::{Constant, Id, Inst, Module, Numeric, Op, Version};
 use crate::transform::{Reason, Transform};
-
-pub(super) use draft::Draft;
 
 #[derive(Default)]
 pub struct Plan {
@@ -172,8 +171,9 @@ impl Plan {
 }
 
 /// Why a match was left as it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Skip {
+    #[default]
     NoValue,
     IllTyped,
     Needs(Feature),

@@ -4,9 +4,10 @@ use super::declarations::{Callable, Declaration};
 use super::expressions::{Checked, invalid};
 use super::sorts::{Sort, Want};
 use super::{Binding, Checker, Scope};
-use crate::language::builtins::{Builtin, Role};
-use crate::language::program::{Condition, Expr, Tie};
+use crate::language::builtins::{Builtin, Effect, Role};
+use crate::language::program::Tie;
 use crate::language::syntax::{Form, Term};
+use crate::language::tree::{Condition, Expr};
 use crate::language::{BinaryOp, Problem, RuleKind, Span, Value};
 use crate::semantics::typing::{Type, Unknown};
 use crate::spirv::{Kind, Op};
@@ -180,10 +181,10 @@ impl<'a> Checker<'a> {
 
     pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &'a [Term], span: Span) -> Checked {
         let (roles, result) = builtin.roles();
-        if matches!(result, Role::Edit | Role::Made) {
+        if matches!(builtin.effect(), Effect::Edits | Effect::Restructures) {
             self.require_editing(&format!("`{}`", builtin.name()), span);
         }
-        if builtin.restructures() && self.body.kind.is_some_and(|kind| kind != RuleKind::Mutate) {
+        if builtin.effect() == Effect::Restructures && self.body.kind.is_some_and(|kind| kind != RuleKind::Mutate) {
             let help =
                 "a `rule` plans all its matches before it carries out any, and this may move the others".to_string();
             self.report(Problem::new(span, format!("only a `mutate` rule can use `{}`", builtin.name())).help(help));

@@ -2,8 +2,8 @@
 
 use super::Checker;
 use super::sorts::Sort;
-use crate::language::program::{Condition, Items};
 use crate::language::syntax::{Clause, Form, Term};
+use crate::language::tree::{Condition, Items};
 use crate::language::{BinaryOp, RuleKind, UnaryOp};
 
 /// Whether a term binds variables. One that doesn't is a plain expression, and is computed lane by lane.

@@ -3,11 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker};
+use super::{Binding, Checker, link};
+use crate::language::code::{Code, Register};
+use crate::language::lazy::Links;
 use crate::language::options::{COSTS, FAST_MATH, OptionDeclaration, OptionType};
-use crate::language::program::{Expr, Function, Helper, Parameter, Pattern, Tie};
+use crate::language::program::{Function, Helper, Parameter, Tie};
 use crate::language::syntax::{Form, Item, ItemKind, Term};
-use crate::language::{Problem, Value};
+use crate::language::tree::Pattern;
+use crate::language::{Problem, Span, Value, lower};
 use crate::text;
 
 #[derive(Clone, Copy)]
@@ -77,7 +80,9 @@ impl<'a> Checker<'a> {
         self.program.options.push(built_in(FAST_MATH, OptionType::Bool, Value::Bool(false), freedoms));
         self.program.options.push(built_in(COSTS, OptionType::Table, Value::Table([].into()), costs));
         self.declared = vec![FxHashMap::default(); self.files.len()];
+        let mut links = Links::default();
         for (index, file) in self.files.iter().enumerate() {
+            self.units[index].into_iter().for_each(|unit| link::declare(&mut self.program, &mut links, unit, index));
             self.declare_exports(index);
             self.declared[index].extend(file.broken.iter().map(|name| (name.as_str(), Declaration::Broken)));
             let mut first: FxHashMap<&str, &Item> = FxHashMap::default();
@@ -87,20 +92,33 @@ impl<'a> Checker<'a> {
                 if std::ptr::eq(earlier, item) {
                     self.declared[index].insert(&item.name.text, declaration);
                 } else {
-                    self.report_duplicate(item, earlier);
+                    self.report_duplicate(&item.name.text, item.name.span, earlier.name.span);
                 }
             }
         }
+        self.links = links.into();
+        // So far these are all precompiled, or the functions of modules.
+        for (index, helper) in self.program.helpers.iter_mut().enumerate().filter(|(_, it)| it.linked.is_none()) {
+            helper.code.link(&self.links);
+            self.progress.insert((helper.span.file, helper.span.start), Progress::Compiled(index));
+        }
+        for (index, function) in self.program.functions.iter_mut().enumerate() {
+            function.code.link(&self.links);
+            self.progress.insert((function.span.file, function.span.start), Progress::Compiled(index));
+        }
     }
 
-    pub(super) fn report_duplicate(&mut self, item: &Item, earlier: &Item) {
-        let problem = Problem::new(item.name.span, format!("duplicate name `{}`", item.name.text));
-        self.report(problem.label("declared again here").also(earlier.name.span, "first declared here"));
+    pub(super) fn report_duplicate(&mut self, name: &str, span: Span, earlier: Span) {
+        let problem = Problem::new(span, format!("duplicate name `{name}`"));
+        self.report(problem.label("declared again here").also(earlier, "first declared here"));
     }
 
     fn declare(&mut self, item: &'a Item) -> Option<Declaration<'a>> {
         let name = &item.name.text;
         Some(match &item.kind {
+            ItemKind::Option { .. } if self.units[item.span.file].is_some() => {
+                Declaration::Option(self.program.options.iter().position(|it| it.span == Some(item.name.span))?)
+            }
             ItemKind::Option { ty, default } => {
                 let Some(ty) = OptionType::ALL.into_iter().find(|it| it.name() == ty.text) else {
                     let problem = Problem::new(ty.span, format!("unknown option type `{}`", ty.text));
@@ -123,12 +141,7 @@ impl<'a> Checker<'a> {
                 });
                 Declaration::Option(self.program.options.len() - 1)
             }
-            ItemKind::Fact { parameters } => {
-                if !self.program.facts.contains(name) {
-                    self.program.facts.push(name.clone());
-                }
-                Declaration::Fact(self.program.facts.iter().position(|fact| fact == name)?, parameters)
-            }
+            ItemKind::Fact { parameters } => Declaration::Fact(self.program.declare_fact(name), parameters),
             ItemKind::Def { parameters, body } => {
                 self.check_parameters(parameters, false);
                 Declaration::Def(Callable { item, parameters, body })
@@ -206,15 +219,15 @@ impl<'a> Checker<'a> {
         self.progress.insert(def.key(), Progress::Compiled(index));
         self.program.functions.push(Function {
             name: def.item.name.text.clone(),
+            span: def.item.span,
             builds: false,
-            body: Expr::Value(Value::Absent),
-            slots: 0,
+            code: Code::default().into(),
         });
         self.in_body(def.file(), |checker| {
             checker.body.builds = true;
             def.parameter_names().for_each(|name| _ = checker.bind(name, Sort::Any));
-            checker.program.functions[index].body = checker.expression(def.body, None).0;
-            checker.program.functions[index].slots = checker.body.slots;
+            let (body, _) = checker.expression(def.body, None);
+            checker.program.functions[index].code = lower::expression(&body, checker.body.slots).into();
             checker.program.functions[index].builds = checker.body.has_built;
         });
         Some(index)
@@ -251,19 +264,14 @@ impl<'a> Checker<'a> {
         self.report_unsettled_types(known_problems);
 
         let names = function.parameter_names().map(|name| name[1..].to_string());
-        let parameters = names
-            .zip(patterns)
-            .zip(written)
-            .map(|((name, ty), term)| Parameter { name, ty, tie: self.tie(term) })
-            .collect();
-        let name = function.item.name.text.clone();
         Helper {
-            name,
-            parameters,
-            result: result_type,
+            name: function.item.name.text.clone(),
+            span: function.item.span,
+            parameters: names.zip(written).map(|(name, term)| Parameter { name, tie: self.tie(term) }).collect(),
             result_tie: self.tie(Some(result)),
-            body,
-            slots: self.body.slots,
+            code: lower::helper(&patterns, &result_type, &body, self.body.slots).into(),
+            types: Register(self.body.slots as u32),
+            linked: None,
         }
     }
 
@@ -281,7 +289,7 @@ impl<'a> Checker<'a> {
 
     /// A typo is an error even where nothing calls it yet.
     pub(super) fn check_unused_declarations(&mut self) {
-        for item in self.files.iter().flat_map(|file| &file.items) {
+        for item in self.files.iter().flat_map(|file| &file.items).filter(|it| self.units[it.span.file].is_none()) {
             match self.declared[item.span.file].get(item.name.text.as_str()).copied() {
                 Some(Declaration::Fn(function, result)) => _ = self.helper(function, result),
                 Some(Declaration::Def(def))

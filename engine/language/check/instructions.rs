@@ -4,8 +4,8 @@ use super::Checker;
 use super::expressions::Checked;
 use super::operands::{Placed, is_variadic};
 use super::sorts::{Sort, Want};
-use crate::language::program::Expr;
 use crate::language::syntax::Term;
+use crate::language::tree::Expr;
 use crate::language::{Problem, RuleKind, Span, Value};
 use crate::spirv::{Kind, Op};
 

@@ -3,8 +3,10 @@
 use rspirv::spirv::{Decoration, LinkageType};
 
 use super::Checker;
-use crate::language::Value;
-use crate::language::program::{Expr, Helper, Parameter, Pattern, Tie};
+use crate::language::code::Register;
+use crate::language::program::{Helper, Linked, Parameter, Tie};
+use crate::language::tree::{Expr, Pattern};
+use crate::language::{Span, Value, lower};
 use crate::spirv::{Inst, Module, Op, binary, operands};
 
 /// `None` unless it is exported, and takes and gives only scalars and vectors.
@@ -14,17 +16,19 @@ fn export(module: &Module, file: usize, function: Inst) -> Option<Helper> {
         .decoration(id, Decoration::LinkageAttributes)
         .filter(|it| it.last() == Some(&(LinkageType::Export as u32)))?;
     let (returned, taken) = module.definition_of(module.operand(function, 1))?.1.split_first()?;
-    let parameter =
-        |&ty: &u32| Some(Parameter { name: String::new(), ty: Pattern::Any, tie: Tie::Fixed(module.numeric(ty)?) });
+    let parameter = |&ty: &u32| Some(Parameter { name: String::new(), tie: Tie::Fixed(module.numeric(ty)?) });
     let (name, result) = (operands::string(linkage), module.numeric(*returned)?);
+    let types = Vec::from_iter(taken.iter().map(|_| Pattern::Any));
     Some(Helper {
         // glslang adds the parameters' types after a bracket.
         name: name.split('(').next()?.into(),
+        span: Span { file, ..Span::default() },
         parameters: taken.iter().map(parameter).collect::<Option<_>>()?,
-        result: Expr::Value(Value::Type(result)),
+
         result_tie: Tie::Fixed(result),
-        body: Expr::Linked(file, id),
-        slots: taken.len(),
+        code: lower::helper(&types, &Expr::Value(Value::Type(result)), &Expr::Value(Value::Absent), taken.len()).into(),
+        types: Register(taken.len() as u32),
+        linked: Some(Linked { source: file, function: id }),
     })
 }
 

@@ -8,6 +8,7 @@ mod control;
 mod declarations;
 mod expressions;
 mod instructions;
+mod link;
 mod linked;
 mod operands;
 mod patterns;
@@ -15,35 +16,52 @@ mod rules;
 mod sorts;
 mod tests;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use self::declarations::{Declaration, Progress};
 use self::sorts::Sort;
-use super::program::{Program, Slot};
+use super::code::Register;
+use super::lazy::Links;
+use super::program::Program;
 use super::syntax::{File, ItemKind, Term};
+use super::tree::Slot;
 use super::{Problem, Purpose, RuleKind, Source, Span, Value};
 use crate::semantics::typing::{Solver, Unknown};
 use crate::spirv::Op;
 
-/// How many terms a rule may have once its `def`s are expanded. Matching takes stack in proportion.
+/// How many terms a rule may have once its `def`s are expanded.
 const MAX_TERMS: usize = 2000;
 /// How deep terms may nest once `def`s are expanded.
 const MAX_DEPTH: usize = 200;
 
-pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems: &mut Vec<Problem>) -> Program {
+/// `units` has that of each source that is linked.
+pub fn program(
+    files: &[File],
+    units: &[Option<usize>],
+    sources: Vec<Source>,
+    purpose: Purpose,
+    problems: &mut Vec<Problem>,
+) -> Program {
     let active: Vec<bool> = sources.iter().map(|source| source.is_asked_for).collect();
-    let mut checker = Checker::new(files, sources, purpose, problems);
-    checker.report_duplicate_rules();
-    for (file, item) in files.iter().enumerate().flat_map(|(index, file)| file.items.iter().map(move |it| (index, it)))
-    {
-        match &item.kind {
-            ItemKind::Rule(rule) if active[file] || purpose == Purpose::Testing => checker.rule(file, item, rule),
-            ItemKind::Test(test) if active[file] && !matches!(purpose, Purpose::Fuzzing | Purpose::Replaying) => {
-                checker.test(file, item, test)
+    let mut checker = Checker::new(files, units, sources, purpose, problems);
+    for (file, items) in files.iter().map(|file| &file.items).enumerate() {
+        if let Some(unit) = units[file] {
+            checker.program.rules.extend(active[file].then(|| link::rules(unit, &checker.links)).into_iter().flatten());
+            continue;
+        }
+        for item in items {
+            match &item.kind {
+                ItemKind::Rule(rule) if active[file] || purpose == Purpose::Testing => checker.rule(file, item, rule),
+                ItemKind::Test(test) if active[file] && !matches!(purpose, Purpose::Fuzzing | Purpose::Replaying) => {
+                    checker.test(file, item, test)
+                }
+                _ => {}
             }
-            _ => {}
         }
     }
+    checker.report_duplicate_rules();
     checker.check_unused_declarations();
     checker.program
 }
@@ -51,12 +69,15 @@ pub fn program(files: &[File], sources: Vec<Source>, purpose: Purpose, problems:
 /// The value of a term that is written out, away from any declaration.
 pub fn literal(term: &Term) -> Result<Value, Problem> {
     let (files, mut problems) = ([File::default()], Vec::new());
-    let value = Checker::new(&files, vec![Source::new("", "")], Purpose::Running, &mut problems).constant(term);
+    let value =
+        Checker::new(&files, &[None], vec![Source::new("", "")], Purpose::Running, &mut problems).constant(term);
     problems.into_iter().next().map_or(Ok(value.unwrap_or_default()), Err)
 }
 
 struct Checker<'a> {
     files: &'a [File],
+    units: &'a [Option<usize>],
+    links: Arc<Links>,
     /// For each file, what it declares.
     declared: Vec<FxHashMap<&'a str, Declaration<'a>>>,
     /// The functions that used modules export, by file and name, as helpers.
@@ -104,10 +125,27 @@ enum Binding {
 }
 
 impl<'a> Checker<'a> {
-    fn new(files: &'a [File], sources: Vec<Source>, purpose: Purpose, problems: &'a mut Vec<Problem>) -> Checker<'a> {
+    fn new(
+        files: &'a [File],
+        units: &'a [Option<usize>],
+        sources: Vec<Source>,
+        purpose: Purpose,
+        problems: &'a mut Vec<Problem>,
+    ) -> Checker<'a> {
         let (program, (declared, linked, progress, body)) =
             (Program { sources, ..Program::default() }, Default::default());
-        let mut checker = Checker { files, declared, linked, progress, program, problems, body, purpose };
+        let mut checker = Checker {
+            files,
+            units,
+            links: Arc::default(),
+            declared,
+            linked,
+            progress,
+            program,
+            problems,
+            body,
+            purpose,
+        };
         checker.declare_all();
         checker
     }
@@ -177,9 +215,9 @@ impl<'a> Checker<'a> {
         slot
     }
 
-    fn slot_names(&self) -> Vec<(Box<str>, Slot)> {
+    fn slot_names(&self) -> Vec<(Box<str>, Register)> {
         let in_slot = |(name, binding): &(&str, Binding)| {
-            if let Binding::Slot(slot, _) = binding { Some(((*name).into(), *slot)) } else { None }
+            if let Binding::Slot(slot, _) = binding { Some(((*name).into(), Register(*slot as u32))) } else { None }
         };
         self.body.scope.variables.iter().filter_map(in_slot).collect()
     }

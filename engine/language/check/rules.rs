@@ -1,12 +1,15 @@
 //! Rules as wholes.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::sorts::{Sort, Want};
 use super::{Binding, Checker};
-use crate::language::program::{Action, Expr, Pattern, Rule, Variant};
-use crate::language::syntax::{self, Form, Item, ItemKind, Name, Side, Term};
-use crate::language::{Origin, Problem, RuleKind, Span, Stage, Value};
+use crate::language::outline::Outlines;
+use crate::language::program::{Body, Rule, Switch, Variant};
+use crate::language::syntax::{self, Form, Item, Name, Side, Term};
+use crate::language::tree::{Condition, Expr, Pattern};
+use crate::language::{Origin, Problem, RuleKind, Span, Stage, Value, lower};
 use crate::semantics::Freedoms;
 use crate::semantics::signature::{Classes, signature};
 use crate::spirv::Op;
@@ -19,16 +22,19 @@ type Bindings<'a> = Vec<(&'a str, Binding)>;
 
 impl<'a> Checker<'a> {
     pub(super) fn report_duplicate_rules(&mut self) {
-        let mut first: FxHashMap<(usize, &str), &Item> = FxHashMap::default();
-        for item in self.files.iter().flat_map(|file| &file.items).filter(|it| matches!(it.kind, ItemKind::Rule(_))) {
-            if !self.program.sources[item.span.file].is_asked_for {
-                continue;
-            }
-            let earlier = *first.entry((self.program.sources[item.span.file].group, &item.name.text)).or_insert(item);
-            if !std::ptr::eq(earlier, item) {
-                self.report_duplicate(item, earlier);
+        let (rules, mut first) = (std::mem::take(&mut self.program.rules), FxHashMap::default());
+        for rule in &rules {
+            let source = &self.program.sources[rule.span.file];
+            let earlier = if source.is_asked_for {
+                *first.entry((source.group, &rule.name)).or_insert(rule.span)
+            } else {
+                rule.span
+            };
+            if earlier != rule.span {
+                self.report_duplicate(&rule.name, rule.span, earlier);
             }
         }
+        self.program.rules = rules;
     }
 
     pub(super) fn rule(&mut self, file: usize, item: &'a Item, rule: &'a syntax::Rule) {
@@ -42,8 +48,8 @@ impl<'a> Checker<'a> {
             });
             (!is_reversed || self.problems.drain(known_problems..).count() == 0).then_some(variant)
         };
-        let variants: Vec<Variant> = combinations.into_iter().filter_map(variant).collect();
-        if is_reversed && variants.iter().all(|it| matches!(it.pattern, Pattern::Equal(_) | Pattern::BindKnown(..))) {
+        let (variants, are_trivial): (Vec<Variant>, Vec<bool>) = combinations.into_iter().filter_map(variant).unzip();
+        if is_reversed && !are_trivial.contains(&false) {
             return;
         }
         let needs = rule.needs.iter().map(|name| self.freedom(name)).collect();
@@ -114,14 +120,15 @@ impl<'a> Checker<'a> {
         combinations
     }
 
-    fn variant(&mut self, rule: &'a syntax::Rule) -> Variant {
+    /// With whether it matches only constants.
+    fn variant(&mut self, rule: &'a syntax::Rule) -> (Variant, bool) {
         let known_problems = self.problems.len();
         let matched = Sort::Id(self.given());
         let pattern = self.pattern(&rule.pattern, &matched.clone().into());
         let conditions = self.clauses(&rule.clauses);
-        let action = match (&rule.right, rule.kind == RuleKind::Check) {
-            (Side::Report(severity, message), true) => Action::Report(*severity, self.expression(message, None).0),
-            (Side::Term(term), false) => Action::Rewrite(self.rewrite(term, &pattern, &matched, rule.pattern.span)),
+        let (severity, action) = match (&rule.right, rule.kind == RuleKind::Check) {
+            (Side::Report(severity, message), true) => (Some(*severity), self.expression(message, None).0),
+            (Side::Term(term), false) => (None, self.rewrite(term, &pattern, &matched, rule.pattern.span)),
             (side, is_check) => {
                 let message = if is_check {
                     "a `check` ends in `error \"...\"` or `warning \"...\"`"
@@ -129,12 +136,37 @@ impl<'a> Checker<'a> {
                     "only a `check` can report"
                 };
                 self.error(side.span(), message);
-                Action::Rewrite(Expr::Value(Value::Absent))
+                (None, Expr::Value(Value::Absent))
             }
         };
         self.report_unsettled_types(known_problems);
-        let (pattern_span, action_span, slots) = (rule.pattern.span, rule.right.span(), self.body.slots);
-        Variant { pattern, conditions, action, pattern_span, action_span, slots, names: self.slot_names() }
+        let is_plain = |it: &Condition| matches!(it, Condition::Holds(_) | Condition::Not(_));
+        let body = Body {
+            code: lower::variant(
+                &pattern,
+                conditions.iter().filter(|it| it.switch().is_none()),
+                &action,
+                self.body.slots,
+            ),
+            severity,
+            pattern_span: rule.pattern.span,
+            action_span: rule.right.span(),
+            names: self.slot_names(),
+            matches_one_way: pattern.matches_one_way() && conditions.iter().all(is_plain),
+            matches_constants: matches!(pattern, Pattern::BindKnown(..)),
+        };
+        let variant = Variant {
+            roots: pattern.roots().map(SmallVec::from_vec),
+            switches: conditions
+                .iter()
+                .filter_map(Condition::switch)
+                .map(|(option, wanted)| Switch { option, wanted })
+                .collect(),
+            lister: conditions.iter().find_map(Condition::lister),
+            outlines: Outlines::of(&pattern, rule.kind == RuleKind::Simplify).into(),
+            body: body.into(),
+        };
+        (variant, matches!(pattern, Pattern::Equal(_) | Pattern::BindKnown(..)))
     }
 
     fn rewrite(&mut self, term: &'a Term, pattern: &Pattern, matched: &Sort, left: Span) -> Expr {

@@ -4,9 +4,11 @@ use super::Checker;
 use super::declarations::Declaration;
 use super::expressions::{Checked, invalid};
 use super::sorts::Sort;
-use crate::language::program::{Example, Expected, Expr, Helper, Parameter, Pattern, Subject, Test, Tie};
+use crate::language::code::Register;
+use crate::language::program::{Example, Expected, Helper, Parameter, Subject, Test, Tie};
 use crate::language::syntax::{self, Form, Item, Name, Side, Term};
-use crate::language::{Problem, Value};
+use crate::language::tree::{Expr, Pattern};
+use crate::language::{Problem, Value, lower};
 use crate::semantics::typing::{Type, Unknown};
 use crate::spirv::Numeric;
 
@@ -108,17 +110,22 @@ impl<'a> Checker<'a> {
         if let Some(expected) = expected {
             body = Expr::Block(vec![(None, body)], Box::new(self.checked(expected, &result)));
         }
-        let parameter = |it: &(_, &str, _)| Parameter { name: it.1[1..].into(), ty: Pattern::Any, tie: Tie::Free };
+        let parameter = |it: &(_, &str, _)| Parameter { name: it.1[1..].into(), tie: Tie::Free };
         let (parameters, slots) = (variables.iter().map(parameter).collect(), self.body.slots);
+        let patterns = Vec::from_iter(variables.iter().map(|_| Pattern::Any));
         self.program.helpers.push(Helper {
             name: "term".into(),
+            span: input.span,
             parameters,
-            result: invalid().0,
             result_tie: Tie::Free,
-            body,
-            slots,
+            code: lower::helper(&patterns, &invalid().0, &body, slots).into(),
+            types: Register(slots as u32),
+            linked: None,
         });
-        Example { helper: self.program.helpers.len() - 1, types }
+        Example {
+            helper: self.program.helpers.len() - 1,
+            types: types.iter().map(|ty| lower::expression(ty, slots)).collect(),
+        }
     }
 
     /// `%x: TYPE` in a test.

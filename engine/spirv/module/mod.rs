@@ -236,9 +236,15 @@ impl Module {
         self.reach(id, Part::Instruction)
     }
 
+    /// The same, for a look at only its opcode, its type and its annotations.
+    #[inline]
+    pub fn head(&self, id: Id) -> Option<Inst> {
+        self.reach(id, Part::Head)
+    }
+
     /// The definition of an id, of which the caller reads `part`.
     #[inline]
-    pub(super) fn reach(&self, id: Id, part: fn(Inst) -> Part) -> Option<Inst> {
+    fn reach(&self, id: Id, part: fn(Inst) -> Part) -> Option<Inst> {
         let inst = self.definitions.get(id as usize)?.inst?;
         if self.reads.is_recording() && !self.op(inst).has(Traits::TYPE.union(Traits::CONSTANT)) {
             self.reads.add(part(inst));
@@ -248,7 +254,7 @@ impl Module {
 
     /// Whether an id is defined, and outside all functions.
     pub fn is_global_id(&self, id: Id) -> bool {
-        self.reach(id, Part::Head).is_some_and(|inst| self.is_global(inst))
+        self.head(id).is_some_and(|inst| self.is_global(inst))
     }
 
     /// The opcode and operands of the instruction that defines `id`.
@@ -257,7 +263,7 @@ impl Module {
     }
 
     pub fn op_of(&self, id: Id) -> Op {
-        self.reach(id, Part::Head).map_or(Op::Unknown, |inst| self.op(inst))
+        self.head(id).map_or(Op::Unknown, |inst| self.op(inst))
     }
 
     /// The type of a value, or zero.

@@ -1,0 +1,218 @@
+//! The builtins that ask about the module: what it declares, where an instruction stands, and what stands around it.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::liveness::DeadValues;
+use crate::analysis::numbering::ValueNumbering;
+use crate::analysis::{Analysis, Db, dominance};
+use crate::execution::forms;
+use crate::execution::plan::planner::Planner;
+use crate::language::{self, Value};
+use crate::spirv::decorations::Marks;
+use crate::spirv::features::{self, Feature, is_dialect};
+use crate::spirv::log::Part;
+use crate::spirv::{Id, Inst, Kind, Module, Op, Version};
+use crate::transform::Transformation;
+
+/// How many values `available` gives, and how many instructions it looks at for them.
+const MOST_AVAILABLE: usize = 16;
+const MOST_PASSED: usize = 64;
+
+/// What a question about an instruction can give.
+pub trait Answer {
+    fn into_value(self, planner: &mut Planner) -> Option<Value>;
+}
+
+impl Answer for bool {
+    fn into_value(self, _: &mut Planner) -> Option<Value> {
+        Some(Value::Bool(self))
+    }
+}
+
+impl Answer for Value {
+    fn into_value(self, planner: &mut Planner) -> Option<Value> {
+        Some(if let Value::Inst(_) = self { planner.cx.by_result(&self) } else { self })
+    }
+}
+
+impl Answer for Vec<Inst> {
+    fn into_value(self, planner: &mut Planner) -> Option<Value> {
+        planner.budget.spend(self.len() as u64).map(|()| Value::List(self.into_iter().map(Value::Inst).collect()))
+    }
+}
+
+impl<T: Answer> Answer for Option<T> {
+    fn into_value(self, planner: &mut Planner) -> Option<Value> {
+        self?.into_value(planner)
+    }
+}
+
+/// The builtin for a question about one instruction.
+pub fn at<T: Answer>(question: impl Fn(&Db, Inst) -> T) -> impl Fn(&mut Planner, &[&Value]) -> Option<Value> {
+    move |planner, arguments| question(planner.cx.db, planner.cx.inst_of(arguments[0])?).into_value(planner)
+}
+
+/// The builtin that tells whether a transformation is legal.
+pub fn can<T: Transformation>(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    Some(Value::Bool(T::check(cx.db, cx.inst_of(arguments[0])?).is_ok()))
+}
+
+pub fn capability(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let capability = arguments[0].as_enumerant(Kind::Capability)?;
+    let has = cx.db.features.has_capability(capability);
+    if is_dialect(capability) { Some(Value::Bool(has)) } else { cx.suppose(has) }
+}
+
+pub fn extension(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let Value::Text(name) = arguments[0] else { return None };
+    cx.suppose(cx.db.features.has_extension(name))
+}
+
+pub fn version(Planner { cx, .. }: &mut Planner, _: &[&Value]) -> Option<Value> {
+    let mut earlier = 0..Version::LATEST.0;
+    let minor = earlier.find(|&minor| cx.domain.suppose(minor == cx.db.module.version.0)).unwrap_or(earlier.end);
+    Some(Value::Float(f64::from(10 + minor) / 10.0))
+}
+
+pub fn targets(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let Value::Text(start) = arguments[0] else { return None };
+    let own = cx.db.environment.map_or(format!("spv{}", cx.db.module.version), |it| it.name.into());
+    cx.suppose(own.starts_with(&**start))
+}
+
+/// What the grammar lists for the instructions of a module.
+struct NeededFeatures(FxHashSet<Feature>);
+
+impl Analysis for NeededFeatures {
+    type Scope = ();
+
+    fn depends_on((): ()) -> Part {
+        Part::Anything
+    }
+
+    fn compute(db: &Db, (): ()) -> NeededFeatures {
+        NeededFeatures(features::needed(&db.module))
+    }
+}
+
+pub fn is_needed(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let NeededFeatures(needed) = &*cx.db.get(());
+    Some(Value::Bool(match arguments[0] {
+        Value::Text(name) => needed.iter().any(|it| matches!(it, Feature::Extension(own) if **own == **name)),
+        value => needed.contains(&Feature::Capability(value.as_enumerant(Kind::Capability)?)),
+    }))
+}
+
+pub fn matched(planner: &mut Planner, _: &[&Value]) -> Option<Value> {
+    Some(planner.cx.by_result(&Value::Inst(planner.root?)))
+}
+
+pub fn donors(Planner { cx, .. }: &mut Planner, _: &[&Value]) -> Option<Value> {
+    let donors = cx.program.sources.iter().filter(|source| source.origin == language::Origin::Donor);
+    Some(Value::List(donors.map(|source| Value::Text(source.name.as_str().into())).collect()))
+}
+
+pub fn stages(db: &Db, inst: Inst) -> Value {
+    let stages = db.module.enclosing_function(inst).map_or(Vec::new(), |function| db.module.stages(function));
+    Value::List(stages.into_iter().map(|it| Value::enumerant(Kind::ExecutionModel, it)).collect())
+}
+
+pub fn uses(Db { module, .. }: &Db, inst: Inst) -> Vec<Inst> {
+    let users = module.uses(module.result(inst)).map(|(user, _)| user);
+    let mut users = Vec::from_iter(users.filter(|&user| !module.op(user).is_debug_info()));
+    module.sort(&mut users);
+    users
+}
+
+pub fn use_count(Db { module, .. }: &Db, inst: Inst) -> Value {
+    Value::Int(module.use_count(module.result(inst)).into())
+}
+
+fn is_code(module: &Module, inst: Inst) -> bool {
+    !module.op(inst).is_debug_info() && !matches!(module.op(inst), Op::Line | Op::NoLine)
+}
+
+pub fn instructions(Db { module, .. }: &Db, inst: Inst) -> Option<Vec<Inst>> {
+    match module.op(inst) {
+        Op::Function => Some(module.body(module.result(inst)).filter(|&it| is_code(module, it)).collect()),
+        Op::Label => Some(module.block_body(module.result(inst)).filter(|&it| is_code(module, it)).collect()),
+        _ => None,
+    }
+}
+
+pub fn operands(db: &Db, inst: Inst) -> Value {
+    let mut operands = Vec::new();
+    forms::operands(&db.module, inst, &mut operands);
+    Value::List(operands.into())
+}
+
+pub fn parameters(Db { module, .. }: &Db, inst: Inst) -> Option<Vec<Inst>> {
+    Some(module.parameters(module.enclosing_function(inst)?).collect())
+}
+
+pub fn available(Db { module, .. }: &Db, inst: Inst) -> Vec<Inst> {
+    let own = module.block(inst).or((module.op(inst) == Op::Label).then(|| module.result(inst)));
+    let above = std::iter::successors(own, |&it| module.near_dominator(it));
+    let ends = [inst].into_iter().chain(above.skip(1).filter_map(|label| module.terminator(label)));
+    let earlier = ends.flat_map(|end| {
+        module.before(end).take_while(move |&it| module.block(it).is_some() && module.block(it) == module.block(end))
+    });
+    let parameters = module.enclosing_function(inst).into_iter().flat_map(|it| module.parameters(it));
+    // A decoration such as a rounding mode limits what may use a value.
+    let is_free = |&it: &Inst| module.op(it).has_type() && !module.marks(module.result(it)).contains(Marks::OTHER);
+    earlier.take(MOST_PASSED).chain(parameters).filter(is_free).take(MOST_AVAILABLE).collect()
+}
+
+pub fn next(Db { module, .. }: &Db, inst: Inst) -> Option<Value> {
+    module.after(inst).find(|&it| is_code(module, it)).map(Value::Inst)
+}
+
+pub fn is_pure(Db { module, .. }: &Db, inst: Inst) -> bool {
+    module.block(inst).is_some()
+        && module.op(inst).is_pure()
+        && !module.marks(module.result(inst)).intersects(Marks::OTHER | Marks::NO_WRAP)
+}
+
+pub fn is_total(db: &Db, inst: Inst) -> bool {
+    db.module.op(inst).is_total() && is_pure(db, inst)
+}
+
+pub fn block_of(db: &Db, inst: Inst) -> Option<Value> {
+    db.module.block(inst).map(Value::Id)
+}
+
+pub fn function_of(db: &Db, inst: Inst) -> Option<Value> {
+    db.module.enclosing_function(inst).map(Value::Id)
+}
+
+pub fn constructs(db: &Db, inst: Inst) -> Vec<Inst> {
+    dominance::constructs_around(db, inst).unwrap_or_default()
+}
+
+pub fn position(db: &Db, inst: Inst) -> Value {
+    Value::Int(db.module.position(inst) as i128)
+}
+
+pub fn dominates(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    Some(Value::Bool(dominance::dominates(cx.db, cx.inst_of(arguments[0])?, cx.inst_of(arguments[1])?)))
+}
+
+pub fn earlier(db: &Db, inst: Inst) -> Option<Value> {
+    let numbering = db.get::<ValueNumbering>(db.module.enclosing_function(inst)?);
+    numbering.leaders.get(&db.module.result(inst)).copied().map(Value::Id)
+}
+
+pub fn repeated_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
+    places.extend(db.get::<ValueNumbering>(function).leaders.keys().filter_map(|&id| db.module.definition(id)));
+}
+
+pub fn is_dead(db: &Db, inst: Inst) -> bool {
+    db.module.function(inst).is_some_and(|function| match db.module.op(inst) {
+        Op::Store => db.get::<ValueNumbering>(function).dead_stores.contains(&inst),
+        _ => db.get::<DeadValues>(function).0.contains(&inst),
+    })
+}
+
+pub fn dead_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
+    places.extend(db.get::<DeadValues>(function).0.iter().chain(&db.get::<ValueNumbering>(function).dead_stores));
+}

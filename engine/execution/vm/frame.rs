@@ -1,0 +1,71 @@
+//! The registers and cursors of one running rule or function.
+
+use crate::execution::forms::Origin;
+use crate::language::Value;
+use crate::language::code::{Input, Layout, Register, Rest};
+use crate::spirv::decorations::Marks;
+
+/// The state of a generator, or a list that is being built. Its vectors are kept for the next use.
+#[derive(Default)]
+pub struct CursorState {
+    pub origins: Vec<Origin>,
+    pub values: Vec<Value>,
+    /// The index of the next result; or, for the end of an `|`, the address to resume.
+    pub next: usize,
+    /// The register or constant that holds a list which is being gone through.
+    pub list: Option<Input>,
+    /// How long the trail, or the list of choices, was when it was opened.
+    pub height: usize,
+    /// The marks of the copies and loads that were looked through.
+    pub passed: Marks,
+    /// How many of `values` come before the operands of the instruction at hand.
+    pub prefix: usize,
+    /// Operands have been exchanged, or both arms of an `if` run.
+    pub is_second: bool,
+}
+
+pub struct Frame<'a> {
+    pub registers: &'a mut [Value],
+    pub constants: &'a [Value],
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    pub fn get(&self, input: Input) -> &Value {
+        match input {
+            Input::Register(Register(index)) => &self.registers[index as usize],
+            Input::Constant(index) => &self.constants[index as usize],
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, Register(index): Register, value: Value) {
+        let old = std::mem::replace(&mut self.registers[index as usize], value);
+        // Most values own no memory, and the call that would drop them is a good part of a short instruction.
+        if matches!(
+            old,
+            Value::Id(_) | Value::Bool(_) | Value::Class(_) | Value::Int(_) | Value::Inst(_) | Value::Absent
+        ) {
+            std::mem::forget(old);
+        }
+    }
+
+    /// Puts `count` values in their registers. `None` if that number doesn't suit the layout.
+    #[inline]
+    pub fn unpack(&mut self, layout: &Layout, count: usize, mut value: impl FnMut(usize) -> Value) -> Option<()> {
+        let (leading, trailing) = (layout.leading as usize, layout.trailing as usize);
+        let first_default = layout.defaults.len().checked_sub(leading.saturating_sub(count))?;
+        let others = count.saturating_sub(leading).checked_sub(trailing)?;
+        (others == 0 || layout.rest != Rest::Forbidden).then_some(())?;
+        let register = |index: usize| Register(layout.first.0 + index as u32);
+        (0..leading.min(count)).for_each(|index| self.set(register(index), value(index)));
+        (count..leading)
+            .zip(&layout.defaults[first_default..])
+            .for_each(|(index, default)| self.set(register(index), default.clone()));
+        if let Rest::Listed(rest) = layout.rest {
+            self.set(rest, Value::List((leading..leading + others).map(&mut value).collect()));
+        }
+        (leading..leading + trailing).for_each(|index| self.set(register(index), value(index + others)));
+        Some(())
+    }
+}

@@ -1,0 +1,170 @@
+//! The functions that every rule can call, one row for each.
+//!
+//! A row has the documentation, the name in Rust and in rules, the signature, the effect, and the function in
+//! `execution/builtins/` that computes it. After that may come a function that lists, for a function of the module,
+//! the only instructions of which it is true or has a value. The checker and the interpreter each expand the columns
+//! that they need, so a row with a part missing doesn't compile.
+
+/// Passes the table to another macro.
+#[rustfmt::skip]
+macro_rules! with_builtins { ($expand:ident) => { $expand! {
+    "Values and types" {
+        /// The type of a value.
+        TypeOf "type_of" (Typed) -> TypeOf, Pure = values::type_of;
+        /// The type of a lane, a column or an element.
+        Element "element" (Typed) -> Type, Pure = values::element;
+        /// The scalar or vector type with that many lanes.
+        WithLanes "with_lanes" (Typed, Int) -> Type, Pure = values::with_lanes;
+        /// The bits of one lane.
+        Width "width" (Typed) -> Int, Pure = values::width;
+        /// The number of lanes.
+        Lanes "lanes" (Typed) -> Int, Pure = values::lanes;
+        /// Whether it is a boolean, or a vector of those.
+        IsBool "is_bool" (Typed) -> Bool, Pure = values::is_of(Class::Bool);
+        /// Whether it is an integer, or a vector of those.
+        IsInteger "is_integer" (Typed) -> Bool, Pure = values::is_of(Class::Int);
+        /// Whether it is a float, or a vector of those.
+        IsFloat "is_float" (Typed) -> Bool, Pure = values::is_of(Class::Float);
+        /// Whether it is a signed integer, or a vector of those.
+        IsSigned "is_signed" (Typed) -> Bool, Pure = values::is_signed;
+        /// The opcode that defines an id.
+        Opcode "opcode" (Id) -> Op, Reads = values::opcode;
+        /// Whether it is defined outside all functions.
+        IsGlobal "is_global" (Id) -> Bool, Pure = values::is_global;
+        /// Whether one instruction consumes it, counting through copies and local variables. Names, decorations and
+        /// debug information don't count.
+        SingleUse "single_use" (Id) -> Bool, Pure = values::single_use;
+        /// The bits that are 0 on every run, in every lane.
+        KnownZeros "known_zeros" (Id) -> Bits, Pure = values::known_bits(false);
+        /// The bits that are 1 on every run, in every lane.
+        KnownOnes "known_ones" (Id) -> Bits, Pure = values::known_bits(true);
+        /// Whether it is sure to be neither poison nor undefined.
+        IsStable "is_stable" (Id) -> Bool, Pure = values::is_stable;
+        /// Whether it or one of its members has the decoration.
+        Decorated "decorated" (Id, Enumerant(Kind::Decoration)) -> Bool, Pure = values::decorated;
+    }
+    "Numbers and lists" {
+        /// Whether it is a positive power of two.
+        IsPowerOfTwo "is_power_of_two" (Number) -> Bool, Pure = numbers::is_power_of_two;
+        /// The place of its highest bit.
+        Log2 "log2" (Number) -> Number, Pure = numbers::log2;
+        /// The number of its bits that are set.
+        CountOnes "count_ones" (Number) -> Number, Pure = numbers::count_ones;
+        /// The place of its lowest bit.
+        TrailingZeros "trailing_zeros" (Number) -> Number, Pure = numbers::trailing_zeros;
+        /// Its magnitude.
+        Abs "abs" (Number) -> Number, Pure = numbers::abs;
+        /// The lesser of two. Given a list instead, the least of that.
+        Min "min" (Number, Number) -> Number, Pure = numbers::extreme(true);
+        /// The greater of two. Given a list instead, the greatest of that.
+        Max "max" (Number, Number) -> Number, Pure = numbers::extreme(false);
+        /// The same bits, read as signed.
+        Signed "signed" (Number) -> Number, Pure = numbers::with_sign(true);
+        /// The same bits, read as unsigned.
+        Unsigned "unsigned" (Number) -> Number, Pure = numbers::with_sign(false);
+        /// What an instruction of that type gives for those constants, rounded to the nearest, even where devices may
+        /// be less exact. It has no value for NaNs, infinities and subnormals.
+        Evaluate "evaluate" (Op, Type, List) -> Any, Pure = numbers::evaluate;
+        /// The number of items.
+        Len "len" (List) -> Int, Pure = numbers::len;
+        /// The sum of the items.
+        Sum "sum" (List) -> Any, Pure = numbers::sum;
+        /// Whether each lane or item is true. It also takes a comprehension without its brackets.
+        All "all" (Any) -> Bool, Pure = numbers::all;
+        /// Whether some lane or item is true. It also takes a comprehension without its brackets.
+        AnyOf "any" (Any) -> Bool, Pure = numbers::any;
+    }
+    "The module" {
+        /// Whether the module declares it, or one that implies it.
+        Capability "capability" (Enumerant(Kind::Capability)) -> Bool, Pure = queries::capability;
+        /// Whether the module declares it.
+        Extension "extension" (Text) -> Bool, Pure = queries::extension;
+        /// The module's SPIR-V version, such as `1.4`.
+        Version "version" () -> Float, Pure = queries::version;
+        /// Whether the name of the target environment starts so.
+        Targets "targets" (Text) -> Bool, Pure = queries::targets;
+        /// Whether the grammar lists a capability or an extension for anything in the module.
+        IsNeeded "is_needed" (Any) -> Bool, Reads = queries::is_needed;
+        /// The instruction at the root of the pattern.
+        Matched "matched" () -> Id, Reads = queries::matched;
+        /// The execution models of the entry points that reach it.
+        Stages "stages" (Instruction) -> List, Reads = at(queries::stages);
+        /// The instructions that use it, without names, decorations and debug information.
+        Uses "uses" (Instruction) -> List, Reads = at(queries::uses);
+        /// How many operands name it, without names and decorations. It takes no time.
+        UseCount "use_count" (Instruction) -> Int, Reads = at(queries::use_count);
+        /// Those of a function or of a block, without debug information.
+        Instructions "instructions" (Instruction) -> List, Reads = at(queries::instructions);
+        /// Its operands.
+        Operands "operands" (Instruction) -> List, Reads = at(queries::operands);
+        /// Those of its function.
+        Parameters "parameters" (Instruction) -> List, Reads = at(queries::parameters);
+        /// Up to 16 of the nearest values that it may use.
+        Available "available" (Instruction) -> List, Reads = at(queries::available);
+        /// The instruction after it, without debug information.
+        Next "next" (Instruction) -> Id, Reads = at(queries::next);
+        /// Whether it does nothing but compute from its operands.
+        IsPure "is_pure" (Instruction) -> Bool, Reads = at(queries::is_pure);
+        /// Whether it is pure, and defined on all operands.
+        IsTotal "is_total" (Instruction) -> Bool, Reads = at(queries::is_total);
+        /// The names of the functions that `--donors` lends.
+        Donors "donors" () -> List, Reads = queries::donors;
+        /// The label of its block.
+        BlockOf "block_of" (Instruction) -> Id, Reads = at(queries::block_of);
+        /// Its function.
+        FunctionOf "function_of" (Instruction) -> Id, Reads = at(queries::function_of);
+        /// The merge instructions of the selections and loops around it, from the innermost.
+        Constructs "constructs" (Instruction) -> List, Reads = at(queries::constructs);
+        /// How many instructions came before it in the input.
+        Position "position" (Instruction) -> Int, Reads = at(queries::position);
+        /// Whether every way to the second is through the first, or they are the same.
+        Dominates "dominates" (Id, Id) -> Bool, Reads = queries::dominates;
+        /// A value that it may use instead, and that is sure to be equal: the same computation, or what was loaded from
+        /// or stored to the same place.
+        Earlier "earlier" (Instruction) -> Id, Reads = at(queries::earlier), queries::repeated_places;
+        /// Whether it is a value that nothing needs, or a store that is overwritten unread or writes what is there.
+        IsDead "is_dead" (Instruction) -> Bool, Reads = at(queries::is_dead), queries::dead_places;
+        /// Whether `remove` would work.
+        CanRemove "can_remove" (Instruction) -> Bool, Reads = can::<removal::Removal>;
+        /// Whether `inline` would work.
+        CanInline "can_inline" (Instruction) -> Bool, Reads = can::<inlining::Inlining>;
+        /// Whether `promote` would work.
+        CanPromote "can_promote" (Instruction) -> Bool, Reads = can::<mem2reg::Mem2Reg>;
+    }
+    "Steps of a rewrite" {
+        /// Removes an instruction, a variable, a parameter or a function that nothing uses. Also the branch between two
+        /// blocks that can be one, a block that only leads on, and the merge of a conditional `break`.
+        Remove "remove" (Instruction) -> Edit, Edits = step::<removal::Removal>;
+        /// Gives all uses of an instruction another value, and removes it.
+        Replace "replace" (Id, Any) -> Edit, Edits = steps::replace;
+        /// Changes all the arguments of a call.
+        SetArguments "set_arguments" (Id, List) -> Edit, Edits = steps::set_arguments;
+        /// Changes one operand.
+        SetOperand "set_operand" (Id, Int, Any) -> Edit, Restructures = steps::set_operand;
+        /// Starts a block there.
+        Split "split" (Instruction) -> Edit, Restructures = step::<split::Split>;
+        /// Exchanges an instruction, a parameter, a block or a function with the next.
+        Swap "swap" (Instruction) -> Edit, Restructures = step::<swap::Swap>;
+        /// Moves here the code from that instruction up to the matched one, or copies it if it has been moved already.
+        /// It has whole constructs only, and at most 256 instructions.
+        Region "region" (Id) -> Edit, Restructures = steps::direct(Directive::Region);
+        /// Moves such a region into a new function, and calls that.
+        Outline "outline" (Id) -> Edit, Restructures = steps::direct(Directive::Outline);
+        /// Puts the body of a function in the place of a call, without its debug information. The function may not
+        /// return from within a loop or a switch.
+        Inline "inline" (Instruction) -> Edit, Edits = step::<inlining::Inlining>;
+        /// Keeps the contents of a variable in values and phis. One function must have all its accesses, each to the
+        /// whole or at constant indices.
+        Promote "promote" (Instruction) -> Edit, Edits = step::<mem2reg::Mem2Reg>;
+        /// Moves a pure instruction up to where new code would go.
+        Hoist "hoist" (Instruction) -> Edit, Edits = steps::direct(Directive::Hoist);
+        /// Gives a copy of a donor's function.
+        Borrow "borrow" (Text) -> Made, Edits = steps::borrow;
+        /// Gives the label of the block at hand.
+        Here "here" () -> Made, Edits = steps::here;
+        /// Raises the module's version, to 1.3 at most, and never past `--target-env`.
+        RaiseVersion "raise_version" (Float) -> Edit, Edits = steps::raise_version;
+    }
+}}}
+
+pub(crate) use with_builtins;
