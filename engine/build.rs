@@ -33,6 +33,10 @@ mod bundle {
 
 fn main() -> miette::Result<()> {
     println!("cargo::rerun-if-changed=rules");
+    // The grammar's tables are full of pointers, and to relocate them would take longer than to rewrite a shader.
+    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     // Unoptimised code takes more stack than the main thread has on some systems.
     let units = stacker::grow(64 << 20, language::precompile)?;

@@ -3,7 +3,7 @@
 //! A pointer is followed through its access chains to a root. The invariant: [`MemoryLocation::may_alias`] is false
 //! only for two pointers that overlap on no run, whatever the host binds.
 
-use rspirv::spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use enumerants::{BuiltIn, Capability, Decoration, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::Db;

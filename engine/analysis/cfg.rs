@@ -89,15 +89,18 @@ impl Cfg {
     }
 
     /// `None` for a block that can't be reached.
+    #[inline]
     pub fn block(&self, label: Id) -> Option<Block> {
         self.numbers.get(&label).copied()
     }
 
     /// A block's place in `preorder`.
+    #[inline]
     pub fn rank(&self, block: Block) -> usize {
         self.dominated[block].start
     }
 
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         self.dominated[above].contains(&self.dominated[below].start)
     }

@@ -9,7 +9,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use rspirv::spirv::Capability;
+use enumerants::Capability;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -1,6 +1,6 @@
 //! Which instructions have side effects.
 
-use rspirv::spirv::{ImageOperands, MemoryAccess};
+use enumerants::{ImageOperands, MemoryAccess};
 
 use super::db::Db;
 use crate::spirv::opcodes::Effect;

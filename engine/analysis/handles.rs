@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 
 use super::db::{Analysis, Db};
 use crate::spirv::log::Part;

@@ -6,7 +6,7 @@
 //! The slice ignores the order of instructions: a load depends on every store to its variable, and each instruction on
 //! every branch of its function and of that one's callers.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use enumerants::{Decoration, StorageClass};
 use rustc_hash::FxHashSet;
 
 use super::db::{Analysis, Db};

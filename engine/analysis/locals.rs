@@ -77,7 +77,7 @@ impl Locals {
     pub fn of_access(db: &Db, access: Inst) -> Option<Rc<Locals>> {
         let pointer = db.module.operand(access, 0);
         matches!(db.module.op_of(pointer), Op::Variable | Op::FunctionParameter).then_some(())?;
-        Some(db.get(db.module.function(db.module.definition(pointer)?)?))
+        Some(db.get(db.module.function(db.module.head(pointer)?)?))
     }
 
     pub fn source(&self, load: Id) -> Option<Source> {

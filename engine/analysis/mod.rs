@@ -3,6 +3,7 @@
 pub mod alias;
 pub mod cfg;
 pub mod constructs;
+pub mod dataflow;
 mod db;
 pub mod dominance;
 pub mod effects;
@@ -10,6 +11,7 @@ pub mod handles;
 pub mod invariance;
 pub mod liveness;
 pub mod locals;
+pub mod loops;
 pub mod numbering;
 pub mod types;
 pub mod values;

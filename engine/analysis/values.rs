@@ -2,9 +2,11 @@
 //!
 //! The invariant: an answer is true on every run, and a look that reaches its limit gives the answer that claims least.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use enumerants::{Decoration, StorageClass};
 use smallvec::SmallVec;
 
+use super::dataflow::bits::PhiBits;
+use super::dataflow::ranges::PhiRanges;
 use super::db::Db;
 use super::locals::{Locals, Source};
 use crate::semantics::Operation;
@@ -20,8 +22,7 @@ const MAX_DEPTH: usize = 4;
 /// The value that a copy or a load of a local variable merely passes on.
 #[inline]
 pub fn behind(db: &Db, id: Id) -> Option<Id> {
-    let inst = db.module.definition(id)?;
-    matches!(db.module.op(inst), Op::CopyObject | Op::Load).then(|| passed_on(db, id, inst))?
+    matches!(db.module.op_of(id), Op::CopyObject | Op::Load).then(|| passed_on(db, id, db.module.definition(id)?))?
 }
 
 fn passed_on(db: &Db, id: Id, inst: Inst) -> Option<Id> {
@@ -39,9 +40,13 @@ fn passed_on(db: &Db, id: Id, inst: Inst) -> Option<Id> {
     (!narrows && module.type_of(value) == module.type_of(id) && !module.is_handle(module.type_of(id))).then_some(value)
 }
 
-/// `id` and each value behind it.
+/// `id` and each value behind it. It looks behind one only when the next is asked for.
+#[inline]
 pub fn trace(db: &Db, id: Id) -> impl Iterator<Item = Id> {
-    std::iter::successors(Some(id), |&id| behind(db, id)).take(MAX_HOPS)
+    (0..MAX_HOPS).scan(id, |last, hops| {
+        *last = if hops == 0 { *last } else { behind(db, *last)? };
+        Some(*last)
+    })
 }
 
 pub fn origin(db: &Db, id: Id) -> Id {
@@ -79,15 +84,14 @@ fn pure_origin(db: &Db, id: Id) -> Option<(Inst, Numeric)> {
     Some((inst, db.module.numeric_of(id).filter(|_| !db.module.marks(id).contains(Marks::OTHER))?))
 }
 
-/// The same, be it computed by the shader or on specialisation.
-fn computation(db: &Db, id: Id) -> Option<(Op, Numeric, &[u32])> {
+/// The pure operation that gives a value, be it computed by the shader or on specialisation.
+fn computation(db: &Db, id: Id) -> Option<(Op, &[u32])> {
     let (op, operands) = match db.module.definition_of(id)? {
         (Op::SpecConstantOp, [opcode, operands @ ..]) => (Op::from_opcode(*opcode), operands),
         (Op::SpecConstantComposite, parts) => (Op::CompositeConstruct, parts),
         written => written,
     };
-    let ty = db.module.numeric_of(id).filter(|_| op.is_pure() && !db.module.marks(id).contains(Marks::OTHER))?;
-    Some((op, ty, operands))
+    op.is_pure().then_some((op, operands))
 }
 
 /// The value of a scalar or vector, if it is the same on every run.
@@ -102,31 +106,54 @@ pub fn may_be_constant(db: &Db, id: Id) -> bool {
 }
 
 fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
-    db.module.constant(id).or_else(|| {
-        let origin = origin(db, id);
-        let Some((op, ty, operands)) = computation(db, origin) else { return db.module.constant(origin) };
-        let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize));
-        let mut operands = SmallVec::<[_; 3]>::new();
-        for &id in ids {
-            operands.push(constant_within(db, id, depth.checked_sub(1)?)?);
-        }
-        db.folding().of(&Operation { op, ty, operands: &operands, literals })
-    })
+    let origin = origin(db, id);
+    match db.module.op_of(origin) {
+        op if op.is_constant() => return db.module.constant(origin),
+        op if op.is_pure() || op.is_spec_constant() => {}
+        _ => return None,
+    }
+    let (op, operands) = computation(db, origin)?;
+    let (ids, literals) = operands.split_at(operands.len().min(op.leading_ids()));
+    // Most values have an operand that is plainly no constant, which spares a deep look at the others.
+    ids.iter().all(|&id| depth > 0 && may_be_constant(db, id)).then_some(())?;
+    let ty = db.module.numeric_of(origin).filter(|_| !db.module.marks(origin).contains(Marks::OTHER))?;
+    let mut operands = SmallVec::<[_; 3]>::new();
+    for &id in ids {
+        operands.push(constant_within(db, id, depth - 1)?);
+    }
+    db.folding().of(&Operation { op, ty, operands: &operands, literals })
 }
 
 pub fn known_bits(db: &Db, id: Id) -> KnownBits {
-    known_bits_within(db, id, MAX_DEPTH)
+    known_bits_within(db, id, MAX_DEPTH, &|phi| {
+        let Some(function) = db.module.definition(phi).and_then(|inst| db.module.function(inst)) else {
+            return KnownBits::default();
+        };
+        let mask = db.module.numeric_of(phi).map_or(0, Numeric::mask);
+        let range = db.get::<PhiRanges>(function).0.get(&phi).map(|range| KnownBits::at_most(range.greatest));
+        let upper = KnownBits { zeros: range.unwrap_or_default().zeros & mask, ones: 0 };
+        db.get::<PhiBits>(function).0.get(&phi).copied().unwrap_or_default().both(upper)
+    })
 }
 
-fn known_bits_within(db: &Db, id: Id, depth: usize) -> KnownBits {
+/// The same without a look through phis, which takes an analysis of the whole function.
+pub fn nearby_known_bits(db: &Db, id: Id) -> KnownBits {
+    known_bits_within(db, id, MAX_DEPTH, &|_| KnownBits::default())
+}
+
+fn known_bits_within(db: &Db, id: Id, depth: usize, of_phi: &dyn Fn(Id) -> KnownBits) -> KnownBits {
     if let Some(constant) = constant_within(db, id, 1) {
         return KnownBits::of(&constant);
     }
     let origin = origin(db, id);
+    if db.module.op_of(origin) == Op::Phi && db.module.numeric_of(origin).is_some_and(|ty| ty.class == Class::Int) {
+        return of_phi(origin);
+    }
     let computed =
         pure_origin(db, origin).filter(|(_, ty)| ty.class == Class::Int && depth > 0).and_then(|(inst, ty)| {
-            let operand =
-                |&id: &Id| Some(known_bits::Operand(db.module.numeric_of(id)?, known_bits_within(db, id, depth - 1)));
+            let operand = |&id: &Id| {
+                Some(known_bits::Operand(db.module.numeric_of(id)?, known_bits_within(db, id, depth - 1, of_phi)))
+            };
             let operands: SmallVec<[_; 3]> =
                 db.module.split_operands(inst).0.iter().map(operand).collect::<Option<_>>()?;
             Some(known_bits::transfer(db.module.op(inst), ty, &operands, db.module.marks(origin)))

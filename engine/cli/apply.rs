@@ -125,8 +125,9 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     let original = || -> Result<Db> { Ok(Db::new(input.stored.load()?, common.target_env)) };
     let module = input.module;
     outcome.before = Size::of(&module);
-    let applied =
-        apply(selection, Db::new(module, common.target_env), common.seed, job.arguments.diff || job.arguments.explain);
+    let mut db = Db::new(module, common.target_env);
+    db.is_incremental = !job.arguments.exhaustive;
+    let applied = apply(selection, db, common.seed, job.arguments.diff || job.arguments.explain);
     if applied.as_ref().is_err_and(Failure::is_refusal) {
         outcome.status = Status::No;
     }

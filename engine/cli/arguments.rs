@@ -36,6 +36,7 @@ Examples:
   rewrite apply my.rules in.spv --diff";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Rewrite modules by rules
     #[command(after_help = format!("{APPLY_EXAMPLES}\n\n{NOTES}"))]
@@ -163,6 +164,9 @@ pub struct Apply {
     /// For testing: simplify to the most roundabout form of each value
     #[arg(long, hide = true)]
     pub worst_forms: bool,
+    /// For testing: memoise nothing, and try every rule everywhere in each round
+    #[arg(long, hide = true)]
+    pub exhaustive: bool,
 }
 
 #[derive(Args)]

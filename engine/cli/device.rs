@@ -4,7 +4,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
-use rspirv::spirv::{Capability, ExecutionMode};
+use enumerants::{Capability, ExecutionMode};
 
 use super::vulkan::abilities::Abilities;
 use super::vulkan::{Buffer, Device, Dispatch};

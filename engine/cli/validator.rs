@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use miette::{Result, miette};
-use rspirv::spirv::Capability;
+use enumerants::Capability;
 
 use crate::files::reason;
 use crate::spirv::{Environment, Module, Op, binary};

@@ -35,7 +35,7 @@ type Likeness = SmallVec<[u32; 12]>;
 fn likeness(module: &Module, inst: Inst) -> Likeness {
     let (op, operands) = (module.op(inst), module.operands(inst));
     let mut words = Likeness::from_slice(&[op as u32, module.result_type(inst)]);
-    let (ids, literals) = operands.split_at(operands.len().min(op.info().leading_ids as usize).min(MAX_ALIKE));
+    let (ids, literals) = operands.split_at(operands.len().min(op.leading_ids()).min(MAX_ALIKE));
     let all = || [module.result(inst)].into_iter().chain(ids.iter().copied());
     for id in all() {
         match module.head(id) {

@@ -167,9 +167,13 @@ fn first_plan(matcher: &mut Matcher, chosen: &Chosen, root: Inst) -> Result<Opti
     let mut outcome = None;
     for variant in chosen.variants_for(db.module.op(root)) {
         matcher.search(variant, needs, Origin::Inst(root), FUEL, |matcher| {
-            let plan = matcher
-                .plan(variant, db.type_of(db.module.result(root)))
-                .and_then(|plan| admit(db, &plan, root).map(|()| plan));
+            let mut attempt = || {
+                matcher
+                    .plan(variant, db.type_of(db.module.result(root)))
+                    .and_then(|plan| admit(db, &plan, root).map(|()| plan))
+            };
+            // A match is tried again whatever it has read, unless its plan may yet show that it is none.
+            let plan = if needs.is_empty() { db.module.reads.apart(attempt) } else { attempt() };
             let plan = if chosen.rule.kind == RuleKind::Rule { plan } else { plan.and_then(Plan::needing_nothing) };
             match &plan {
                 // Where the module withholds a freedom, there is no match.

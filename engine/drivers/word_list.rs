@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::spirv::assemble::AssemblyError;
 
-const MAGIC: u32 = rspirv::spirv::MAGIC_NUMBER;
+const MAGIC: u32 = enumerants::MAGIC_NUMBER;
 const WORDS_ON_A_LINE: usize = 8;
 
 pub struct WordList<'a> {

@@ -5,18 +5,17 @@ use std::sync::{Arc, PoisonError, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::{Db, values};
+use crate::execution::{Context, Matcher, Origin, Scratch};
+use crate::execution::tree::Leaf;
+use crate::language::outline::{SHAPED_OPERANDS, Shape};
+use crate::spirv::{Id, Inst};
 use super::extract::Improvement;
 use super::import::{Ids, Seed, is_transparent, source};
 use super::index::{Index, Profile};
 use super::memo::{Memo, Saturated};
 use super::saturate::{FUEL, Remarks};
 use super::site::Site;
-use crate::analysis::{Db, values};
-use crate::execution::tree::Leaf;
-use crate::execution::{Context, Matcher, Origin, Scratch};
-use crate::language::outline::{SHAPED_OPERANDS, Shape};
-use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst};
 
 /// Every graph reaches this far below its root.
 const MIN_DEPTH: usize = 2;
@@ -143,8 +142,7 @@ impl<'a> Explorer<'a> {
 
         let (mut site, recording) = (Site::new(db, &seed, ids), db.module.reads.start());
         let remarks = site.saturate(cx, scratch, self.index);
-        let has_read_nothing =
-            db.module.reads.finish(recording, |reads| reads.iter().all(|&part| part == Part::Globals));
+        let has_read_nothing = db.module.reads.finish(recording, |reads| reads.is_empty());
         let (graph, is_general) = (&site.graph, has_read_nothing && !site.knows_ids.get());
         let has_alternatives = graph.offers.iter().any(|it| graph.find(it.from) == graph.find(graph.root));
         let saturated = Arc::new(Saturated {

@@ -1,15 +1,15 @@
 //! Choosing the cheapest way to compute the root. A value costs nothing if it is needed anyway, and once if shared.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::cost::Costs;
-use super::graph::Graph;
-use super::node::{Head, Key};
-use super::saturate::MAX_MADE;
 use crate::analysis::{Db, values};
 use crate::execution::plan::{Operand, Plan, Step};
 use crate::spirv::{Id, Inst, Op};
 use crate::transform::sweep::{Dying, would_die};
+use super::cost::Costs;
+use super::graph::Graph;
+use super::node::{Head, Key};
+use super::saturate::MAX_MADE;
 
 pub struct Improvement {
     pub plan: Plan,
@@ -46,12 +46,14 @@ struct Best {
 struct Extractor<'a> {
     graph: &'a Graph,
     db: &'a Db,
-    costs: &'a Costs,
     dying: SmallVec<[Dying; 8]>,
     /// The nodes that rules have made, in the order of their bits.
     made: SmallVec<[Key; 8]>,
+    /// What each of `dying` and of `made` costs.
+    kept_costs: SmallVec<[u32; 8]>,
+    made_costs: SmallVec<[u32; 16]>,
     /// For each class.
-    best: Vec<Option<Best>>,
+    best: SmallVec<[Option<Best>; 16]>,
     emitted: Vec<Option<Operand>>,
     needed: Needs,
     plan: Plan,
@@ -62,19 +64,31 @@ impl Graph {
     /// `None` unless something is cheaper than `inst`, which is the root. `ids` are those of the values.
     pub fn extract(&self, db: &Db, inst: Inst, ids: &[Id], costs: &Costs) -> Option<Improvement> {
         let is_made = |&key: &Key| self.note(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
+        let (dying, made): (_, SmallVec<_>) = (would_die(db, inst), self.keys().filter(is_made).collect());
+        let of_kept = |(index, &Dying { inst, .. }): (usize, &Dying)| {
+            // Going through a local variable costs nothing once a driver has compiled it.
+            let is_free =
+                index > 0 && (db.module.op(inst) == Op::Store || values::behind(db, db.module.result(inst)).is_some());
+            if is_free { 0 } else { costs.of(db.module.op(inst), db.module.split_operands(inst).0.len()) }
+        };
+        let of_made = |&key: &Key| {
+            if let Head::Op(op) = self.node(key).head { costs.of(op, self.node(key).children.len()) } else { 0 }
+        };
         let mut extractor = Extractor {
             graph: self,
             db,
-            costs,
-            dying: would_die(db, inst),
-            made: self.keys().filter(is_made).collect(),
-            best: vec![None; self.notes.len()],
-            emitted: vec![None; self.notes.len()],
+            kept_costs: dying.iter().enumerate().map(of_kept).collect(),
+            made_costs: made.iter().map(of_made).collect(),
+            dying,
+            made,
+            best: smallvec![None; self.notes.len()],
+            emitted: Vec::new(),
             needed: Needs::default(),
             plan: Plan::default(),
             credited: Vec::new(),
         };
         extractor.choose(ids);
+        extractor.emitted.resize(self.notes.len(), None);
         extractor.plan.result = Some(extractor.emit(self.root)?);
         let as_written = Needs { kept: extractor.dying[0].keeps, made: 0 };
         let is_cheaper = extractor.cost(extractor.needed) < extractor.cost(as_written);
@@ -93,19 +107,10 @@ fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 
 impl Extractor<'_> {
     fn cost(&self, needs: Needs) -> u32 {
-        let db = self.db;
-        let of_kept = |index: usize| {
-            let inst = self.dying[index].inst;
-            // Going through a local variable costs nothing once a driver has compiled it.
-            let is_free =
-                index > 0 && (db.module.op(inst) == Op::Store || values::behind(db, db.module.result(inst)).is_some());
-            if is_free { 0 } else { self.costs.of(db.module.op(inst), db.module.split_operands(inst).0.len()) }
-        };
-        let of_made = |index: usize| {
-            let node = self.graph.node(self.made[index]);
-            if let Head::Op(op) = node.head { self.costs.of(op, node.children.len()) } else { 0 }
-        };
-        ones(needs.kept).map(of_kept).chain(ones(needs.made).map(of_made)).sum()
+        ones(needs.kept)
+            .map(|index| self.kept_costs[index])
+            .chain(ones(needs.made).map(|index| self.made_costs[index]))
+            .sum()
     }
 
     fn best(&self, key: Key) -> Option<Best> {
@@ -145,7 +150,8 @@ impl Extractor<'_> {
                 improved |=
                     self.best(offer.to).is_some_and(|to| self.consider(offer.from, Choice::Offer(index), to.needs));
             }
-            for (bit, key) in self.made.clone().into_iter().enumerate() {
+            for bit in 0..self.made.len() {
+                let key = self.made[bit];
                 let with_child = |all: Needs, &child: &Key| {
                     self.best(child).map(|it| Needs { kept: all.kept | it.needs.kept, made: all.made | it.needs.made })
                 };

@@ -48,23 +48,28 @@ pub fn number(key: Key) -> u32 {
 }
 
 impl Graph {
+    #[inline]
     pub fn node(&self, key: Key) -> &Node {
         &self.nodes[usize::from(key)]
     }
 
+    #[inline]
     pub fn note(&self, key: Key) -> Note {
         self.notes[usize::from(key)]
     }
 
+    #[inline]
     pub fn find(&self, key: Key) -> Key {
         self.notes[usize::from(key)].class
     }
 
+    #[inline]
     pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
         (0..self.notes.len()).map(Key::from)
     }
 
     /// The nodes of a class that are still of interest.
+    #[inline]
     pub fn members(&self, class: Key) -> impl Iterator<Item = Key> {
         let class = self.find(class);
         self.keys().zip(&self.notes).filter(move |(_, note)| note.class == class && !note.is_subsumed).map(|it| it.0)
@@ -100,6 +105,7 @@ impl Graph {
     }
 
     /// The place in `values` of the first that is in a class.
+    #[inline]
     pub fn value_in(&self, class: Key) -> Option<usize> {
         self.values.iter().position(|&value| self.find(value) == self.find(class))
     }

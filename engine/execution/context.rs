@@ -247,7 +247,7 @@ impl<'a> Context<'a> {
             (Class(x), Class(y)) if self.classes().same(*x, *y) => true,
             (Id(x), Id(y)) if self.sees_through && values::origin(db, *x) == values::origin(db, *y) => true,
             (Id(x), Id(y)) if self.joins_congruent && values::are_congruent(db, *x, *y) => true,
-            (Id(_), &Id(y)) if !values::may_be_constant(db, y) => false,
+            (Id(_), &Id(y)) if !self.sees_through || !values::may_be_constant(db, y) => false,
             (Type(x), other) | (other, Type(x)) => {
                 self.as_type(other) == Some(crate::semantics::typing::Type::Numeric(*x))
             }

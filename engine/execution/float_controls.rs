@@ -3,7 +3,7 @@
 //! A rule is proved with rounding to nearest and with subnormals kept, under the freedoms that it states. Here the
 //! module's fast-math flags must grant those freedoms, and its modes must not tell the two sides apart.
 
-use rspirv::spirv::{Decoration, FPFastMathMode as Flags};
+use enumerants::{Decoration, FPFastMathMode as Flags};
 
 use super::Matched;
 use super::context::Context;

@@ -111,9 +111,7 @@ impl<'a> Worklist<'a> {
 
     /// Has a task tried again when one of these parts changes, or the instruction itself.
     pub fn watch(&mut self, task: Task, at: Inst, parts: &[Part]) {
-        for &part in
-            parts.iter().filter(|&&it| it != Part::Instruction(at) && it != Part::Head(at) && it != Part::Globals)
-        {
+        for &part in parts.iter().filter(|it| !matches!(**it, Part::Instruction(own) | Part::Head(own) if own == at)) {
             let latest = self.watched.entry(part);
             let is_own = |number: NonZeroU32| self.watches[number.get() as usize - 1].is_for(task, at);
             if !latest.is_some_and(is_own) {
@@ -137,7 +135,7 @@ impl<'a> Worklist<'a> {
         let mut changes = std::mem::take(&mut self.changes);
         db.take_changes(&mut changes);
         let module = &db.module;
-        if changes.contains(&Part::Globals) {
+        if changes.iter().any(|part| matches!(part, Part::Globals)) {
             changes.clear();
             self.queue_all(module);
         }

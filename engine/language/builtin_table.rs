@@ -124,6 +124,11 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Earlier "earlier" (Instruction) -> Id, Reads = at(queries::earlier), queries::repeated_places;
         /// Whether it is a value that nothing needs, or a store that is overwritten unread or writes what is there.
         IsDead "is_dead" (Instruction) -> Bool, Reads = at(queries::is_dead), queries::dead_places;
+        /// The constant that a phi is on every edge that can be taken, by sparse conditional constant propagation.
+        KnownValue "known_value" (Instruction) -> Any, Reads = at(queries::known_value), queries::constant_places;
+        /// The least and the greatest value of an integer phi, as a list. It has one only if it is computed from
+        /// constants and is never negative, as a loop's counter may be.
+        KnownRange "known_range" (Instruction) -> List, Reads = at(queries::known_range);
         /// Whether `remove` would work.
         CanRemove "can_remove" (Instruction) -> Bool, Reads = can::<removal::Removal>;
         /// Whether `inline` would work.

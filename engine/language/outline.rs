@@ -142,7 +142,7 @@ fn on_words(pattern: &Pattern) -> Vec<Test> {
     let Operands { leading, defaults, rest, trailing } = &instruction.operands;
     let (least, listed) = ((leading.len() - defaults.len() + trailing.len()) as u16, op.info().operands);
     // An operand takes at least a word, and just one if all are ids.
-    let is_exact = rest.is_none() && leading.len() <= op.info().leading_ids as usize;
+    let is_exact = rest.is_none() && leading.len() <= op.leading_ids();
     let most = if is_exact { leading.len() as u16 } else { u16::MAX };
     let mut tests =
         Vec::from_iter((least > op.info().required.into() || is_exact).then_some(Test::Length(least..=most)));
@@ -177,7 +177,7 @@ fn on_shapes(pattern: &Pattern, op: Option<Op>) -> impl Iterator<Item = Vec<Test
         && instruction.operands.defaults.is_empty()
     {
         let Operands { leading, rest, .. } = &instruction.operands;
-        let ids = instruction.op.map_or(0, |op| op.info().leading_ids as usize);
+        let ids = instruction.op.map_or(0, |op| op.leading_ids());
         let operands = &leading[..ids.min(leading.len())];
         demands.iter_mut().zip(operands).for_each(|(demand, pattern)| *demand = Shape::demanded_by(pattern));
         if ids > 0 && leading.is_empty() && matches!(rest.as_deref(), Some(Pattern::BindKnown(..))) {

@@ -55,15 +55,18 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn parameters(&self) -> &[Value] {
         if let Value::Enumerant(_, _, Some(parameters)) = self { parameters } else { &[] }
     }
 
+    #[inline]
     pub fn as_list(&self) -> Option<&[Value]> {
         if let Value::List(items) | Value::Table(items) = self { Some(items) } else { None }
     }
 
     /// Whether it stands for an id, as `%name` does.
+    #[inline]
     pub fn is_id(&self) -> bool {
         matches!(self, Value::Id(_) | Value::Class(_) | Value::New(_) | Value::Type(_))
     }

@@ -1,6 +1,6 @@
 //! Access chains, loads and stores.
 
-use rspirv::spirv::Decoration;
+use enumerants::Decoration;
 use smallvec::SmallVec;
 
 use super::interface::ROW_MAJOR;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Scope, StorageClass};
+use enumerants::{BuiltIn, ExecutionMode, ExecutionModel, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 

@@ -1,6 +1,6 @@
 //! What a shader hands on, other than through buffers: the outputs of its stage, and effects with their operands.
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 
 use super::Stop;
 use super::run::{Interpreter, defined};

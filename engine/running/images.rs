@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rspirv::spirv::{Decoration, Dim, ImageOperands};
+use enumerants::{Decoration, Dim, ImageOperands};
 
 use super::Stop;
 use super::recipe::hash;

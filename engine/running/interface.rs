@@ -1,6 +1,6 @@
 //! What a module shows to the host: entry points, the names of inputs and outputs, and the layout of buffers.
 
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use enumerants::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BufferKey;

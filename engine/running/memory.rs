@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use enumerants::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use smallvec::smallvec;
 
 use super::images::Descriptor;

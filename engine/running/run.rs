@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use rspirv::spirv::{Decoration, ExecutionModel};
+use enumerants::{Decoration, ExecutionModel};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 

@@ -1,6 +1,6 @@
 //! The instructions that several invocations run together: subgroup operations and derivatives.
 
-use rspirv::spirv::GroupOperation;
+use enumerants::GroupOperation;
 use smallvec::{SmallVec, smallvec};
 
 use super::dispatch::{Invocation, QUAD};

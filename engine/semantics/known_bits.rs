@@ -17,7 +17,7 @@ impl KnownBits {
     }
 
     /// What holds of a value that is one of the two.
-    fn either(self, other: KnownBits) -> KnownBits {
+    pub fn either(self, other: KnownBits) -> KnownBits {
         KnownBits { zeros: self.zeros & other.zeros, ones: self.ones & other.ones }
     }
 
@@ -26,7 +26,7 @@ impl KnownBits {
         KnownBits { zeros: self.zeros | other.zeros, ones: self.ones | other.ones }
     }
 
-    fn at_most(limit: u64) -> KnownBits {
+    pub fn at_most(limit: u64) -> KnownBits {
         KnownBits { zeros: !u64::MAX.unbounded_shr(limit.leading_zeros()), ones: 0 }
     }
 

@@ -1,12 +1,10 @@
 //! What may be assumed of an instruction because its types are stated, and what a float rule may assume.
 
-use std::sync::LazyLock;
-
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 
+use crate::spirv::Op::{*, self};
 use super::signature::{Classes, pure_signature, signature};
-use crate::spirv::Op::{self, *};
 
 bitflags! {
     /// What a float rule may assume or do. The bits are those of `FPFastMathMode`.
@@ -22,12 +20,16 @@ bitflags! {
 
 impl Op {
     /// Whether it only computes from its operands, and has a signature.
+    #[inline]
     pub fn is_pure(self) -> bool {
-        static PURE: LazyLock<Vec<bool>> = LazyLock::new(|| {
-            let mut table = vec![false; Op::COUNT];
-            Op::all().for_each(|op| table[op as usize] = pure_signature(op).is_some());
+        static PURE: [bool; Op::COUNT] = {
+            let (mut table, mut index) = ([false; Op::COUNT], 0);
+            while index < Op::COUNT {
+                table[index] = pure_signature(Op::EACH[index]).is_some();
+                index += 1;
+            }
             table
-        });
+        };
         PURE[self as usize]
     }
 

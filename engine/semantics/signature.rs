@@ -137,11 +137,14 @@ pub fn signature(op: Op) -> Option<Signature> {
 }
 
 /// This is also the list of the pure instructions.
-pub fn pure_signature(op: Op) -> Option<Signature> {
-    integer(op).or_else(|| float(op)).or_else(|| structural(op))
+pub const fn pure_signature(op: Op) -> Option<Signature> {
+    match (integer(op), float(op)) {
+        (signature @ Some(_), _) | (_, signature @ Some(_)) => signature,
+        _ => structural(op),
+    }
 }
 
-fn integer(op: Op) -> Option<Signature> {
+const fn integer(op: Op) -> Option<Signature> {
     Some(match op {
         IAdd | ISub | IMul | BitwiseAnd | BitwiseOr | BitwiseXor => types!(INT, INT => INT),
         Not => types!(INT => INT),
@@ -173,7 +176,7 @@ fn integer(op: Op) -> Option<Signature> {
     })
 }
 
-fn float(op: Op) -> Option<Signature> {
+const fn float(op: Op) -> Option<Signature> {
     Some(match op {
         FNegate | QuantizeToF16 | GlslRound | GlslRoundEven | GlslTrunc | GlslFAbs | GlslFSign | GlslFloor
         | GlslCeil | GlslFract | GlslRadians | GlslDegrees | GlslSin | GlslCos | GlslTan | GlslAsin | GlslAcos
@@ -225,7 +228,7 @@ fn float(op: Op) -> Option<Signature> {
     })
 }
 
-fn structural(op: Op) -> Option<Signature> {
+const fn structural(op: Op) -> Option<Signature> {
     const NOT_BOOL: Shape = Shape { classes: Classes::all().difference(Classes::BOOL), ..ANY };
     Some(match op {
         CopyObject => types!(SAME => SAME),

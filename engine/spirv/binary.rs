@@ -156,7 +156,8 @@ impl Reader {
             self.merges.extend(Some(module.operand(inst, 0)).filter(|&end| module.definition(end).is_none()));
             self.merges.len()
         } else {
-            let depth = 1 + module.used_by(inst).filter_map(|part| self.depths.get(&part)).max().unwrap_or(&0);
+            let mut depth = 1;
+            module.each_mention(inst, |part| depth = depth.max(1 + self.depths.get(&part.id).unwrap_or(&0)));
             *self.depths.entry(module.result(inst)).or_insert(depth)
         };
         if depth > MAX_NESTING { Err(format!("is nested deeper than the limit of {MAX_NESTING}")) } else { Ok(()) }
@@ -177,20 +178,16 @@ impl Reader {
     }
 
     fn operands(&mut self, inst: Inst) -> Result<(), String> {
-        if self.module.op(inst).plain_ids(self.module.operands(inst).len()).is_none() {
-            let mut spans = self.module.spans(inst);
-            spans.by_ref().for_each(drop);
-            if spans.ended_early() {
-                return Err("ends in the middle of its operands".into());
-            }
-        }
         let known = self.forward.len();
-        self.module.add_uses_if(inst, |module, Mention { id, role, .. }| {
+        let is_whole = self.module.add_uses_if(inst, |module, Mention { id, role, .. }| {
             if role != Role::Possible && module.definition(id).is_none() {
                 self.forward.push((id, inst));
             }
             id < self.bound
         });
+        if !is_whole {
+            return Err("ends in the middle of its operands".into());
+        }
         self.forward[known..].iter().try_for_each(|entry| self.check_range(entry.0))
     }
 

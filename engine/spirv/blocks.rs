@@ -1,5 +1,6 @@
 //! What the neighbours of a block tell of it, with no analysis of its function.
 
+use super::constants::literal_bits;
 use super::grammar::Op;
 use super::ids::{Id, Inst};
 use super::module::Module;
@@ -8,6 +9,12 @@ impl Module {
     /// The merge instruction that goes with a terminator.
     pub fn merge_before(&self, terminator: Inst) -> Option<Inst> {
         self.before(terminator).next().filter(|&inst| self.op(inst).is_merge())
+    }
+
+    /// Those of a block. Debug information may stand among them.
+    pub fn phis(&self, label: Id) -> impl Iterator<Item = Inst> {
+        let is_head = |op: Op| matches!(op, Op::Phi | Op::Line | Op::NoLine | Op::Undef) || op.is_debug_info();
+        self.block_body(label).take_while(move |&inst| is_head(self.op(inst))).filter(|&inst| self.op(inst) == Op::Phi)
     }
 
     /// The terminators that may branch to a block, in the module's order.
@@ -54,4 +61,12 @@ pub fn targets(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
     let branches = module.op(inst).is_branch() || module.op(inst) == Op::Unknown;
     let mentions = branches.then(|| module.mentions(inst)).into_iter().flatten();
     mentions.map(|mention| mention.id).filter(|&id| module.op_of(id) == Op::Label)
+}
+
+/// Where a switch goes when its selector has these bits.
+pub fn switch_target(module: &Module, switch: Inst, selector: u64) -> Id {
+    let (operands, ty) = (module.operands(switch), module.numeric_of(module.operand(switch, 0)));
+    let (words, mask) = ty.map_or((1, u64::MAX), |ty| (usize::from(ty.width.div_ceil(32)), ty.mask()));
+    let mut cases = operands[2..].chunks_exact(words + 1);
+    cases.find(|case| literal_bits(&case[..words]) & mask == selector).map_or(operands[1], |case| case[words])
 }

@@ -1,7 +1,7 @@
 //! Asking about decorations, also those that come through a decoration group.
 
 use bitflags::bitflags;
-use rspirv::spirv::Decoration;
+use enumerants::Decoration;
 use smallvec::SmallVec;
 
 use super::{Id, Inst, Module, Op};

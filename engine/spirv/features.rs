@@ -1,6 +1,6 @@
 //! What a module's version, capabilities and extensions let it use.
 
-use rspirv::spirv::{AddressingModel, Capability, Decoration};
+use enumerants::{AddressingModel, Capability, Decoration};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 

@@ -2,7 +2,7 @@
 //!
 //! Modes belong to entry points, and a function may serve several, so each answer is the strictest of them all.
 
-use rspirv::spirv::{Decoration, ExecutionMode, FPFastMathMode as Flags};
+use enumerants::{Decoration, ExecutionMode, FPFastMathMode as Flags};
 
 use super::{Id, Kind, Module, Numeric, Op};
 

@@ -18,13 +18,31 @@ pub struct Instruction {
     pub row: Row,
     /// What follows the result type and the result, and an extended instruction's set and number.
     pub operands: &'static [Operand],
-    /// This many operands at the start are sure to be ids.
-    pub leading_ids: u32,
+    leading_ids: u32,
     /// All that follow those are one-word numbers.
     pub ends_in_numbers: bool,
     /// The operands that can't be left out.
     pub required: u8,
     pub requirements: Requirements,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Brief {
+    pub traits: Traits,
+    leading_ids: u32,
+    pub effect: Effect,
+    has_type: bool,
+    has_result: bool,
+    ends_in_numbers: bool,
+    head: u8,
+}
+
+impl Brief {
+    const fn of(
+        &Instruction { ref row, leading_ids, has_type, has_result, ends_in_numbers, head, .. }: &Instruction,
+    ) -> Brief {
+        Brief { traits: row.traits, leading_ids, effect: row.effect, has_type, has_result, ends_in_numbers, head }
+    }
 }
 
 /// What a module must declare to use an instruction or an enumerant.
@@ -105,6 +123,7 @@ const UNKNOWN: Instruction = Instruction {
 
 impl Op {
     pub const COUNT: usize = Op::Unknown as usize + 1;
+    pub const EACH: &[Op; Op::COUNT] = &EACH_OP;
 
     pub fn from_opcode(opcode: u32) -> Op {
         BY_OPCODE.get(opcode as usize).copied().unwrap_or(Op::Unknown)
@@ -119,6 +138,7 @@ impl Op {
     }
 
     /// Whether a pattern for `other` may match it: an extended instruction is an `OpExtInst` too.
+    #[inline]
     pub fn is_a(self, other: Op) -> bool {
         self == other || other == Op::ExtInst && self.set().is_some()
     }
@@ -128,36 +148,61 @@ impl Op {
         BY_NAME.iter().map(|entry| entry.0)
     }
 
+    /// What the hottest questions need, apart from the rest so that it stays in the cache.
+    #[inline(always)]
+    pub(super) fn brief(self) -> &'static Brief {
+        static BRIEFS: [Brief; Op::COUNT] = {
+            let (mut table, mut index) = ([Brief::of(&UNKNOWN); Op::COUNT], 0);
+            while index < Op::COUNT {
+                table[index] = Brief::of(&INSTRUCTIONS[index]);
+                index += 1;
+            }
+            table
+        };
+        &BRIEFS[self as usize]
+    }
+
     pub fn info(self) -> &'static Instruction {
         &INSTRUCTIONS[self as usize]
     }
 
     /// The set of an extended instruction.
+    #[inline]
     pub fn set(self) -> Option<&'static Set> {
         self.info().set.map(|index| &SETS[index])
     }
 
+    #[inline]
     pub fn has_type(self) -> bool {
-        self.info().has_type
+        self.brief().has_type
     }
 
+    #[inline]
     pub fn has_result(self) -> bool {
-        self.info().has_result
+        self.brief().has_result
     }
 
     /// The number of words before the first operand.
+    #[inline]
     pub fn head(self) -> usize {
-        self.info().head.into()
+        self.brief().head.into()
+    }
+
+    /// This many operands at the start are sure to be ids.
+    pub fn leading_ids(self) -> usize {
+        self.brief().leading_ids as usize
     }
 
     /// How many of `count` operands are ids, if those come first and all others are one-word numbers.
+    #[inline]
     pub fn plain_ids(self, count: usize) -> Option<usize> {
-        let ids = self.info().leading_ids as usize;
-        (count <= ids || self.info().ends_in_numbers).then(|| count.min(ids))
+        let ids = self.leading_ids();
+        (count <= ids || self.brief().ends_in_numbers).then(|| count.min(ids))
     }
 }
 
 impl fmt::Display for Op {
+    #[inline]
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(self.info().name)
     }
@@ -169,11 +214,13 @@ impl Set {
         SETS.iter().find(|set| set.import == name || set.stem.is_some_and(|stem| name.starts_with(stem)))
     }
 
+    #[inline]
     pub fn op(&self, number: u32) -> Option<Op> {
         self.by_number.get(number as usize).copied().filter(|&op| op != Op::Unknown)
     }
 
     /// The instruction that assembly text calls `name`.
+    #[inline]
     pub fn op_named(&self, name: &str) -> Option<Op> {
         let op = Op::from_name(&format!("{}.{name}", self.prefix))?;
         op.set().is_some_and(|set| std::ptr::eq(set, self)).then_some(op)
@@ -193,15 +240,18 @@ impl Kind {
         Operand { kind: self, count: Count::ZeroOrMore }
     }
 
+    #[inline]
     pub fn is_id(self) -> bool {
         matches!(self, Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics)
     }
 
+    #[inline]
     pub fn is_mask(self) -> bool {
         KINDS[self as usize].is_mask
     }
 
     /// Whether operands of this kind are enumerants or masks.
+    #[inline]
     pub fn is_enumerated(self) -> bool {
         !self.enumerants().is_empty()
     }
@@ -216,15 +266,21 @@ impl Kind {
     }
 
     /// Sorted by value.
+    #[inline]
     pub fn enumerants(self) -> &'static [Enumerant] {
         KINDS[self as usize].enumerants
     }
 
     pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
         let all = self.enumerants();
+        // Most kinds start with consecutive values.
+        if let Some(enumerant) = all.get(value as usize).filter(|it| it.value == value) {
+            return Some(enumerant);
+        }
         all.binary_search_by_key(&value, |enumerant| enumerant.value).ok().map(|index| &all[index])
     }
 
+    #[inline]
     pub fn value_named(self, name: &str) -> Option<u32> {
         Word::meanings(name).iter().find(|word| word.kind == self).map(|word| word.value)
     }

@@ -11,6 +11,7 @@ pub struct Inst(pub(super) NonZeroU32);
 
 impl Inst {
     /// Below the module's count of slots.
+    #[inline]
     pub fn index(self) -> usize {
         self.0.get() as usize
     }

@@ -1,6 +1,6 @@
 //! What an instruction needs because of the values and types of its operands, which the grammar doesn't say.
 
-use rspirv::spirv::{Capability, Dim, GroupOperation, ImageFormat, MemoryModel, Scope, StorageClass};
+use enumerants::{Capability, Dim, GroupOperation, ImageFormat, MemoryModel, Scope, StorageClass};
 
 use super::features::{Features, Missing, Unavailable};
 use super::{Class, Id, Inst, Kind, Module, Numeric, Op, Version};

@@ -100,17 +100,31 @@ impl ChangeLog {
     }
 }
 
-/// The parts that have been read, with repeats. Nothing is recorded unless somebody has asked.
+/// The parts that have been read, perhaps with repeats. Nothing is recorded unless somebody has asked.
 #[derive(Clone, Default)]
 pub struct ReadSet {
-    is_recording: Cell<bool>,
+    /// Zero while nothing is recorded. Else it is even, and higher than the stamps of all earlier recordings.
+    epoch: Cell<u64>,
+    last_epoch: Cell<u64>,
     parts: RefCell<Vec<Part>>,
+}
+
+/// Kept with an instruction, so that a recording has each read of it once: the epoch in which its head was last read,
+/// or one more for all of it.
+#[derive(Clone, Default)]
+pub struct ReadStamp(Cell<u64>);
+
+impl ReadStamp {
+    /// Reads of a type or a constant are not recorded: see [`Part::Globals`].
+    pub fn new(is_recorded: bool) -> ReadStamp {
+        ReadStamp(Cell::new(if is_recorded { 1 } else { u64::MAX }))
+    }
 }
 
 impl ReadSet {
     #[inline]
     pub fn is_recording(&self) -> bool {
-        self.is_recording.get()
+        self.epoch.get() != 0
     }
 
     #[inline]
@@ -120,47 +134,53 @@ impl ReadSet {
         }
     }
 
-    #[inline(never)]
-    fn push(&self, part: Part) {
-        let mut parts = self.parts.borrow_mut();
-        if parts.last() != Some(&part) {
-            parts.push(part);
+    /// Records [`Part::Instruction`] if `is_whole`, and else [`Part::Head`].
+    #[inline(always)]
+    pub fn add_instruction(&self, inst: Inst, ReadStamp(stamp): &ReadStamp, is_whole: bool) {
+        let now = self.epoch.get() + u64::from(is_whole);
+        if stamp.get() < now {
+            stamp.set(now);
+            self.push(if is_whole { Part::Instruction(inst) } else { Part::Head(inst) });
         }
     }
 
+    #[inline(never)]
+    fn push(&self, part: Part) {
+        self.parts.borrow_mut().push(part);
+    }
+
     /// Starts a recording, which may lie within another.
+    #[inline]
     pub fn start(&self) -> Recording {
-        let mut parts = self.parts.borrow_mut();
-        let is_nested = self.is_recording.replace(true);
-        // It keeps a read from being taken for a repeat of one that came before the start.
-        parts.push(Part::Globals);
-        Recording { start: parts.len(), is_nested }
+        self.last_epoch.update(|epoch| epoch + 2);
+        Recording { start: self.parts.borrow().len(), is_nested: self.epoch.replace(self.last_epoch.get()) != 0 }
     }
 
     /// Ends a recording, and looks at what was read. Any recording around it has those reads too.
+    #[inline]
     pub fn finish<T>(&self, recording: Recording, look: impl FnOnce(&[Part]) -> T) -> T {
-        self.is_recording.set(false);
-        let outcome = look(&self.parts.borrow()[recording.start..]);
-        self.is_recording.set(recording.is_nested);
+        let outcome = self.apart(|| look(&self.parts.borrow()[recording.start..]));
         if !recording.is_nested {
+            self.epoch.set(0);
             self.parts.borrow_mut().clear();
         }
         outcome
     }
 
-    /// For a computation that the caller makes again whenever it needs to know its reads.
+    /// For a computation whose reads the caller accounts for in another way.
+    #[inline]
     pub fn apart<T>(&self, compute: impl FnOnce() -> T) -> T {
-        self.summarised(Part::Globals, compute)
+        let epoch = self.epoch.replace(0);
+        let outcome = compute();
+        self.epoch.set(epoch);
+        outcome
     }
 
     /// For a computation whose reads are all within one part, which is recorded in their place.
     #[inline]
     pub fn summarised<T>(&self, part: Part, compute: impl FnOnce() -> T) -> T {
         self.add(part);
-        let was_recording = self.is_recording.replace(false);
-        let outcome = compute();
-        self.is_recording.set(was_recording);
-        outcome
+        self.apart(compute)
     }
 }
 

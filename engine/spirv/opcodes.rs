@@ -116,6 +116,7 @@ bitflags! {
 
 macro_rules! predicates {
     ($($name:ident $flag:ident)*) => {$(
+        #[inline]
         pub fn $name(self) -> bool {
             self.has(Traits::$flag)
         }
@@ -123,17 +124,20 @@ macro_rules! predicates {
 }
 
 impl Op {
+    #[inline]
     pub fn effect(self) -> Effect {
-        self.info().row.effect
+        self.brief().effect
     }
 
+    #[inline]
     pub fn section(self) -> Option<Section> {
         self.info().row.section
     }
 
     /// Whether it has any of these traits.
+    #[inline]
     pub fn has(self, traits: Traits) -> bool {
-        self.info().row.traits.intersects(traits)
+        self.brief().traits.intersects(traits)
     }
 
     predicates!(is_type TYPE is_constant CONSTANT is_spec_constant SPEC_CONSTANT is_variable VARIABLE);
@@ -143,11 +147,13 @@ impl Op {
     predicates!(is_total TOTAL is_commutative COMMUTATIVE);
 
     /// Whether one declaration serves wherever an equal one is needed.
+    #[inline]
     pub fn is_shared(self) -> bool {
         self.has_result() && self.has(Traits::TYPE | Traits::CONSTANT | Traits::UNDEFINED)
     }
 
     /// The bits of an operand that settle the result, even if the other operand is `OpUndef`.
+    #[inline]
     pub fn deciding_bits(self) -> Option<i128> {
         self.has(Traits::ZERO_DECIDES).then_some(0).or(self.has(Traits::ONES_DECIDE).then_some(-1))
     }

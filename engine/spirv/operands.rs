@@ -61,6 +61,11 @@ impl Expected {
         if !kind.is_enumerated() {
             return true;
         }
+        if !kind.is_mask() {
+            let Some(enumerant) = kind.enumerant(value) else { return false };
+            enumerant.parameters.iter().rev().for_each(|&parameter| self.pending.push(parameter));
+            return true;
+        }
         for part in kind.parts(value) {
             let Some(enumerant) = part else { return false };
             self.pending.extend_from_slice(enumerant.parameters);

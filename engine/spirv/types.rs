@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 use serde::{Deserialize, Serialize};
 
 use super::{Id, Inst, Module, Op};
@@ -72,20 +72,24 @@ impl Numeric {
         }
     }
 
+    #[inline]
     pub fn with_lanes(self, lanes: u8) -> Numeric {
         Numeric { lanes, ..self }
     }
 
     /// Changes the signedness of an integer type, and leaves others alone.
+    #[inline]
     pub fn with_sign(self, signed: bool) -> Numeric {
         Numeric { signed: signed && self.class == Class::Int, ..self }
     }
 
+    #[inline]
     pub fn scalar(self) -> Numeric {
         self.with_lanes(1)
     }
 
     /// The bits that one lane has.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.width)
     }
@@ -125,6 +129,7 @@ impl fmt::Display for Numeric {
 
 impl Module {
     /// The scalar or vector type of a value.
+    #[inline]
     pub fn numeric_of(&self, value: Id) -> Option<Numeric> {
         self.numeric(self.type_of(value))
     }
@@ -138,11 +143,13 @@ impl Module {
     }
 
     /// That of a pointer type, typed or not.
+    #[inline]
     pub fn storage_class(&self, ty: Id) -> Option<u32> {
         let (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) = self.definition_of(ty)? else { return None };
         Some(class)
     }
 
+    #[inline]
     pub fn is_local_pointer(&self, value: Id) -> bool {
         self.pointer(self.type_of(value)).is_some_and(|(class, _)| class == StorageClass::Function as u32)
     }

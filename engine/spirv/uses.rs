@@ -52,14 +52,19 @@ impl Uses {
         Uses { lists: Vec::with_capacity(words / 3), links: Vec::with_capacity(words / 2 * 3) }
     }
 
+    #[cold]
+    fn grow(&mut self, id: Id) {
+        self.lists.resize(id as usize + TABLE_STEP, Lists::default());
+    }
+
     fn of(&self, id: Id) -> Lists {
         self.lists.get(id as usize).copied().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, id: Id, user: Inst, op: Op, position: usize, role: Role) {
         if self.lists.len() <= id as usize {
-            self.lists.resize(id as usize + TABLE_STEP, Lists::default());
+            self.grow(id);
         }
         let lists = &mut self.lists[id as usize];
         lists.count += u32::from(role != Role::Note);
@@ -93,6 +98,7 @@ fn role(op: Op, operand: usize) -> Role {
 
 impl Module {
     /// Every id that an instruction mentions, its type included and its result not.
+    #[inline]
     pub fn mentions(&self, inst: Inst) -> Mentions {
         let mut found = Mentions::new();
         self.each_mention(inst, |mention| found.push(mention));
@@ -100,14 +106,21 @@ impl Module {
     }
 
     /// The same without those that it only describes.
+    #[inline]
     pub fn used_by(&self, inst: Inst) -> impl Iterator<Item = Id> + use<> {
         self.mentions(inst).into_iter().filter(|it| it.role != Role::Note).map(|it| it.id)
     }
 
     #[inline]
-    pub fn each_mention(&self, inst: Inst, mut visit: impl FnMut(Mention)) {
+    pub fn each_mention(&self, inst: Inst, visit: impl FnMut(Mention)) {
+        self.walk_mentions(inst, visit);
+    }
+
+    /// False if the instruction ends in the middle of its operands.
+    #[inline]
+    fn walk_mentions(&self, inst: Inst, mut visit: impl FnMut(Mention)) -> bool {
         let (op, words) = (self.op(inst), self.words(inst));
-        let Some(operands) = words.get(op.head()..) else { return };
+        let Some(operands) = words.get(op.head()..) else { return true };
         let head = op.head();
         let mut add = |index: usize, role| visit(Mention { id: words[index], index: index as u16, role });
         if op.has_type() {
@@ -117,9 +130,11 @@ impl Module {
             add(3, Role::Use);
         }
         if let Some(ids) = op.plain_ids(operands.len()) {
-            return (0..ids).for_each(|operand| add(head + operand, role(op, operand)));
+            (0..ids).for_each(|operand| add(head + operand, role(op, operand)));
+            return true;
         }
-        for span in self.spans(inst) {
+        let mut spans = self.spans(inst);
+        for span in spans.by_ref() {
             let operand = span.words.start;
             // An unknown extended set may take literals where the core grammar says ids.
             match span.kind.filter(|_| op != Op::ExtInst || operand < 2) {
@@ -128,6 +143,7 @@ impl Module {
                 _ => {}
             }
         }
+        !spans.ended_early()
     }
 
     /// `former` is where the arena has the instruction's words before the edit.
@@ -146,6 +162,7 @@ impl Module {
     }
 
     /// Whether an id is a function or a global variable.
+    #[inline]
     fn is_linked(&self, id: Id) -> bool {
         let is_linked = |inst| self.is_global(inst) && (self.op(inst) == Op::Function || self.op(inst).is_variable());
         self.definition(id).is_some_and(is_linked)
@@ -159,6 +176,7 @@ impl Module {
             self.changes.add(Part::Uses(id));
             // Any user may let the address of a local variable escape.
             if (op.has(Traits::VARIABLE | Traits::CHAIN) || op == Op::FunctionParameter)
+                && self.is_local_pointer(id)
                 && let Some(function) = self.function(definition)
             {
                 self.changes.add(Part::Memory(function));
@@ -172,15 +190,16 @@ impl Module {
         }
     }
 
-    /// Lists the mentions that `accept` agrees to.
-    pub(super) fn add_uses_if(&mut self, inst: Inst, mut accept: impl FnMut(&Module, Mention) -> bool) {
-        let (start, mut uses) = (self.start(inst), std::mem::take(&mut self.uses));
-        self.each_mention(inst, |mention| {
+    /// Lists the mentions that `accept` agrees to. False if the instruction ends in the middle of its operands.
+    pub(super) fn add_uses_if(&mut self, inst: Inst, mut accept: impl FnMut(&Module, Mention) -> bool) -> bool {
+        let (start, op, mut uses) = (self.start(inst), self.op(inst), std::mem::take(&mut self.uses));
+        let is_whole = self.walk_mentions(inst, |mention| {
             if accept(self, mention) {
-                uses.add(mention.id, inst, self.op(inst), start + usize::from(mention.index), mention.role);
+                uses.add(mention.id, inst, op, start + usize::from(mention.index), mention.role);
             }
         });
         self.uses = uses;
+        is_whole
     }
 
     /// Makes a continuation a note of the instruction that it continues, so that the two go together.
@@ -192,6 +211,7 @@ impl Module {
     }
 
     /// Whether the instruction that defines `id` has further operands in those after it.
+    #[inline]
     pub fn is_continued(&self, id: Id) -> bool {
         self.notes(id).any(|note| self.op(note).has(Traits::CONTINUATION))
     }
@@ -222,17 +242,20 @@ impl Module {
     }
 
     /// Each real use of `id`, newest first: the user, and the index of the word within it.
+    #[inline]
     pub fn uses(&self, id: Id) -> impl Iterator<Item = (Inst, usize)> {
         self.reads.add(Part::Uses(id));
         self.follow(self.uses.of(id).uses).inspect(|&(user, _)| self.reads.add(Part::Instruction(user)))
     }
 
+    #[inline]
     pub fn use_count(&self, id: Id) -> u32 {
         self.reads.add(Part::Uses(id));
         self.uses.of(id).count
     }
 
     /// The names, decorations and debugger's locations of `id`, newest first.
+    #[inline]
     pub fn notes(&self, id: Id) -> impl Iterator<Item = Inst> {
         self.read_head(id);
         self.follow(self.uses.of(id).notes).map(|(note, _)| note)
@@ -253,6 +276,7 @@ impl Module {
     }
 
     /// Whether something that the grammar doesn't describe may use `id`, so that it must keep its number.
+    #[inline]
     pub fn is_pinned(&self, id: Id) -> bool {
         self.uses.of(id).possible
     }

@@ -1,6 +1,6 @@
 //! The names, decorations and debug information of values that are made, changed or removed.
 
-use rspirv::spirv::Decoration;
+use enumerants::Decoration;
 use smallvec::SmallVec;
 
 use crate::spirv::decorations::Marks;

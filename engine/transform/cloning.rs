@@ -2,7 +2,7 @@
 //!
 //! The invariant: the first placing keeps the region's ids, and every further one gets fresh ids.
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

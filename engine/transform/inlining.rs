@@ -3,7 +3,7 @@
 //! Several returns become the `break`s of a switch with one case, so control flow stays structured. The last call of
 //! a function takes its body, and the others take copies.
 
-use rspirv::spirv::{Decoration, LinkageType};
+use enumerants::{Decoration, LinkageType};
 
 use super::builder::Builder;
 use super::cloning::{self, DetachedRegion, Renaming};

@@ -1,6 +1,6 @@
 //! Keeping each entry point's list of global variables complete.
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refusal;

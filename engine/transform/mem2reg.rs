@@ -3,7 +3,7 @@
 //! Phis may stand at the iterated dominance frontier of the stores, and are made only when a load asks for them, which
 //! gives pruned SSA. An access at constant indices becomes an extraction or an insertion.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use enumerants::{Decoration, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

@@ -4,7 +4,7 @@
 
 use std::iter::successors;
 
-use rspirv::spirv::{Capability, StorageClass};
+use enumerants::{Capability, StorageClass};
 use rustc_hash::FxHashSet;
 
 use super::placement::first_code;

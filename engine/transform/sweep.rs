@@ -50,10 +50,16 @@ pub fn would_die(db: &Db, root: Inst) -> SmallVec<[Dying; 8]> {
     let mut lost_uses: SmallVec<[(usize, Inst); 16]> = SmallVec::new();
     let mut user = 0;
     while let Some(&Dying { inst, .. }) = dying.get(user) {
-        let mentions = module.mentions(inst);
-        let used = mentions.iter().filter_map(|it| Some((module.definition(it.id)?, module.use_count(it.id))));
-        let used = used.filter(|&(used, _)| !module.is_global(used) && is_disposable(db, used));
-        for (used, count) in used.chain(feeding_store(db, inst, false)).take(MAX_FORESEEN) {
+        let mut losing: SmallVec<[(Inst, u32); 4]> = SmallVec::new();
+        module.each_mention(inst, |mention| {
+            if !module.is_global_id(mention.id)
+                && let Some(used) = module.definition(mention.id).filter(|&it| is_disposable(db, it))
+            {
+                losing.push((used, module.use_count(mention.id)));
+            }
+        });
+        losing.extend(feeding_store(db, inst, false));
+        for &(used, count) in losing.iter().take(MAX_FORESEEN) {
             lost_uses.push((user, used));
             if lost_uses.iter().filter(|it| it.1 == used).count() == count as usize && dying.len() < MAX_FORESEEN {
                 dying.push(Dying { inst: used, keeps: 1 << dying.len() });

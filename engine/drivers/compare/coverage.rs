@@ -1,6 +1,6 @@
 //! How much of a module the compared runs went through.
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 use rustc_hash::FxHashSet;
 
 use crate::running::{Entry, Marks, Shader};

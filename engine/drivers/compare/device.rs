@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use rspirv::spirv::{ExecutionModel, StorageClass};
+use enumerants::{ExecutionModel, StorageClass};
 
 use super::judge::{Mismatch, Trial, Verdict};
 use super::{Agreement, Comparison, Pair};

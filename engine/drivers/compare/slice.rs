@@ -1,6 +1,6 @@
 //! Backward slices, which tell a search the inputs that an instruction may rest on.
 
-use rspirv::spirv::StorageClass::{Function, Private, Workgroup};
+use enumerants::StorageClass::{Function, Private, Workgroup};
 use rustc_hash::FxHashSet;
 
 use crate::spirv::{Id, Inst, Module, Op};

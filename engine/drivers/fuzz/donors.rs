@@ -1,6 +1,6 @@
 //! The functions of other modules that a variant may borrow.
 
-use rspirv::spirv::{Capability, StorageClass};
+use enumerants::{Capability, StorageClass};
 
 use crate::analysis::Db;
 use crate::drivers::load::from_text;

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::dataflow::constants::ConstantPhis;
+use crate::analysis::dataflow::ranges::PhiRanges;
 use crate::analysis::liveness::DeadValues;
 use crate::analysis::numbering::ValueNumbering;
 use crate::analysis::{Analysis, Db, dominance};
@@ -215,4 +217,19 @@ pub fn is_dead(db: &Db, inst: Inst) -> bool {
 
 pub fn dead_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
     places.extend(db.get::<DeadValues>(function).0.iter().chain(&db.get::<ValueNumbering>(function).dead_stores));
+}
+
+pub fn known_value(db: &Db, inst: Inst) -> Option<Value> {
+    let ConstantPhis(constants) = &*db.get(db.module.function(inst)?);
+    constants.get(&db.module.result(inst)).cloned().map(Value::Constant)
+}
+
+pub fn constant_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
+    places.extend(db.get::<ConstantPhis>(function).0.keys().filter_map(|&id| db.module.definition(id)));
+}
+
+pub fn known_range(db: &Db, inst: Inst) -> Option<Value> {
+    let PhiRanges(ranges) = &*db.get(db.module.function(inst)?);
+    let range = ranges.get(&db.module.result(inst))?;
+    Some(Value::List([range.least, range.greatest].map(|end| Value::Int(end.into())).into()))
 }

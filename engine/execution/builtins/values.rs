@@ -64,7 +64,8 @@ pub fn known_bits(are_ones: bool) -> impl Fn(&mut Planner, &[&Value]) -> Option<
         let ty = ty.scalar().with_sign(false);
         let KnownBits { zeros, ones } = match *arguments[0] {
             Value::Class(class) => cx.classes().known_bits(class),
-            Value::Id(id) => values::known_bits(cx.db, id),
+            Value::Id(id) if cx.sees_through => values::known_bits(cx.db, id),
+            Value::Id(id) => values::nearby_known_bits(cx.db, id),
             _ => KnownBits { zeros: cx.splat(ty, 0).lanes[0], ones: cx.splat(ty, 0).lanes[0] },
         };
         Some(Value::Constant(Constant::splat(ty, if are_ones { ones } else { zeros })))

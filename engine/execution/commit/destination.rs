@@ -1,6 +1,6 @@
 //! Where the instructions of a plan go.
 
-use rspirv::spirv::StorageClass;
+use enumerants::StorageClass;
 
 use crate::execution::plan::{Operand, Plan, Step};
 use crate::language::Position;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use rspirv::spirv::{Capability, FunctionControl, StorageClass};
+use enumerants::{Capability, FunctionControl, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

@@ -37,6 +37,10 @@ impl Draft {
         self.evidence.clear();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty() && self.facts.is_empty()
+    }
+
     /// Starts a right side. What the preconditions have drafted stays.
     pub fn begin(&mut self) -> Height {
         (self.skip, self.nesting) = Default::default();

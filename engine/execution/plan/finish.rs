@@ -81,6 +81,14 @@ pub fn plan_type(planner: &mut Planner, ty: Value) -> Result<Plan, Skip> {
 
 fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, marks: Marks) -> Option<Plan> {
     let root = planner.root;
+    // The commonest right side is a value that exists, and needs no inference.
+    if let (true, Some(existing @ (Operand::Id(_) | Operand::Class(_)))) =
+        (planner.draft.is_empty(), as_operand(&value))
+        && ty.is_some()
+        && planner.type_of(&value) == ty
+    {
+        return Some(Plan { result: Some(existing), ..Plan::default() });
+    }
     let mut result = match value {
         Value::Absent => None,
         value => Some(sketching::id_argument(planner, value, Kind::IdRef)?),

@@ -1,6 +1,6 @@
 //! What a plan needs of the module's version, capabilities and extensions.
 
-use rspirv::spirv::{Capability, MemoryModel};
+use enumerants::{Capability, MemoryModel};
 use smallvec::SmallVec;
 
 use super::draft::{Argument, Sketch};

@@ -1,6 +1,6 @@
 //! The functions that a used SPIR-V module exports, which rules call as they do a `fn`.
 
-use rspirv::spirv::{Decoration, LinkageType};
+use enumerants::{Decoration, LinkageType};
 
 use super::Checker;
 use crate::language::code::Register;

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::num::NonZeroU32;
 
-use super::{Definition, Id, Inst, Module, Slot, TABLE_STEP, Words};
-use crate::spirv::grammar::Set;
-use crate::spirv::log::Part;
-use crate::spirv::opcodes::{Section, Traits};
 use crate::spirv::{Numeric, Op, Version, operands};
+use crate::spirv::grammar::Set;
+use crate::spirv::log::{Part, ReadStamp};
+use crate::spirv::opcodes::{Section, Traits};
+use super::{Definition, Id, Inst, Module, Slot, TABLE_STEP, Words};
 
 const ORDER_GAP: u64 = 1 << 32;
 /// Many instructions are inserted before one place, so each takes only a small part of the gap.
@@ -38,7 +38,7 @@ impl Module {
         self.set_parent(inst, parent);
         self.word_count += len;
         if len > 0 {
-            self.by_op[op as usize].push(inst);
+            self.by_op.push(op, inst);
         }
         inst
     }
@@ -104,8 +104,15 @@ impl Module {
             op => op.has(Traits::HANDLE),
         };
         let ty = self.result_type(inst);
-        self.definitions[id as usize] =
-            Definition { inst: Some(inst), ty, numeric, is_handle, is_taken: true, ..Definition::default() };
+        self.definitions[id as usize] = Definition {
+            inst: Some(inst),
+            read: ReadStamp::new(!self.op(inst).has(Traits::TYPE | Traits::CONSTANT)),
+            ty,
+            numeric,
+            is_handle,
+            is_taken: true,
+            ..Definition::default()
+        };
         self.numeric_types.extend(numeric.map(|numeric| (numeric, id)));
         if self.op(inst) == Op::ExtInstImport {
             self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| (id, set)));
@@ -169,7 +176,11 @@ impl Module {
             self.changes.add(Part::Block(if parent == 0 { function } else { parent }));
             self.changes.add(Part::Code(function));
             let accesses = matches!(op, Op::Load | Op::Store | Op::FunctionCall | Op::FunctionParameter);
-            if accesses || op.has(Traits::VARIABLE | Traits::CHAIN) {
+            let is_local = |&id: &Id| self.is_local_pointer(id);
+            let pointers = if op == Op::FunctionCall { usize::MAX } else { 1 };
+            if (accesses || op.has(Traits::VARIABLE | Traits::CHAIN))
+                && self.operands(inst).iter().take(pointers).chain([&self.result(inst)]).any(is_local)
+            {
                 self.changes.add(Part::Memory(function));
             }
         } else if self.result(inst) != 0 {
@@ -216,7 +227,7 @@ impl Module {
         self.forget(inst);
         let (start, op) = (self.append(words), self.classify(words));
         if op != self.op(inst) {
-            self.by_op[op as usize].push(inst);
+            self.by_op.push(op, inst);
         }
         let slot = self.slot_mut(inst);
         (slot.start, slot.len, slot.op) = (start as u32, words.len() as u16, op);

@@ -10,14 +10,14 @@ use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
 
+use super::{Numeric, Op, Version};
 use super::binary::MAX_BOUND;
 use super::grammar::Set;
 use super::ids::{Id, Inst};
-use super::log::{ChangeLog, Part, ReadSet};
-use super::opcodes::{Section, Traits};
+use super::log::{ChangeLog, Part, ReadSet, ReadStamp};
+use super::opcodes::Section;
 use super::operands::Spans;
 use super::uses::Uses;
-use super::{Numeric, Op, Version};
 
 /// The words of one instruction.
 pub type Words = SmallVec<[u32; 8]>;
@@ -36,9 +36,10 @@ struct Slot {
     parent: Id,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Definition {
     inst: Option<Inst>,
+    read: ReadStamp,
     ty: Id,
     numeric: Option<Numeric>,
     /// It is an opaque type, or holds one.
@@ -72,7 +73,7 @@ pub struct Module {
     section_ends: Vec<Inst>,
     /// Every slot that has ended a section.
     markers: Vec<Inst>,
-    by_op: Vec<Vec<Inst>>,
+    by_op: ByOpcode,
     imports: Vec<(Id, &'static Set)>,
     numeric_types: Vec<(Numeric, Id)>,
     pub(super) uses: Uses,
@@ -85,6 +86,30 @@ pub struct Module {
     word_count: usize,
     /// The instructions that were made, changed or removed, if anyone watches.
     edited: Option<RefCell<Vec<Inst>>>,
+}
+
+/// The instructions that have ever had each opcode. A module has few of all the opcodes, and lists only for those.
+#[derive(Clone)]
+struct ByOpcode {
+    /// For each opcode, its place in `lists`, of which the first is empty.
+    places: Vec<u16>,
+    lists: Vec<Vec<Inst>>,
+}
+
+impl ByOpcode {
+    #[inline]
+    fn of(&self, op: Op) -> &[Inst] {
+        &self.lists[usize::from(self.places[op as usize])]
+    }
+
+    fn push(&mut self, op: Op, inst: Inst) {
+        let place = &mut self.places[op as usize];
+        if *place == 0 {
+            *place = self.lists.len() as u16;
+            self.lists.push(Vec::with_capacity(16));
+        }
+        self.lists[usize::from(*place)].push(inst);
+    }
 }
 
 /// Fresh ids in two rows: for what is an edit's own, and for shared declarations, which it may find or have to make.
@@ -117,7 +142,7 @@ impl Module {
             definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 2 * 3),
             section_ends: Vec::new(),
             markers: Vec::new(),
-            by_op: vec![Vec::new(); Op::COUNT],
+            by_op: ByOpcode { places: vec![0; Op::COUNT], lists: vec![Vec::new()] },
             imports: Vec::new(),
             numeric_types: Vec::new(),
             input_slots: 0,
@@ -131,14 +156,17 @@ impl Module {
         }
     }
 
+    #[inline]
     pub(super) fn arena(&self) -> &[u32] {
         &self.words
     }
 
+    #[inline]
     pub(super) fn start(&self, inst: Inst) -> usize {
         self.slot(inst).start as usize
     }
 
+    #[inline]
     fn slot(&self, inst: Inst) -> &Slot {
         &self.slots[inst.0.get() as usize]
     }
@@ -148,21 +176,25 @@ impl Module {
     }
 
     /// An extended instruction of a known set has an `Op` of its own.
+    #[inline]
     pub fn op(&self, inst: Inst) -> Op {
         self.slot(inst).op
     }
 
     /// All of an instruction's words; none once it is removed.
+    #[inline]
     pub fn words(&self, inst: Inst) -> &[u32] {
         let slot = self.slot(inst);
         &self.words[slot.start as usize..][..slot.len.into()]
     }
 
+    #[inline]
     pub fn operands(&self, inst: Inst) -> &[u32] {
         self.words(inst).get(self.op(inst).head()..).unwrap_or_default()
     }
 
     /// One word of the operands, or zero.
+    #[inline]
     pub fn operand(&self, inst: Inst, index: usize) -> u32 {
         self.operands(inst).get(index).copied().unwrap_or(0)
     }
@@ -185,36 +217,43 @@ impl Module {
         }
     }
 
+    #[inline]
     pub fn result(&self, inst: Inst) -> Id {
         let op = self.op(inst);
         let position = 1 + usize::from(op.has_type());
         if op.has_result() { self.words(inst).get(position).copied().unwrap_or(0) } else { 0 }
     }
 
+    #[inline]
     pub fn result_type(&self, inst: Inst) -> Id {
         if self.op(inst).has_type() { self.words(inst).get(1).copied().unwrap_or(0) } else { 0 }
     }
 
+    #[inline]
     pub fn is_present(&self, inst: Inst) -> bool {
         self.slots.get(inst.0.get() as usize).is_some_and(|slot| slot.len > 0)
     }
 
     /// Compares as the instructions' places in the module do.
+    #[inline]
     pub fn order(&self, inst: Inst) -> u64 {
         self.slot(inst).order
     }
 
     /// How many instructions came before it in the input. New ones count on from its end.
+    #[inline]
     pub fn position(&self, inst: Inst) -> usize {
         inst.0.get() as usize - 1 - self.markers.partition_point(|&marker| marker < inst)
     }
 
     /// Whether an instruction was in the input, though it may have been changed since.
+    #[inline]
     pub fn is_original(&self, inst: Inst) -> bool {
         inst.index() < self.input_slots
     }
 
     /// The label of the block that holds an instruction.
+    #[inline]
     pub fn block(&self, inst: Inst) -> Option<Id> {
         let slot = self.slot(inst);
         let in_block = slot.parent != 0 && !matches!(slot.op, Op::Label | Op::FunctionParameter | Op::FunctionEnd);
@@ -222,56 +261,60 @@ impl Module {
     }
 
     /// The function that holds an instruction. `OpFunction` itself is outside.
+    #[inline]
     pub fn function(&self, inst: Inst) -> Option<Id> {
         let inside = self.block(inst).map_or(Some(inst), |label| self.definition(label))?;
         Some(self.slot(inside).parent).filter(|&function| function != 0)
     }
 
+    #[inline]
     pub fn is_global(&self, inst: Inst) -> bool {
         self.slot(inst).parent == 0
     }
 
     #[inline]
     pub fn definition(&self, id: Id) -> Option<Inst> {
-        self.reach(id, Part::Instruction)
+        self.reach(id, true)
     }
 
     /// The same, for a look at only its opcode, its type and its annotations.
     #[inline]
     pub fn head(&self, id: Id) -> Option<Inst> {
-        self.reach(id, Part::Head)
+        self.reach(id, false)
     }
 
-    /// The definition of an id, of which the caller reads `part`.
-    #[inline]
-    fn reach(&self, id: Id, part: fn(Inst) -> Part) -> Option<Inst> {
-        let inst = self.definitions.get(id as usize)?.inst?;
-        if self.reads.is_recording() && !self.op(inst).has(Traits::TYPE.union(Traits::CONSTANT)) {
-            self.reads.add(part(inst));
-        }
-        Some(inst)
+    #[inline(always)]
+    fn reach(&self, id: Id, is_whole: bool) -> Option<Inst> {
+        let definition = self.definitions.get(id as usize)?;
+        self.reads.add_instruction(definition.inst?, &definition.read, is_whole);
+        definition.inst
     }
 
     /// Whether an id is defined, and outside all functions.
+    #[inline]
     pub fn is_global_id(&self, id: Id) -> bool {
         self.head(id).is_some_and(|inst| self.is_global(inst))
     }
 
     /// The opcode and operands of the instruction that defines `id`.
+    #[inline]
     pub fn definition_of(&self, id: Id) -> Option<(Op, &[u32])> {
         self.definition(id).map(|inst| (self.op(inst), self.operands(inst)))
     }
 
+    #[inline]
     pub fn op_of(&self, id: Id) -> Op {
         self.head(id).map_or(Op::Unknown, |inst| self.op(inst))
     }
 
     /// The type of a value, or zero.
+    #[inline]
     pub fn type_of(&self, id: Id) -> Id {
         self.definitions.get(id as usize).map_or(0, |definition| definition.ty)
     }
 
     /// The scalar or vector type that `ty` declares.
+    #[inline]
     pub fn numeric(&self, ty: Id) -> Option<Numeric> {
         self.definitions.get(ty as usize)?.numeric
     }
@@ -287,11 +330,13 @@ impl Module {
         }
     }
 
+    #[inline]
     pub fn find_numeric(&self, numeric: Numeric) -> Option<Id> {
         self.reads.add(Part::Declarations);
         self.numeric_types.iter().find(|entry| entry.0 == numeric).map(|entry| entry.1)
     }
 
+    #[inline]
     pub fn find_import(&self, set: &Set) -> Option<Id> {
         self.reads.add(Part::Declarations);
         self.imports.iter().find(|entry| std::ptr::eq(entry.1, set)).map(|entry| entry.0)
@@ -310,6 +355,7 @@ impl Module {
         })
     }
 
+    #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = Inst> {
         self.reads.add(Part::Anything);
         self.walk(self.slots[0].next, |slot| slot.next)
@@ -323,28 +369,33 @@ impl Module {
         }
     }
 
+    #[inline]
     pub fn after(&self, inst: Inst) -> impl Iterator<Item = Inst> {
         self.read_around(inst);
         self.walk(self.slot(inst).next, |slot| slot.next).inspect(|&inst| self.read_around(inst))
     }
 
+    #[inline]
     fn after_definition(&self, id: Id) -> impl Iterator<Item = Inst> {
         self.walk(self.definition(id).map_or(0, |inst| self.slot(inst).next), |slot| slot.next)
     }
 
     /// The instructions before `inst`, from the nearest.
+    #[inline]
     pub fn before(&self, inst: Inst) -> impl Iterator<Item = Inst> {
         self.read_around(inst);
         self.walk(self.slot(inst).previous, |slot| slot.previous).inspect(|&inst| self.read_around(inst))
     }
 
     /// What stands between `OpFunction` and `OpFunctionEnd`.
+    #[inline]
     pub fn body(&self, function: Id) -> impl Iterator<Item = Inst> {
         self.reads.add(Part::Code(function));
         self.after_definition(function).take_while(|&inst| self.op(inst) != Op::FunctionEnd)
     }
 
     /// The same with the `OpFunctionEnd`.
+    #[inline]
     pub fn body_and_end(&self, function: Id) -> impl Iterator<Item = Inst> {
         self.reads.add(Part::Code(function));
         let (following, mut has_ended) = (self.after_definition(function), false);
@@ -359,15 +410,17 @@ impl Module {
     }
 
     /// The instructions of a block after its label.
+    #[inline]
     pub fn block_body(&self, label: Id) -> impl Iterator<Item = Inst> {
         self.reads.add(Part::Block(label));
         self.after_definition(label).take_while(move |&inst| self.slot(inst).parent == label)
     }
 
     /// The instructions with one opcode, in the order of their making. One that was rewritten may come twice.
+    #[inline]
     pub fn with_op(&self, op: Op) -> impl Iterator<Item = Inst> {
         self.reads.add(Part::Opcode(op));
-        self.by_op[op as usize].iter().copied().filter(move |&inst| self.is_present(inst) && self.op(inst) == op)
+        self.by_op.of(op).iter().copied().filter(move |&inst| self.is_present(inst) && self.op(inst) == op)
     }
 
     /// The instructions with any of these opcodes, or all, in the module's order.
@@ -379,31 +432,37 @@ impl Module {
     }
 
     /// Puts instructions in the module's order, each once.
+    #[inline]
     pub fn sort(&self, instructions: &mut Vec<Inst>) {
         instructions.sort_by_key(|&inst| self.order(inst));
         instructions.dedup();
     }
 
+    #[inline]
     pub fn functions(&self) -> impl Iterator<Item = Id> {
         self.with_op(Op::Function).map(|inst| self.result(inst))
     }
 
     /// The operands of a pure instruction that are ids, and the literals after them.
+    #[inline]
     pub fn split_operands(&self, inst: Inst) -> (&[Id], &[u32]) {
         let operands = self.operands(inst);
-        operands.split_at(operands.len().min(self.op(inst).info().leading_ids as usize))
+        operands.split_at(operands.len().min(self.op(inst).leading_ids()))
     }
 
     /// The marker before which a section's new instructions go.
+    #[inline]
     pub fn end_of(&self, section: Section) -> Inst {
         self.section_ends[section as usize]
     }
 
+    #[inline]
     pub fn instruction_count(&self) -> usize {
         self.slots.iter().filter(|slot| slot.len > 0).count()
     }
 
     /// Without the header.
+    #[inline]
     pub fn word_count(&self) -> usize {
         self.word_count
     }
@@ -415,6 +474,7 @@ impl Module {
         self.definitions.get(label as usize)?.end.filter(ends).or_else(|| self.block_body(label).find(ends))
     }
 
+    #[inline]
     pub fn next_id(&self) -> Id {
         self.next_id
     }
@@ -439,6 +499,7 @@ impl Module {
     }
 
     /// Whether an id is within the limit, and nothing has defined it or may have.
+    #[inline]
     pub fn is_free(&self, id: Id) -> bool {
         let is_taken = self.definitions.get(id as usize).is_some_and(|definition| definition.is_taken);
         (1..MAX_BOUND).contains(&id) && !is_taken && !self.is_pinned(id)
@@ -453,25 +514,30 @@ impl Module {
     }
 
     /// How many instructions and markers there have ever been.
+    #[inline]
     pub fn slot_count(&self) -> usize {
         self.slots.len()
     }
 
+    #[inline]
     pub fn at_slot(&self, index: usize) -> Option<Inst> {
         NonZeroU32::new(index as u32).map(Inst).filter(|&inst| self.is_present(inst))
     }
 
     /// How many instructions have ever had an opcode.
+    #[inline]
     pub fn history_len(&self, op: Op) -> usize {
-        self.by_op[op as usize].len()
+        self.by_op.of(op).len()
     }
 
     /// One of those, if it still has it.
+    #[inline]
     pub fn in_history(&self, op: Op, index: usize) -> Option<Inst> {
-        Some(self.by_op[op as usize][index]).filter(|&inst| self.is_present(inst) && self.op(inst) == op)
+        Some(self.by_op.of(op)[index]).filter(|&inst| self.is_present(inst) && self.op(inst) == op)
     }
 
     /// The bound that the header must state. Fresh ids that came to nothing don't raise it.
+    #[inline]
     pub fn bound(&self) -> u32 {
         let highest = self.definitions.iter().rposition(|definition| definition.inst.is_some());
         self.declared_bound.max(highest.map_or(0, |id| id as u32 + 1))
