@@ -6,7 +6,7 @@ use crate::drivers::fuzz::log::Log;
 use crate::drivers::fuzz::replay::Replayer;
 use crate::drivers::{Selection, apply, load};
 use crate::execution::Db;
-use crate::language::options::Options;
+use crate::language::settings::Options;
 use crate::language::{self, Program, Purpose, Source, bundled};
 use crate::spirv::{Module, binary, disassemble};
 use crate::text;

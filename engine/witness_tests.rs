@@ -7,7 +7,7 @@ use crate::semantics::samples::edges;
 use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Dialect, Domain, Primitive};
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::opcodes::Traits;
+use crate::spirv::traits::Traits;
 use crate::spirv::{Class, Lane, Numeric, Op, binary};
 
 /// Instructions, then their operand types, `>`, their result type and any literals. `I`, `U` and `F` stand for each

@@ -44,14 +44,19 @@ impl MemoryLocation {
     /// `roots` keeps what has been found out about variables.
     pub fn of(db: &Db, pointer: Id, roots: &mut FxHashMap<Id, MemoryLocation>) -> MemoryLocation {
         let module = &db.module;
-        let base = |&id: &Id| module.definition_of(id).filter(|it| it.0.is_access_chain()).map(|it| it.1[0]);
+        let base = |&id: &Id| module.operand(module.definition(id).filter(|&it| module.op(it).is_access_chain())?, 0);
         let chains: smallvec::SmallVec<[Id; 4]> = std::iter::successors(Some(pointer), base).take(MAX_CHAINS).collect();
         let root = chains[chains.len() - 1];
         let mut location = *roots.entry(root).or_insert_with(|| MemoryLocation::of_root(db, root));
-        let (class, mut ty) = module.pointer(module.type_of(root)).unwrap_or_default();
-        let is_physical = class == StorageClass::PhysicalStorageBuffer as u32 || db.features.has(Capability::Addresses);
-        for &index in
-            chains.iter().rev().skip(1).filter_map(|&chain| module.definition_of(chain)).flat_map(|it| &it.1[1..])
+        let (class, mut ty) = module.pointer(module.type_of(root)).map(|it| (it.class, it.pointee)).unzip();
+        let is_physical =
+            class == Some(StorageClass::PhysicalStorageBuffer as u32) || db.features.has(Capability::Addresses);
+        for &index in chains
+            .iter()
+            .rev()
+            .skip(1)
+            .filter_map(|&chain| module.definition(chain))
+            .flat_map(|chain| &module.id_operands(chain)[1..])
         {
             let index = module.scalar_constant(index).and_then(|it| u32::try_from(it).ok());
             if is_physical {
@@ -59,7 +64,7 @@ impl MemoryLocation {
                 if index.zip(module.part_count(ty)).is_none_or(|(index, count)| u64::from(index) >= count) {
                     return MemoryLocation { path: [ANY; 4], depth: None, ..location };
                 }
-                ty = module.part_type(ty, index).unwrap_or_default();
+                ty = module.part_type(ty, index);
             }
             if let Some(slot) = location.depth.and_then(|depth| location.path.get_mut(depth)) {
                 *slot = index.unwrap_or(ANY);
@@ -71,12 +76,13 @@ impl MemoryLocation {
 
     fn of_root(db: &Db, root: Id) -> MemoryLocation {
         let module = &db.module;
+        let pointer = module.pointer(module.type_of(root));
         let (class, mut whole) =
-            module.pointer(module.type_of(root)).map_or((None, 0), |it| (StorageClass::from_u32(it.0), it.1));
+            (pointer.and_then(|it| StorageClass::from_u32(it.class)), pointer.map(|it| it.pointee));
         let is_variable = module.op_of(root) == Op::Variable;
         let is_array = |ty| matches!(module.op_of(ty), Op::TypeArray | Op::TypeRuntimeArray);
         let (is_numeric, has_descriptors) = (module.numeric(whole).is_some(), is_array(whole));
-        whole = module.part_type(whole, None).filter(|_| has_descriptors).unwrap_or(whole);
+        whole = module.part_type(whole, None).filter(|_| has_descriptors).or(whole);
         // Demotion and the calls of ray tracing change some built-ins.
         let may_change = || match module.decoration(root, Decoration::BuiltIn) {
             Some(&[name]) if name == BuiltIn::HelperInvocation as u32 => true,

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::db::{Analysis, Db};
 use crate::spirv::blocks::targets;
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Module, Op};
+use crate::spirv::{FunctionId, Label, Module, Op};
 
 /// A reachable block, numbered in reverse postorder: the entry is zero, and a dominator has the lower number.
 pub type Block = usize;
@@ -17,8 +17,8 @@ pub type Block = usize;
 pub type Edges = Vec<SmallVec<[Block; 2]>>;
 
 pub struct Cfg {
-    pub labels: Vec<Id>,
-    numbers: FxHashMap<Id, Block>,
+    pub labels: Vec<Label>,
+    numbers: FxHashMap<Label, Block>,
     pub predecessors: Edges,
     /// Each block's immediate dominator; the entry's is itself.
     pub immediate_dominators: Vec<Block>,
@@ -29,13 +29,13 @@ pub struct Cfg {
 }
 
 impl Analysis for Cfg {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Cfg(function)
     }
 
-    fn compute(db: &Db, function: Id) -> Cfg {
+    fn compute(db: &Db, function: FunctionId) -> Cfg {
         Cfg::of(&db.module, function)
     }
 }
@@ -44,13 +44,13 @@ impl Analysis for Cfg {
 pub struct DominanceFrontiers(pub Edges);
 
 impl Analysis for DominanceFrontiers {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Cfg(function)
     }
 
-    fn compute(db: &Db, function: Id) -> DominanceFrontiers {
+    fn compute(db: &Db, function: FunctionId) -> DominanceFrontiers {
         DominanceFrontiers(db.get::<Cfg>(function).frontiers())
     }
 }
@@ -69,11 +69,11 @@ impl Cfg {
         frontiers
     }
 
-    pub fn of(module: &Module, function: Id) -> Cfg {
+    pub fn of(module: &Module, function: FunctionId) -> Cfg {
         let written = written_blocks(module, function);
-        let mut numbers: FxHashMap<Id, Block> = written.iter().map(|it| it.0).zip(0..).collect();
-        let place = |label: &Id| numbers.get(label).copied();
-        let successors: Edges = written.iter().map(|it| it.1.iter().filter_map(place).collect()).collect();
+        let mut numbers: FxHashMap<Label, Block> = written.iter().map(|it| it.label).zip(0..).collect();
+        let place = |label: &Label| numbers.get(label).copied();
+        let successors: Edges = written.iter().map(|it| it.targets.iter().filter_map(place).collect()).collect();
         let (order, mut renumbered) = (reverse_postorder(&successors), vec![None; written.len()]);
         order.iter().enumerate().for_each(|(block, &place)| renumbered[place] = Some(block));
         numbers.retain(|_, number| renumbered[*number].map(|block| *number = block).is_some());
@@ -82,7 +82,7 @@ impl Cfg {
         for (block, &place) in order.iter().enumerate().rev() {
             successors[place].iter().filter_map(|&to| renumbered[to]).for_each(|to| predecessors[to].push(block));
         }
-        let labels = order.iter().map(|&place| written[place].0).collect();
+        let labels = order.iter().map(|&place| written[place].label).collect();
         let immediate_dominators = dominator_tree(&predecessors);
         let (preorder, dominated) = number_tree(&immediate_dominators);
         Cfg { labels, numbers, predecessors, immediate_dominators, preorder, dominated }
@@ -90,8 +90,8 @@ impl Cfg {
 
     /// `None` for a block that can't be reached.
     #[inline]
-    pub fn block(&self, label: Id) -> Option<Block> {
-        self.numbers.get(&label).copied()
+    pub fn block(&self, label: impl Into<Option<Label>>) -> Option<Block> {
+        self.numbers.get(&label.into()?).copied()
     }
 
     /// A block's place in `preorder`.
@@ -106,15 +106,24 @@ impl Cfg {
     }
 }
 
-/// Each label with its targets, in the order of the code.
-fn written_blocks(module: &Module, function: Id) -> Vec<(Id, SmallVec<[Id; 2]>)> {
-    let mut blocks: Vec<(Id, SmallVec<[Id; 2]>)> = Vec::with_capacity(32);
+struct WrittenBlock {
+    label: Label,
+    targets: SmallVec<[Label; 2]>,
+}
+
+/// In the order of the code.
+fn written_blocks(module: &Module, function: FunctionId) -> Vec<WrittenBlock> {
+    let mut blocks: Vec<WrittenBlock> = Vec::with_capacity(32);
     for inst in module.body(function) {
         match (module.op(inst), blocks.last_mut()) {
-            (Op::Label, _) => blocks.push((module.result(inst), SmallVec::new())),
-            (Op::Branch, Some((_, to))) => to.push(module.operand(inst, 0)),
-            (Op::BranchConditional, Some((_, to))) => (1..3).for_each(|index| to.push(module.operand(inst, index))),
-            (op, Some((_, to))) if op.is_branch() || op == Op::Unknown => to.extend(targets(module, inst)),
+            (Op::Label, _) => {
+                blocks.extend(module.label(inst).map(|label| WrittenBlock { label, targets: SmallVec::new() }))
+            }
+            (Op::Branch, Some(block)) => block.targets.push(Label(module.operands(inst)[0])),
+            (Op::BranchConditional, Some(block)) => {
+                module.operands(inst)[1..3].iter().for_each(|&to| block.targets.push(Label(to)))
+            }
+            (op, Some(block)) if op.is_branch() || op == Op::Unknown => block.targets.extend(targets(module, inst)),
             _ => {}
         }
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::cfg::{Block, Cfg};
 use super::db::{Analysis, Db};
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{FunctionId, Inst, Label, Module, Op};
 
 pub struct Constructs {
     /// The merge instruction of each header.
@@ -18,24 +18,26 @@ pub struct Constructs {
 }
 
 impl Analysis for Constructs {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Cfg(function)
     }
 
-    fn compute(db: &Db, function: Id) -> Constructs {
+    fn compute(db: &Db, function: FunctionId) -> Constructs {
         let (module, cfg) = (&db.module, db.get::<Cfg>(function));
         let (mut merges, mut ends, mut continues) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
         for inst in cfg.labels.iter().filter_map(|&label| module.merge_before(module.terminator(label)?)) {
             let Some(header) = module.block(inst).and_then(|label| cfg.block(label)) else { continue };
             merges.insert(header, inst);
-            ends.insert(module.operand(inst, 0), header);
-            continues.extend((module.op(inst) == Op::LoopMerge).then(|| (module.operand(inst, 1), header)));
+            ends.insert(module.label_operand(inst, 0), header);
+            continues.extend((module.op(inst) == Op::LoopMerge).then(|| (module.label_operand(inst, 1), header)));
         }
         let mut outer: Vec<Option<Block>> = Vec::with_capacity(cfg.labels.len());
         for (block, (label, &parent)) in cfg.labels.iter().zip(&cfg.immediate_dominators).enumerate() {
-            let earlier = |headers: &FxHashMap<Id, Block>| headers.get(label).copied().filter(|&header| header < block);
+            let earlier = |headers: &FxHashMap<Option<Label>, Block>| {
+                headers.get(&Some(*label)).copied().filter(|&header| header < block)
+            };
             outer.push(match (earlier(&continues), earlier(&ends)) {
                 _ if block == 0 => None,
                 (Some(header), _) => Some(header),
@@ -59,15 +61,15 @@ impl Constructs {
     /// The loops around a block, from the innermost, each with whether the block is in its continue construct.
     pub fn loops(&self, module: &Module, cfg: &Cfg, block: Block) -> impl Iterator<Item = (Inst, bool)> {
         self.around(module, block).filter(|&merge| module.op(merge) == Op::LoopMerge).map(move |merge| {
-            let target = Some(module.operand(merge, 1)).filter(|&target| module.block(merge) != Some(target));
+            let target = module.label_operand(merge, 1).filter(|&target| module.block(merge) != Some(target));
             (merge, target.and_then(|target| cfg.block(target)).is_some_and(|target| cfg.dominates(target, block)))
         })
     }
 
     /// Whether a selection that always goes to `target` must stay one, because that arm has other ways to its end
     /// than running into it.
-    pub fn has_early_exits(&self, module: &Module, cfg: &Cfg, merge: Inst, target: Id) -> bool {
-        let (end, Some(arm)) = (module.operand(merge, 0), cfg.block(target)) else { return false };
+    pub fn has_early_exits(&self, module: &Module, cfg: &Cfg, merge: Inst, target: Label) -> bool {
+        let (Some(end), Some(arm)) = (module.label_operand(merge, 0), cfg.block(target)) else { return false };
         let exits =
             module.branches_to(end).into_iter().filter_map(|branch| Some((branch, cfg.block(module.block(branch)?)?)));
         let runs_into_it = |branch: Inst, block: Block| {

@@ -13,14 +13,15 @@ use enumerants::Capability;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::language::FactId;
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Folding};
 use crate::spirv::features::Features;
 use crate::spirv::log::Part;
-use crate::spirv::module::{Words, encode};
+use crate::spirv::module::Words;
 use crate::spirv::names::Names;
-use crate::spirv::opcodes::Section;
-use crate::spirv::{Environment, Id, Inst, Module, Op};
+use crate::spirv::traits::Section;
+use crate::spirv::{AnyId, Environment, FunctionId, Id, Inst, Module, Op, TypeId};
 
 /// A result that is computed on demand, and kept until the part that it depends on changes.
 pub trait Analysis: Any {
@@ -37,12 +38,12 @@ pub struct Db {
     pub features: Features,
     pub environment: Option<Environment>,
     /// The functions whose parameters rules have changed. Their calls need not suit them until the end.
-    pub changed_signatures: BTreeSet<Id>,
+    pub changed_signatures: BTreeSet<FunctionId>,
     /// Off, nothing outlasts a sync and nothing is memoised. That must change no result.
     pub is_incremental: bool,
     facts: BTreeSet<Fact>,
     cache: RefCell<Cache>,
-    /// Types and constants by their words, with zero for the result. An entry is checked when it is found.
+    /// Types and constants by all but their results. An entry is checked when it is found.
     declarations: OnceCell<FxHashMap<Words, Inst>>,
     has_stale_features: bool,
     has_stale_globals: bool,
@@ -57,8 +58,7 @@ pub struct Db {
 /// Something that a rule has recorded.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fact {
-    /// Its place among the facts that the rules declare.
-    pub index: usize,
+    pub index: FactId,
     /// Its ids and numbers.
     pub words: Vec<u32>,
 }
@@ -221,20 +221,21 @@ impl Db {
         if self.features.has(Capability::Kernel) { Dialect::Kernel } else { Dialect::Shader }
     }
 
-    pub fn as_type(&self, ty: Id) -> Type {
+    pub fn as_type(&self, ty: TypeId) -> Type {
         self.module.numeric(ty).map_or(Type::Declared(ty), Type::Numeric)
     }
 
-    pub fn type_of(&self, value: Id) -> Option<Type> {
-        Some(self.module.type_of(value)).filter(|&ty| ty != 0).map(|ty| self.as_type(ty))
+    #[inline]
+    pub fn type_of(&self, value: impl AnyId) -> Option<Type> {
+        self.module.type_of(value).map(|ty| self.as_type(ty))
     }
 
     fn declaration_key(&self, inst: Inst) -> Words {
-        encode(self.module.op(inst), self.module.result_type(inst), 0, self.module.operands(inst))
+        declaration_key(self.module.op(inst), self.module.result_type(inst), self.module.operands(inst))
     }
 
     /// A type or a constant of the module that a new declaration would only repeat.
-    pub fn find_declaration(&self, op: Op, ty: Id, operands: &[u32]) -> Option<Id> {
+    pub fn find_declaration(&self, op: Op, ty: Option<TypeId>, operands: &[u32]) -> Option<Id> {
         let index = self.module.reads.summarised(Part::Declarations, || {
             self.declarations.get_or_init(|| {
                 let globals = self.module.before(self.module.end_of(Section::Globals));
@@ -242,10 +243,10 @@ impl Db {
                 shared.map(|inst| (self.declaration_key(inst), inst)).collect()
             })
         });
-        let key = encode(op, ty, 0, operands);
+        let key = declaration_key(op, ty, operands);
         let inst = *index.get(&key)?;
         (self.module.is_present(inst) && self.declaration_key(inst) == key && self.is_shareable(inst))
-            .then(|| self.module.result(inst))
+            .then(|| self.module.result(inst))?
     }
 
     /// A decorated declaration is a thing of its own.
@@ -253,7 +254,7 @@ impl Db {
         let op = self.module.op(inst);
         let is_unique =
             op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
-        op.is_shared() && (is_unique || self.module.marks(self.module.result(inst)).is_empty())
+        op.is_shared() && (is_unique || self.module.flags(self.module.result(inst)).is_empty())
     }
 
     pub fn add_declaration(&mut self, inst: Inst) {
@@ -264,6 +265,13 @@ impl Db {
     pub fn folding(&self) -> Folding {
         Folding { dialect: self.dialect(), rounds_otherwise: self.features.floats.is_unusual }
     }
+}
+
+fn declaration_key(op: Op, ty: Option<TypeId>, operands: &[u32]) -> Words {
+    let mut key = Words::from_slice(&[op as u32]);
+    key.extend(ty.filter(|_| op.has_type()).map(TypeId::word));
+    key.extend_from_slice(operands);
+    key
 }
 
 impl Analysis for Names {

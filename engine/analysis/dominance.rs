@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::cfg::{Block, Cfg};
 use super::constructs::Constructs;
 use super::db::Db;
-use crate::spirv::{Id, Inst};
+use crate::spirv::{FunctionId, Id, Inst};
 
 /// How many blocks up a dominator is looked for before the whole function is analysed.
 const NEAR: usize = 24;
 
 /// A block that can be reached.
 pub struct Located {
-    pub function: Id,
+    pub function: FunctionId,
     pub cfg: Rc<Cfg>,
     pub block: Block,
 }
@@ -21,7 +21,7 @@ pub struct Located {
 pub fn locate(db: &Db, inst: Inst) -> Option<Located> {
     let function = db.module.function(inst)?;
     let cfg = db.get::<Cfg>(function);
-    let block = cfg.block(db.module.block(inst).unwrap_or(db.module.result(inst)))?;
+    let block = cfg.block(db.module.block(inst).or(db.module.label(inst)))?;
     Some(Located { function, cfg, block })
 }
 

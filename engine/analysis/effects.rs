@@ -3,8 +3,8 @@
 use enumerants::{ImageOperands, MemoryAccess};
 
 use super::db::Db;
-use crate::spirv::opcodes::Effect;
 use crate::spirv::operands::Span;
+use crate::spirv::traits::Effect;
 use crate::spirv::{Inst, Kind, Module, Op};
 
 /// Whether an instruction does nothing but give its result, so that it may go once nothing uses that, and an equal
@@ -13,7 +13,7 @@ pub fn has_no_effect(db: &Db, inst: Inst) -> bool {
     let module = &db.module;
     let watched = ImageOperands::VOLATILE_TEXEL | ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::MAKE_TEXEL_VISIBLE;
     let is_plain = |span: Span| match span.kind {
-        Some(Kind::ImageOperands) => module.operand(inst, span.words.start) & watched.bits() == 0,
+        Some(Kind::ImageOperands) => module.operands(inst)[span.words.start] & watched.bits() == 0,
         kind => kind.is_some(),
     };
     match module.op(inst).effect() {

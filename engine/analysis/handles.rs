@@ -9,8 +9,8 @@ use enumerants::StorageClass;
 
 use super::db::{Analysis, Db};
 use crate::spirv::log::Part;
-use crate::spirv::opcodes::Effect;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::traits::Effect;
+use crate::spirv::{Id, Inst, Label, Module, Op};
 
 /// How many handles are followed from one that is made of others.
 const MAX_DEPTH: usize = 8;
@@ -46,24 +46,23 @@ fn is_stuck_within(module: &Module, id: Id, depth: usize) -> bool {
 struct Uncuttable(Vec<RangeInclusive<Inst>>);
 
 impl Analysis for Uncuttable {
-    type Scope = Id;
+    type Scope = Label;
 
-    fn depends_on(block: Id) -> Part {
-        Part::Block(block)
+    fn depends_on(block: Label) -> Part {
+        Part::Block(block.id())
     }
 
-    fn compute(db: &Db, block: Id) -> Uncuttable {
+    fn compute(db: &Db, block: Label) -> Uncuttable {
         let module = &db.module;
         let mut spans: Vec<RangeInclusive<Inst>> = Vec::new();
         for inst in module.block_body(block).filter(|_| !module.has_image_handles_only) {
             // What an unknown instruction defines may be a handle.
             let unknown = (module.op(inst) == Op::Unknown).then(|| module.used_by(inst)).into_iter().flatten();
-            let stuck = Some(module.result(inst)).filter(|&id| is_stuck(module, id));
+            let stuck = module.result(inst).filter(|&id| is_stuck(module, id));
             let users =
-                unknown.filter(|&id| module.definition(id).is_none()).chain(stuck).flat_map(|id| module.uses(id));
-            let beside =
-                users.filter(|&(user, _)| module.block(user) == Some(block) && !module.op(user).is_debug_info());
-            let Some(last) = beside.map(|(user, _)| user).max_by_key(|&user| module.order(user)) else { continue };
+                unknown.filter(|&id| module.definition(id).is_none()).chain(stuck).flat_map(|id| module.users(id));
+            let beside = users.filter(|&user| module.block(user) == Some(block) && !module.op(user).is_debug_info());
+            let Some(last) = beside.max_by_key(|&user| module.order(user)) else { continue };
             match spans.last_mut() {
                 Some(open) if module.order(inst) <= module.order(*open.end()) => {
                     *open = *open.start()..=std::cmp::max_by_key(last, *open.end(), |&user| module.order(user));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::db::{Analysis, Db};
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{FunctionId, Id, Inst, Module, Op};
 
 pub struct InvariantSlice(FxHashSet<Id>);
 
@@ -46,8 +46,8 @@ fn invariant_outputs(module: &Module) -> Vec<Id> {
     let mut holders = FxHashSet::default();
     let mut outputs = Vec::new();
     for inst in module.instructions().take_while(|&inst| module.op(inst) != Op::Function) {
-        let (op, id) = (module.op(inst), module.result(inst));
-        let is_output = op.is_variable() && module.operand(inst, 0) == StorageClass::Output as u32;
+        let (op, Some(id)) = (module.op(inst), module.result(inst)) else { continue };
+        let is_output = op.is_variable() && module.literal(inst, 0) == Some(StorageClass::Output as u32);
         let is_decorated = || module.decorations(id).iter().any(|it| it.decoration == Decoration::Invariant as u32);
         if (op.is_type() || is_output) && (is_decorated() || module.used_by(inst).any(|part| holders.contains(&part))) {
             holders.insert(id);
@@ -62,25 +62,25 @@ struct Slicer<'a> {
     found: FxHashSet<Id>,
     pending: Vec<Id>,
     /// The functions whose branches are in the slice.
-    steered: FxHashSet<Id>,
+    steered: FxHashSet<FunctionId>,
 }
 
 impl Slicer<'_> {
     fn add(&mut self, id: Id) {
-        if self.module.type_of(id) != 0 && self.found.insert(id) {
+        if self.module.type_of(id).is_some() && self.found.insert(id) {
             self.pending.push(id);
         }
     }
 
     fn add_instruction(&mut self, inst: Inst) {
         let module = self.module;
-        module.used_by(inst).chain([module.result(inst)]).for_each(|id| self.add(id));
+        module.used_by(inst).chain(module.result(inst)).for_each(|id| self.add(id));
         let mut functions = Vec::from_iter(module.function(inst));
         while let Some(function) = functions.pop() {
             if self.steered.insert(function) {
                 let branches = module.body(function).filter(|&it| module.op(it).is_branch());
-                branches.for_each(|branch| self.add(module.operand(branch, 0)));
-                functions.extend(module.uses(function).filter_map(|(call, _)| module.function(call)));
+                branches.filter_map(|branch| module.operand(branch, 0)).for_each(|condition| self.add(condition));
+                functions.extend(module.users(function).filter_map(|call| module.function(call)));
             }
         }
     }
@@ -88,17 +88,19 @@ impl Slicer<'_> {
     fn follow(&mut self, id: Id) {
         let (module, Some(inst)) = (self.module, self.module.definition(id)) else { return };
         self.add_instruction(inst);
-        let users = |id: Id| module.uses(id).map(|(user, _)| user).filter(|&user| !module.is_global(user));
+        let users = |id: Id| module.users(id).filter(|&user| !module.is_global(user));
         match module.op(inst) {
             Op::Function => {
-                let returns = module.body(id).filter(|&it| module.op(it) == Op::ReturnValue);
+                let returns = module.body(id.as_function()).filter(|&it| module.op(it) == Op::ReturnValue);
                 returns.for_each(|end| self.add_instruction(end));
                 // It may write through those that are pointers.
-                module.parameters(id).for_each(|parameter| self.add(module.result(parameter)));
+                module.parameters(id.as_function()).filter_map(|it| module.result(it)).for_each(|it| self.add(it));
             }
-            Op::FunctionParameter => {
-                module.function(inst).into_iter().flat_map(users).for_each(|call| self.add_instruction(call))
-            }
+            Op::FunctionParameter => module
+                .function(inst)
+                .into_iter()
+                .flat_map(|it| users(it.id()))
+                .for_each(|call| self.add_instruction(call)),
             _ => {}
         }
         if module.storage_class(module.type_of(id)).is_some() {

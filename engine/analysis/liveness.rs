@@ -7,18 +7,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::db::{Analysis, Db};
 use super::effects;
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::{FunctionId, Inst, Op};
 
 pub struct DeadValues(pub FxHashSet<Inst>);
 
 impl Analysis for DeadValues {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Code(function)
     }
 
-    fn compute(db: &Db, function: Id) -> DeadValues {
+    fn compute(db: &Db, function: FunctionId) -> DeadValues {
         let module = &db.module;
         let has_no_effect = |inst: Inst| {
             effects::has_no_effect(db, inst)
@@ -37,7 +37,7 @@ impl Analysis for DeadValues {
                     reason = Some(inst);
                     break;
                 }
-                for (user, _) in module.uses(module.result(inst)).filter(|it| !dead.contains(&it.0)) {
+                for user in module.users(module.result(inst)).filter(|user| !dead.contains(user)) {
                     seen.entry(user).or_insert_with(|| {
                         pending.push(user);
                         inst

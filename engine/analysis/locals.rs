@@ -15,7 +15,7 @@ use super::db::{Analysis, Db};
 use super::effects::is_plain_access;
 use crate::spirv::features::Features;
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{FunctionId, Id, Inst, Module, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -41,13 +41,13 @@ pub struct Locals {
 }
 
 impl Analysis for Locals {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Memory(function)
     }
 
-    fn compute(db: &Db, function: Id) -> Locals {
+    fn compute(db: &Db, function: FunctionId) -> Locals {
         let (module, features) = (&db.module, &db.features);
         if !has_local_pointers(module, function) {
             return Locals::default();
@@ -65,7 +65,7 @@ impl Analysis for Locals {
 }
 
 /// Variables stand in the first block.
-fn has_local_pointers(module: &Module, function: Id) -> bool {
+fn has_local_pointers(module: &Module, function: FunctionId) -> bool {
     let mut head = module.body(function).take_while(|&inst| !module.op(inst).is_terminator());
     head.any(|it| {
         matches!(module.op(it), Op::Variable | Op::FunctionParameter) && module.is_local_pointer(module.result(it))
@@ -119,6 +119,12 @@ struct Access {
     is_whole: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Pointer {
+    variable: u32,
+    is_whole: bool,
+}
+
 /// A function's variables and pointer parameters, and what accesses them in each block.
 struct Accesses {
     variables: Vec<Variable>,
@@ -127,9 +133,9 @@ struct Accesses {
 }
 
 impl Accesses {
-    fn of(module: &Module, features: &Features, function: Id, cfg: &Cfg) -> Accesses {
+    fn of(module: &Module, features: &Features, function: FunctionId, cfg: &Cfg) -> Accesses {
         let mut found = Accesses { variables: Vec::new(), all: Vec::new(), by_block: vec![0..0; cfg.labels.len()] };
-        let mut pointers: FxHashMap<Id, (u32, bool)> = FxHashMap::default();
+        let mut pointers: FxHashMap<Id, Pointer> = FxHashMap::default();
         let mut block = None;
         for inst in module.body(function) {
             let (op, operands) = (module.op(inst), module.operands(inst));
@@ -139,24 +145,25 @@ impl Accesses {
                 Op::FunctionCall if features.has_logical_pointers => operands,
                 Op::AccessChain | Op::InBoundsAccessChain => &operands[..1],
                 Op::Variable | Op::FunctionParameter if module.is_local_pointer(module.result(inst)) => {
-                    pointers.insert(module.result(inst), (found.variables.len() as u32, true));
+                    let pointer = Pointer { variable: found.variables.len() as u32, is_whole: true };
+                    pointers.extend(module.result(inst).map(|id| (id, pointer)));
                     found.variables.push(Variable::new(module, features, inst));
                     continue;
                 }
                 Op::Label => {
-                    block = cfg.block(module.result(inst));
+                    block = cfg.block(module.label(inst));
                     block.inspect(|&block| found.by_block[block] = found.all.len()..found.all.len());
                     continue;
                 }
                 _ => continue,
             };
-            for pointer in accessed {
-                let Some(&(index, is_whole)) = pointers.get(pointer) else { continue };
+            for pointer in Id::all(accessed) {
+                let Some(&Pointer { variable: index, is_whole }) = pointers.get(pointer) else { continue };
                 let variable = &mut found.variables[index as usize];
                 variable.unseen_uses -= 1;
                 if op.is_access_chain() {
                     variable.unseen_uses += module.use_count(module.result(inst));
-                    pointers.insert(module.result(inst), (index, false));
+                    pointers.extend(module.result(inst).map(|id| (id, Pointer { variable: index, is_whole: false })));
                 } else if let Some(block) = block {
                     if op != Op::Load && variable.written_in.last() != Some(&block) {
                         variable.written_in.push(block);
@@ -188,12 +195,12 @@ impl Accesses {
 impl Variable {
     fn new(module: &Module, features: &Features, inst: Inst) -> Variable {
         let id = module.result(inst);
-        let pointee = || module.pointer(module.type_of(id)).and_then(|(_, pointee)| module.numeric(pointee));
+        let pointee = || module.numeric(module.pointee(module.type_of(id)));
         Variable {
             is_parameter: module.op(inst) == Op::FunctionParameter,
-            is_tracked: !features.has_volatile || !module.marks(id).is_opaque() && pointee().is_some(),
+            is_tracked: !features.has_volatile || !module.flags(id).is_opaque() && pointee().is_some(),
             unseen_uses: module.use_count(id),
-            contents: Contents { source: module.operands(inst).get(1).copied().map(Source::Value), joined: false },
+            contents: Contents { source: module.operand(inst, 1).map(Source::Value), joined: false },
             written_in: SmallVec::new(),
             read_after_join: false,
             last_stores: SmallVec::new(),
@@ -264,7 +271,7 @@ impl Walk<'_> {
         let index = variable as usize;
         match self.module.op(inst) {
             _ if !self.variables[index].is_tracked => {}
-            Op::Load if is_whole => self.load(index, self.module.result(inst)),
+            Op::Load if let (true, Some(load)) = (is_whole, self.module.result(inst)) => self.load(index, load),
             Op::Load => self.read_otherwise(index),
             Op::Store if is_whole => {
                 let has_others = self.variables[index].is_parameter;

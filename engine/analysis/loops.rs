@@ -7,7 +7,7 @@
 use super::cfg::{Block, Cfg};
 use super::db::{Analysis, Db};
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{FunctionId, Id, Inst, Module, Op};
 
 /// How many unconditional branches may lie between a header and its test.
 const MAX_STEPS: usize = 4;
@@ -36,14 +36,14 @@ pub struct ExitTest {
 }
 
 impl Analysis for Loops {
-    type Scope = Id;
+    type Scope = FunctionId;
 
     /// The condition of a test can change while the edges stay.
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Code(function)
     }
 
-    fn compute(db: &Db, function: Id) -> Loops {
+    fn compute(db: &Db, function: FunctionId) -> Loops {
         let cfg = db.get::<Cfg>(function);
         let mut loops = Loops { all: Vec::new(), innermost: vec![None; cfg.labels.len()] };
         // For each loop, one that is around it or is itself. It skips the nest in one step on later walks.
@@ -85,15 +85,16 @@ impl Loops {
     }
 
     fn exit_test(&self, module: &Module, cfg: &Cfg, index: usize) -> Option<ExitTest> {
-        let onwards =
-            |&branch: &Inst| (module.op(branch) == Op::Branch).then(|| module.terminator(module.operand(branch, 0)))?;
+        let onwards = |&branch: &Inst| {
+            (module.op(branch) == Op::Branch).then(|| module.terminator(module.label_operand(branch, 0)))?
+        };
         let branch = std::iter::successors(module.terminator(cfg.labels[self.all[index].header]), onwards)
             .take(MAX_STEPS)
             .last()?;
-        let (Op::BranchConditional, &[condition, yes, no, ..]) = (module.op(branch), module.operands(branch)) else {
+        let (Op::BranchConditional, &[condition, yes, no, ..]) = (module.op(branch), module.id_operands(branch)) else {
             return None;
         };
-        let (yes, no) = (cfg.block(yes)?, cfg.block(no)?);
+        let (yes, no) = (cfg.block(yes.as_label())?, cfg.block(no.as_label())?);
         let goes_on_if = self.contains(index, yes);
         let body = if goes_on_if { yes } else { no };
         (goes_on_if != self.contains(index, no) && cfg.predecessors[body].len() == 1).then_some(ExitTest {

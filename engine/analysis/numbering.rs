@@ -14,11 +14,11 @@ use super::alias::MemoryLocation;
 use super::cfg::{Block, Cfg};
 use super::db::Analysis;
 use super::{Db, effects};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::log::Part;
 use crate::spirv::module::Words;
-use crate::spirv::opcodes::{Effect, Traits};
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::traits::{Effect, Traits};
+use crate::spirv::{FunctionId, Id, Inst, Op, TypeId};
 
 /// How many locations' contents are kept in mind, and how many instructions are looked at to carry them past a join.
 const MAX_KNOWN: usize = 24;
@@ -42,12 +42,18 @@ struct Known {
     unread: Option<Inst>,
 }
 
+/// The latest of a set of congruent instructions that none of the others dominates.
+struct Computation {
+    hash: u32,
+    inst: Inst,
+    block: u32,
+}
+
 struct Walk<'a> {
     db: &'a Db,
     cfg: &'a Cfg,
     found: ValueNumbering,
-    /// The latest of each kind of computation, with its hash and its block.
-    computed: HashTable<(u32, Inst, u32)>,
+    computed: HashTable<Computation>,
     locations: FxHashMap<Id, MemoryLocation>,
     known: Vec<Known>,
 }
@@ -60,9 +66,10 @@ fn is_quiet(db: &Db, inst: Inst) -> bool {
 /// The same for instructions that compute alike from equal values.
 fn key(db: &Db, leaders: &FxHashMap<Id, Id>, inst: Inst) -> Words {
     let (module, (ids, literals)) = (&db.module, db.module.split_operands(inst));
-    let (op, marks) = (module.op(inst), module.marks(module.result(inst)));
-    let mut key = Words::from_slice(&[op as u32 | u32::from(marks.bits()) << 16, module.result_type(inst)]);
-    ids.iter().for_each(|id| key.push(*leaders.get(id).unwrap_or(id)));
+    let (op, flags) = (module.op(inst), module.flags(module.result(inst)));
+    let mut key = Words::from_slice(&[op as u32 | u32::from(flags.bits()) << 16]);
+    key.extend(module.result_type(inst).map(TypeId::word));
+    ids.iter().for_each(|id| key.push(leaders.get(id).unwrap_or(id).word()));
     literals.iter().for_each(|&word| key.push(word));
     if op.is_commutative() && key.len() > 3 && key[2] > key[3] {
         key.swap(2, 3);
@@ -71,13 +78,13 @@ fn key(db: &Db, leaders: &FxHashMap<Id, Id>, inst: Inst) -> Words {
 }
 
 impl Analysis for ValueNumbering {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Code(function)
     }
 
-    fn compute(db: &Db, function: Id) -> ValueNumbering {
+    fn compute(db: &Db, function: FunctionId) -> ValueNumbering {
         let cfg = &*db.get::<Cfg>(function);
         let mut walk = Walk {
             db,
@@ -89,8 +96,8 @@ impl Analysis for ValueNumbering {
         };
         let mut open: Vec<(Block, Vec<Known>)> = Vec::new();
         for &block in &cfg.preorder {
-            while open.pop_if(|above| above.0 != cfg.immediate_dominators[block]).is_some() {}
-            walk.known = open.last().map_or(Vec::new(), |above| above.1.clone());
+            while open.pop_if(|(above, _)| *above != cfg.immediate_dominators[block]).is_some() {}
+            walk.known = open.last().map_or(Vec::new(), |(_, known)| known.clone());
             walk.enter(block);
             db.module.block_body(cfg.labels[block]).for_each(|inst| walk.visit(inst, block));
             open.push((block, std::mem::take(&mut walk.known)));
@@ -127,7 +134,7 @@ impl Walk<'_> {
                         return self.known.clear();
                     }
                     Op::Store => {
-                        let location = self.location(self.leader(db.module.operand(inst, 0)));
+                        let location = self.location(self.leader(db.module.id_operands(inst)[0]));
                         self.forget(&location);
                     }
                     _ => {}
@@ -165,19 +172,19 @@ impl Walk<'_> {
 
     fn number(&mut self, inst: Inst, block: Block) {
         let (db, module, leaders) = (self.db, &self.db.module, &self.found.leaders);
-        let (op, id, key) = (module.op(inst), module.result(inst), key(db, leaders, inst));
+        let (op, key) = (module.op(inst), key(db, leaders, inst));
         // Handles stay in their blocks, and what involves other invocations depends on which of them are there.
         let is_bound = || module.is_handle(module.result_type(inst)) || !op.is_pure() && op != Op::Load;
         let (hash, spread) =
             (FxBuildHasher.hash_one(&key[..]) as u32, |hash: u32| u64::from(hash) << 32 | u64::from(hash));
-        let is_alike = |it: &(u32, Inst, u32)| it.0 == hash && self::key(db, leaders, it.1) == key;
-        match self.computed.entry(spread(hash), is_alike, |it| spread(it.0)) {
-            Entry::Vacant(entry) => _ = entry.insert((hash, inst, block as u32)),
+        let is_alike = |it: &Computation| it.hash == hash && self::key(db, leaders, it.inst) == key;
+        match self.computed.entry(spread(hash), is_alike, |it| spread(it.hash)) {
+            Entry::Vacant(entry) => _ = entry.insert(Computation { hash, inst, block: block as u32 }),
             Entry::Occupied(entry) => {
-                let (_, first, home) = entry.into_mut();
+                let Computation { inst: first, block: home, .. } = entry.into_mut();
                 let is_there = *home as Block == block || !is_bound() && self.cfg.dominates(*home as Block, block);
-                if is_there && !module.marks(id).contains(Marks::OTHER) {
-                    self.found.leaders.insert(id, module.result(*first));
+                if is_there && !module.flags(module.result(inst)).contains(DecorationFlags::OTHER) {
+                    self.found.leaders.extend(module.result(inst).zip(module.result(*first)));
                 } else {
                     (*first, *home) = (inst, block as u32);
                 }
@@ -187,7 +194,7 @@ impl Walk<'_> {
 
     fn load(&mut self, inst: Inst, block: Block) {
         let (db, module) = (self.db, &self.db.module);
-        let (id, pointer) = (module.result(inst), self.leader(module.operand(inst, 0)));
+        let (Some(id), pointer) = (module.result(inst), self.leader(module.id_operands(inst)[0])) else { return };
         let location = self.location(pointer);
         if location.is_fixed() && location.is_steady {
             return self.number(inst, block);
@@ -196,10 +203,11 @@ impl Walk<'_> {
             .iter_mut()
             .filter(|known| known.location.may_alias(&location, db))
             .for_each(|known| known.unread = None);
-        let is_as_good =
-            |value: Id| (module.marks(value) - module.marks(id) - Marks::PRECISE - Marks::NO_WRAP).is_empty();
+        let is_as_good = |value: Id| {
+            (module.flags(value) - module.flags(id) - DecorationFlags::PRECISE - DecorationFlags::NO_WRAP).is_empty()
+        };
         match self.known.iter().find(|known| known.pointer == pointer) {
-            _ if module.is_handle(module.type_of(id)) || module.marks(id).contains(Marks::OTHER) => {}
+            _ if module.is_handle(module.type_of(id)) || module.flags(id).contains(DecorationFlags::OTHER) => {}
             Some(known) if is_as_good(known.value) && module.type_of(known.value) == module.type_of(id) => {
                 self.found.leaders.insert(id, known.value);
             }
@@ -209,8 +217,8 @@ impl Walk<'_> {
     }
 
     fn store(&mut self, inst: Inst) {
-        let [pointer, value] = [0, 1].map(|index| self.leader(self.db.module.operand(inst, index)));
-        let (location, type_of) = (self.location(pointer), |id| self.db.module.type_of(id));
+        let [pointer, value] = [0, 1].map(|index| self.leader(self.db.module.id_operands(inst)[index]));
+        let (location, type_of) = (self.location(pointer), |id: Id| self.db.module.type_of(id));
         match self.known.iter().find(|known| known.pointer == pointer) {
             Some(known) if known.value == value && location.is_own() => {
                 self.found.dead_stores.insert(inst);

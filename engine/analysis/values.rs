@@ -11,7 +11,8 @@ use super::db::Db;
 use super::locals::{Locals, Source};
 use crate::semantics::Operation;
 use crate::semantics::known_bits::{self, KnownBits};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
+use crate::spirv::uses::Use;
 use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
 
 /// How many copies and variables a value is followed through.
@@ -28,14 +29,14 @@ pub fn behind(db: &Db, id: Id) -> Option<Id> {
 fn passed_on(db: &Db, id: Id, inst: Inst) -> Option<Id> {
     let module = &db.module;
     let (value, holder) = match module.op(inst) {
-        Op::CopyObject => (module.operand(inst, 0), id),
+        Op::CopyObject => (module.operand(inst, 0)?, id),
         _ => match Locals::of_access(db, inst)?.source(id)? {
-            Source::Store(store) => (module.operand(store, 1), module.operand(inst, 0)),
-            Source::Value(value) => (value, module.operand(inst, 0)),
+            Source::Store(store) => (module.operand(store, 1)?, module.operand(inst, 0)?),
+            Source::Value(value) => (value, module.operand(inst, 0)?),
         },
     };
     // A relaxed twin must not be taken for the value at full precision.
-    let is_relaxed = |id| module.marks(id).contains(Marks::RELAXED);
+    let is_relaxed = |id: Id| module.flags(id).contains(DecorationFlags::RELAXED);
     let narrows = (is_relaxed(id) || is_relaxed(holder)) && !is_relaxed(value) && !module.op_of(value).is_constant();
     (!narrows && module.type_of(value) == module.type_of(id) && !module.is_handle(module.type_of(id))).then_some(value)
 }
@@ -81,7 +82,7 @@ fn are_congruent_within(db: &Db, a: Id, b: Id, depth: usize) -> bool {
 /// The instruction that computes a value from nothing but its operands, and the value's type.
 fn pure_origin(db: &Db, id: Id) -> Option<(Inst, Numeric)> {
     let inst = db.module.definition(id).filter(|&inst| db.module.op(inst).is_pure())?;
-    Some((inst, db.module.numeric_of(id).filter(|_| !db.module.marks(id).contains(Marks::OTHER))?))
+    Some((inst, db.module.numeric_of(id).filter(|_| !db.module.flags(id).contains(DecorationFlags::OTHER))?))
 }
 
 /// The pure operation that gives a value, be it computed by the shader or on specialisation.
@@ -114,9 +115,10 @@ fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
     }
     let (op, operands) = computation(db, origin)?;
     let (ids, literals) = operands.split_at(operands.len().min(op.leading_ids()));
+    let ids = Id::all(ids);
     // Most values have an operand that is plainly no constant, which spares a deep look at the others.
     ids.iter().all(|&id| depth > 0 && may_be_constant(db, id)).then_some(())?;
-    let ty = db.module.numeric_of(origin).filter(|_| !db.module.marks(origin).contains(Marks::OTHER))?;
+    let ty = db.module.numeric_of(origin).filter(|_| !db.module.flags(origin).contains(DecorationFlags::OTHER))?;
     let mut operands = SmallVec::<[_; 3]>::new();
     for &id in ids {
         operands.push(constant_within(db, id, depth - 1)?);
@@ -154,16 +156,15 @@ fn known_bits_within(db: &Db, id: Id, depth: usize, of_phi: &dyn Fn(Id) -> Known
             let operand = |&id: &Id| {
                 Some(known_bits::Operand(db.module.numeric_of(id)?, known_bits_within(db, id, depth - 1, of_phi)))
             };
-            let operands: SmallVec<[_; 3]> =
-                db.module.split_operands(inst).0.iter().map(operand).collect::<Option<_>>()?;
-            Some(known_bits::transfer(db.module.op(inst), ty, &operands, db.module.marks(origin)))
+            let operands: SmallVec<[_; 3]> = db.module.inputs(inst).iter().map(operand).collect::<Option<_>>()?;
+            Some(known_bits::transfer(db.module.op(inst), ty, &operands, db.module.flags(origin)))
         });
     computed.unwrap_or_default()
 }
 
 /// Whether an instruction may give a defined value of an undefined one, as `false && x` does.
 pub fn may_hide_undefined(db: &Db, inst: Inst) -> bool {
-    let (op, operands) = (db.module.op(inst), db.module.split_operands(inst).0);
+    let (op, operands) = (db.module.op(inst), db.module.inputs(inst));
     let may_be =
         |bits: i128, id: Id| constant(db, id).is_none_or(|it| it.lanes.contains(&(bits as u64 & it.ty.mask())));
     (op == Op::Select || op.deciding_bits().is_some_and(|bits| operands.iter().all(|&id| may_be(bits, id))))
@@ -181,27 +182,27 @@ fn is_given(db: &Db, id: Id, depth: usize, is_strict: bool) -> bool {
     use StorageClass::*;
     let (module, Some(inst)) = (&db.module, db.module.definition(origin(db, id))) else { return false };
     let is_given = |&id: &Id| depth > 0 && is_given(db, id, depth - 1, is_strict);
-    let is_block =
-        || module.pointer(module.result_type(inst)).and_then(|it| module.decoration(it.1, Decoration::Block));
-    match (module.op(inst), module.operands(inst)) {
+    let is_block = || module.decoration(module.pointee(module.result_type(inst)), Decoration::Block);
+    match (module.op(inst), module.id_operands(inst)) {
         (Op::Load, [pointer, ..]) => is_given(pointer),
         // A computed index may be out of bounds.
         (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
             indices.iter().all(|&it| module.op_of(it).is_constant()) && is_given(base)
         }
-        (Op::Variable, &[class, ..]) => match StorageClass::from_u32(class) {
+        (Op::Variable, _) => match module.literal(inst, 0).and_then(StorageClass::from_u32) {
             Some(Input | PushConstant) => true,
             Some(Uniform) => !is_strict || is_block().is_some(),
             class => !is_strict && class == Some(StorageBuffer),
         },
         (op, _)
             if is_strict
-                && (op.computes_with_floats() || module.marks(module.result(inst)).contains(Marks::NO_WRAP)) =>
+                && (op.computes_with_floats()
+                    || module.flags(module.result(inst)).contains(DecorationFlags::NO_WRAP)) =>
         {
             false
         }
         (op, _) if op.is_total() || op == Op::ConstantComposite => {
-            depth > 0 && db.module.split_operands(inst).0.iter().all(is_given)
+            depth > 0 && db.module.inputs(inst).iter().all(is_given)
         }
         (Op::FreezeKHR | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, _) => is_strict,
         (op, _) => op.is_constant(),
@@ -214,14 +215,14 @@ pub fn has_single_use(db: &Db, id: Id) -> bool {
     let (mut pending, mut consumers): (SmallVec<[Id; 4]>, _) = (SmallVec::from_slice(&[origin(db, id)]), 0);
     for _ in 0..MAX_HOPS {
         let Some(value) = pending.pop() else { return consumers == 1 };
-        for (user, word) in module.uses(value) {
+        for Use { user, word } in module.uses(value) {
             let locals = (module.op(user) == Op::Store && word == 2).then(|| Locals::of_access(db, user)).flatten();
             match locals.as_ref().and_then(|locals| locals.readers(user)) {
                 Some(readers) if readers.has_others || readers.remaining.get() as usize > MAX_HOPS => return false,
                 Some(readers) => {
                     pending.extend(readers.loads.iter().copied().filter(|&load| module.definition(load).is_some()))
                 }
-                None if module.op(user) == Op::CopyObject => pending.push(module.result(user)),
+                None if module.op(user) == Op::CopyObject => pending.extend(module.result(user)),
                 None => consumers += 1,
             }
             if consumers > 1 || pending.len() > MAX_HOPS {

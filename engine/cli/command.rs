@@ -1,12 +1,13 @@
 //! The user's test of whether a variant is interesting.
 
-use crate::files::reason;
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use miette::{Result, miette};
 use wait_timeout::ChildExt;
+
+use crate::files::reason;
 
 pub struct Test<'a> {
     /// The program and its arguments.

@@ -143,7 +143,7 @@ fn render(diagnostic: &dyn Diagnostic, theme: &GraphicalTheme) -> String {
     text
 }
 
-struct Place {
+struct SourcePosition {
     file: String,
     line: usize,
     column: usize,
@@ -151,7 +151,7 @@ struct Place {
     reach: usize,
 }
 
-fn place(diagnostic: &dyn Diagnostic) -> Option<Place> {
+fn place(diagnostic: &dyn Diagnostic) -> Option<SourcePosition> {
     let (source, labels) = (diagnostic.source_code()?, diagnostic.labels()?.collect::<Vec<_>>());
     let read = |label: &miette::LabeledSpan| source.read_span(label.inner(), 0, 0).ok();
     let first = read(labels.first()?)?;
@@ -160,7 +160,7 @@ fn place(diagnostic: &dyn Diagnostic) -> Option<Place> {
         lines.map(<[u8]>::len).chain([read(label)?.column() + label.len()]).max()
     };
     let reach = labels.iter().filter_map(reach_of).max()?;
-    Some(Place { file: first.name()?.into(), line: first.line() + 1, column: first.column() + 1, reach })
+    Some(SourcePosition { file: first.name()?.into(), line: first.line() + 1, column: first.column() + 1, reach })
 }
 
 /// With its causes.
@@ -173,7 +173,7 @@ pub fn to_json(diagnostic: &dyn Diagnostic) -> Value {
     let mut object = json!({ "message": message(diagnostic), "help": diagnostic.help().map(|help| help.to_string()) });
     object["labels"] =
         diagnostic.labels().into_iter().flatten().filter_map(|label| label.label().map(String::from)).collect();
-    if let Some(Place { file, line, column, .. }) = place(diagnostic) {
+    if let Some(SourcePosition { file, line, column, .. }) = place(diagnostic) {
         (object["file"], object["line"], object["column"]) = (file.into(), line.into(), column.into());
     }
     object

@@ -8,7 +8,7 @@ use enumerants::{Capability, ExecutionMode};
 
 use super::vulkan::abilities::Abilities;
 use super::vulkan::{Buffer, Device, Dispatch};
-use crate::drivers::compare::device::{self, Launch, Memory};
+use crate::drivers::compare::launch::{self, Launch, Memory};
 use crate::running::{BufferKey, Shape};
 use crate::spirv::{Kind, Module, Op, Version, binary, operands};
 
@@ -17,7 +17,7 @@ pub fn lock(device: &Mutex<Device>) -> MutexGuard<'_, Device> {
     device.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl device::Device for &Mutex<Device> {
+impl launch::Device for &Mutex<Device> {
     fn subgroup_size(&self) -> u32 {
         lock(self).abilities.subgroups.subgroup_size.clamp(1, 128)
     }

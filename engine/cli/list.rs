@@ -6,10 +6,9 @@ use serde_json::{Value as Json, json};
 use super::arguments::Rules;
 use super::console::Console;
 use super::{Status, rules};
-use crate::language::Purpose;
 use crate::language::options::OptionDeclaration;
 use crate::language::program::Rule;
-use crate::language::{Duty, Program, Span, Stage, Value};
+use crate::language::{Duty, Program, Purpose, Span, Stage, Value};
 
 pub fn run(arguments: &Rules, console: &Console) -> Result<Status> {
     let program = rules::compile(&arguments.rules, Purpose::Running, console)?;

@@ -12,9 +12,8 @@ use super::solver::Z3;
 use super::{Status, guarded, in_parallel, rules};
 use crate::drivers::prove::{self, Verdict, judge};
 use crate::files::reason;
-use crate::language::Purpose;
 use crate::language::program::Rule;
-use crate::language::{Located, Problem, Program};
+use crate::language::{Located, Problem, Program, Purpose};
 use crate::proving::Bounds;
 use crate::spirv::{Class, Numeric};
 

@@ -5,14 +5,13 @@ use serde_json::json;
 
 use super::arguments::{Common, Logged, Replay};
 use super::console::Console;
-use super::outputs;
-use super::{Status, inputs, rules};
+use super::{Status, inputs, outputs, rules};
 use crate::drivers::Selection;
 use crate::drivers::fuzz::Variant;
 use crate::drivers::fuzz::log::Log;
 use crate::drivers::fuzz::replay::{Replayer, check_unchanged};
 use crate::files;
-use crate::language::options::Options;
+use crate::language::settings::Options;
 use crate::language::{Origin, Purpose};
 use crate::text::{self, counted};
 

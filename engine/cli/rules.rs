@@ -8,8 +8,8 @@ use super::arguments::Common;
 use super::console::Console;
 use crate::drivers::Selection;
 use crate::files::{resolve, source, sources};
-use crate::language::options::Options;
 use crate::language::program::Rule;
+use crate::language::settings::Options;
 use crate::language::{self, Program, Purpose, Source};
 
 /// Compiles the rules that each path names, in that order, and shows their warnings.

@@ -9,7 +9,7 @@ use super::findings::Shown;
 use super::{Status, console};
 use crate::drivers::Tally;
 use crate::drivers::omissions::Omission;
-use crate::language::Program;
+use crate::language::{Program, RuleId};
 use crate::spirv::Module;
 use crate::spirv::binary::HEADER_WORDS;
 use crate::spirv::features::Feature;
@@ -83,7 +83,7 @@ pub struct Summary<'a> {
 }
 
 impl Summary<'_> {
-    fn name(&self, rule: usize) -> &str {
+    fn name(&self, rule: RuleId) -> &str {
         &self.program.rules[rule].name
     }
 

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use miette::{Result, miette};
 use enumerants::Capability;
+use miette::{Result, miette};
 
 use crate::files::reason;
 use crate::spirv::{Environment, Module, Op, binary};
@@ -23,7 +23,8 @@ pub struct Validator<'a> {
 impl Validator<'_> {
     /// What it says against a result, and under which rules. With no environment, Vulkan's hold if the input kept them.
     pub fn judge(self, result: &Module, input: impl Fn() -> Result<Module>) -> Result<Option<(Self, String)>> {
-        let is_shader = result.with_op(Op::Capability).all(|it| result.operand(it, 0) != Capability::Kernel as u32);
+        let is_shader =
+            result.with_op(Op::Capability).all(|it| result.literal(it, 0) != Some(Capability::Kernel as u32));
         let vulkans = VULKANS.iter().filter_map(|name| name.parse::<Environment>().ok());
         for environment in vulkans.filter(|it| self.environment.is_none() && is_shader && it.version >= result.version)
         {

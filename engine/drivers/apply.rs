@@ -97,13 +97,13 @@ fn until_settled(run: &mut Run, rules: &Rules) -> Result<(), Failure> {
         let round = if spent + 1 == MAX_ROUNDS { Round::Last } else { Round::Repeated };
         for ((place, chosen), started) in rules.all.iter().enumerate().zip(&mut started) {
             if started.replace(run.tally.rewrites) != Some(run.tally.rewrites) {
-                run.tally.forget_skips(chosen.number);
+                run.tally.forget_skips(chosen.id);
                 Pass { chosen, place, round }.run(run, &mut worklist)?;
                 if round == Round::Last
                     && *started != Some(run.tally.rewrites)
                     && chosen.rule.duty == Some(Duty::Optional)
                 {
-                    run.tally.spend_budget(chosen.number);
+                    run.tally.spend_budget(chosen.id);
                 }
             }
         }

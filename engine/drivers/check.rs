@@ -6,21 +6,20 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::directed::FUEL;
 use super::selection::{Chosen, Rules};
 use super::{Failure, Selection};
 use crate::analysis::Db;
-use crate::execution::{Context, Fault, Matcher, Origin, Scratch};
-use crate::language::options::Options;
-use crate::language::{Severity, Stage, Value};
+use crate::execution::{Context, FUEL, Fault, Matcher, Origin, Scratch};
+use crate::language::settings::Options;
+use crate::language::{RuleId, Severity, Stage, Value};
 use crate::spirv::log::Part;
-use crate::spirv::{Inst, Module};
+use crate::spirv::{Id, Inst, Module, TypeId};
 
 /// How many operands may differ between instructions that are alike.
 const MAX_ALIKE: usize = 8;
 
 pub struct Finding {
-    pub rule: usize,
+    pub rule: RuleId,
     pub severity: Severity,
     pub message: String,
     pub at: Inst,
@@ -34,16 +33,18 @@ type Likeness = SmallVec<[u32; 12]>;
 
 fn likeness(module: &Module, inst: Inst) -> Likeness {
     let (op, operands) = (module.op(inst), module.operands(inst));
-    let mut words = Likeness::from_slice(&[op as u32, module.result_type(inst)]);
+    let mut words = Likeness::from_slice(&[op as u32]);
+    words.extend(module.result_type(inst).map(TypeId::word));
     let (ids, literals) = operands.split_at(operands.len().min(op.leading_ids()).min(MAX_ALIKE));
-    let all = || [module.result(inst)].into_iter().chain(ids.iter().copied());
+    let all = || module.result(inst).into_iter().chain(Id::all(ids).iter().copied());
     for id in all() {
         match module.head(id) {
-            Some(own) if !module.is_global(own) && module.notes(id).next().is_none() => {
+            Some(own) if !module.is_global(own) && module.annotations(id).next().is_none() => {
                 let first = all().position(|it| it == id).unwrap_or_default() as u32;
-                words.extend([1 << 31 | first << 16 | module.op(own) as u32, module.type_of(id)]);
+                words.push(1 << 31 | first << 16 | module.op(own) as u32);
+                words.extend(module.type_of(id).map(TypeId::word));
             }
-            _ => words.push(id),
+            _ => words.push(id.word()),
         }
     }
     words.extend_from_slice(literals);
@@ -91,7 +92,7 @@ pub fn run(selection: &Selection, db: &Db, stages: &[Option<Stage>]) -> Result<V
             let (chosen, recording) = (&checks[place], module.reads.start());
             let finding = find(&mut matcher, chosen, at);
             let is_general = module.reads.finish(recording, |reads| is_general(module, reads));
-            let finding = finding.map_err(|fault| Failure::of_rule(selection.program, chosen.number, fault, db, at))?;
+            let finding = finding.map_err(|fault| Failure::of_rule(selection.program, chosen.id, fault, db, at))?;
             particular.extend((!is_general || finding.is_some()).then_some(place));
             findings.extend(finding);
         }
@@ -111,7 +112,7 @@ fn find(matcher: &mut Matcher, chosen: &Chosen, at: Inst) -> Result<Option<Findi
             related.sort_unstable();
             related.dedup();
             related.retain(|&inst| inst != at);
-            finding = Some(Finding { rule: chosen.number, severity, message, at, related });
+            finding = Some(Finding { rule: chosen.id, severity, message, at, related });
             true
         })?;
     }
@@ -122,8 +123,7 @@ fn find(matcher: &mut Matcher, chosen: &Chosen, at: Inst) -> Result<Option<Findi
 pub fn recurs(selection: &Selection, db: &Db, finding: &Finding) -> bool {
     let (mut scratch, at) = (Scratch::default(), finding.at);
     let mut matcher = Matcher::new(Context { sees_through: false, ..selection.context(db) }, &mut scratch);
-    let mut own =
-        selection.checks.all.iter().filter(|chosen| chosen.number == finding.rule && db.module.is_present(at));
+    let mut own = selection.checks.all.iter().filter(|chosen| chosen.id == finding.rule && db.module.is_present(at));
     own.any(|chosen| !matches!(find(&mut matcher, chosen, at), Ok(None)))
 }
 
@@ -139,7 +139,7 @@ pub fn remedies(selection: &Selection, db: &Db, finding: &Finding) -> Vec<String
         let mut options: Options = selection.options.clone();
         options.values[index] = other;
         let (relaxed, mut scratch) = (
-            Selection::of(program, options, |rule| selection.checks.all.iter().any(|it| it.number == rule)),
+            Selection::of(program, options, |rule| selection.checks.all.iter().any(|it| it.id == rule)),
             Scratch::default(),
         );
         let mut matcher = Matcher::new(Context { sees_through: false, ..relaxed.context(db) }, &mut scratch);

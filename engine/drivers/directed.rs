@@ -8,13 +8,10 @@ use crate::analysis::Db;
 use crate::execution::commit::{Rewriter, admit};
 use crate::execution::plan::{Directive, Plan, Skip};
 use crate::execution::worklist::{Task, Worklist};
-use crate::execution::{Context, Fault, Matcher, Origin, Scratch};
+use crate::execution::{Context, FUEL, Fault, Matcher, Origin, Scratch};
 use crate::language::{Duty, RuleKind, Stage};
 use crate::spirv::Inst;
 use crate::transform::Phase;
-
-/// The work that one rule may do at one instruction: enough to look at each instruction of a large module a few times.
-pub const FUEL: u64 = 1 << 24;
 
 /// How many instructions a rule may make in a module of some size. A `repeated` rule sees its own code, so it can grow
 /// that without bound, and is stopped sooner.
@@ -79,7 +76,7 @@ impl Pass<'_> {
         let sees_through = chosen.rule.kind != RuleKind::Mutate;
         let mut matcher = Matcher::new(Context { sees_through, ..selection.context(db) }, scratch);
         for &root in roots.iter().filter(|&&root| db.module.is_present(root)) {
-            let failure = |fault| Failure::of_rule(program, chosen.number, fault, db, root);
+            let failure = |fault| Failure::of_rule(program, chosen.id, fault, db, root);
             let recording = (self.round == Round::Repeated).then(|| db.module.reads.start());
             let outcome = first_plan(&mut matcher, chosen, root);
             recording.into_iter().for_each(|recording| {
@@ -92,7 +89,7 @@ impl Pass<'_> {
             match outcome.map_err(failure)? {
                 Some(Ok(plan)) => {
                     let limit = most_made(chosen.rule.stage, db.module.slot_count());
-                    let room = tally.room.entry(chosen.number).or_insert(Room { limit, used: 0 });
+                    let room = tally.room.entry(chosen.id).or_insert(Room { limit, used: 0 });
                     (planned, room.used) = (planned + plan.size(), room.used + plan.size());
                     if room.used > room.limit {
                         let message =
@@ -102,7 +99,7 @@ impl Pass<'_> {
                     rewriter
                         .editor
                         .has_room_for(planned)
-                        .map_err(|refusal| Failure::of_limit(program, chosen.number, refusal))?;
+                        .map_err(|refusal| Failure::of_limit(program, chosen.id, refusal))?;
                     if self.round == Round::Last && self.is_bound() {
                         self.omit(Skip::Unsettled, db, root, tally);
                     }
@@ -131,7 +128,7 @@ impl Pass<'_> {
             if !rewriter.can_commit(&plan, root) {
                 // A name or a decoration may have gone with the value that it described.
                 awaited.extend(module.is_present(root).then(|| (root, module.op(root))));
-            } else if tally.fire(&[self.chosen.number], module, root) {
+            } else if tally.fire(&[self.chosen.id], module, root) {
                 awaited.extend(plan.directives().filter_map(|directive| match directive {
                     Directive::Transform(transform, it) if transform.phase != Phase::AtOnce => {
                         Some((it, module.op(it)))
@@ -141,7 +138,7 @@ impl Pass<'_> {
                 rewriter.commit(&plan, root);
             }
         }
-        rewriter.finalise().map_err(|refusal| Failure::of_limit(selection.program, self.chosen.number, refusal))?;
+        rewriter.finalise().map_err(|refusal| Failure::of_limit(selection.program, self.chosen.id, refusal))?;
         let module = &rewriter.db().module;
         for (inst, _) in awaited.into_iter().filter(|&(inst, op)| module.is_present(inst) && module.op(inst) == op) {
             self.omit(Skip::Overtaken, rewriter.db(), inst, tally);
@@ -155,8 +152,8 @@ impl Pass<'_> {
     }
 
     fn omit(&self, reason: Skip, db: &Db, at: Inst, tally: &mut Tally) {
-        if tally.skip(self.chosen.number, reason) <= MOST_PLACES && self.is_bound() {
-            tally.omissions.push(Omission::new(self.chosen.number, reason, db, at));
+        if tally.skip(self.chosen.id, reason) <= MOST_PLACES && self.is_bound() {
+            tally.omissions.push(Omission::new(self.chosen.id, reason, db, at));
         }
     }
 }

@@ -1,9 +1,8 @@
 //! Every instruction at which a pattern matches.
 
-use super::directed::FUEL;
 use super::{Failure, Selection};
 use crate::analysis::Db;
-use crate::execution::{Matcher, Origin, Scratch};
+use crate::execution::{FUEL, Matcher, Origin, Scratch};
 use crate::spirv::Inst;
 
 pub struct Match {
@@ -25,7 +24,7 @@ pub fn run(selection: &Selection, db: &Db) -> Result<Vec<Match>, Failure> {
                     bindings.get_or_insert(values.map(|(name, value)| (name.into(), matcher.show(&value))).collect());
                     true
                 });
-                outcome.map_err(|fault| Failure::of_rule(selection.program, chosen.number, fault, db, at))?;
+                outcome.map_err(|fault| Failure::of_rule(selection.program, chosen.id, fault, db, at))?;
             }
             matches.extend(bindings.map(|bindings| Match { at, bindings }));
         }

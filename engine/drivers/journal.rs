@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::language::{Problem, Program};
+use crate::language::{Problem, Program, RuleId};
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, Module, disassemble};
 
@@ -10,14 +10,14 @@ use crate::spirv::{Inst, Module, disassemble};
 #[derive(Clone)]
 pub struct Event {
     /// More than one where simplification took several steps.
-    pub rules: Vec<usize>,
+    pub rules: Vec<RuleId>,
     pub at: Inst,
     /// As it was before.
     pub instruction: String,
 }
 
 impl Event {
-    pub fn new(rules: &[usize], module: &Module, at: Inst, names: &Names) -> Event {
+    pub fn new(rules: &[RuleId], module: &Module, at: Inst, names: &Names) -> Event {
         Event { rules: rules.into(), at, instruction: disassemble::instruction(module, at, names) }
     }
 

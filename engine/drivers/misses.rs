@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 
-use super::directed::FUEL;
 use crate::analysis::Db;
 use crate::execution::commit::admit;
 use crate::execution::plan::Plan;
-use crate::execution::{Context, Furthest, Matcher, Origin, Scratch};
-use crate::language::options::Options;
+use crate::execution::{Context, FUEL, Furthest, Matcher, Origin, Scratch};
 use crate::language::program::{Rule, Variant};
+use crate::language::settings::Options;
 use crate::language::{Problem, Program, RuleKind};
-use crate::semantics::Freedoms;
+use crate::semantics::FastMath;
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, disassemble};
 
@@ -47,7 +46,7 @@ pub fn explain(program: &Program, options: &Options, rule: &Rule, db: &Db) -> Ve
 /// How far a variant gets at an instruction, and what stops it.
 fn miss(matcher: &mut Matcher, rule: &Rule, variant: &Variant, at: Inst) -> (usize, Problem) {
     let (db, mut obstacle) = (matcher.cx().db, None);
-    let _ = matcher.search(variant, Freedoms::empty(), Origin::Inst(at), FUEL, |matcher| {
+    let _ = matcher.search(variant, FastMath::empty(), Origin::Inst(at), FUEL, |matcher| {
         if rule.kind == RuleKind::Check {
             return true;
         }

@@ -2,7 +2,7 @@
 
 use crate::analysis::Db;
 use crate::execution::plan::Skip;
-use crate::language::{Duty, Problem, Program};
+use crate::language::{Duty, Problem, Program, RuleId};
 use crate::spirv::lines::SourceLine;
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, disassemble};
@@ -12,7 +12,7 @@ pub const MOST_PLACES: u64 = 10;
 
 /// The module goes on changing, so the place is kept as text.
 pub struct Omission {
-    pub rule: usize,
+    pub rule: RuleId,
     pub reason: Skip,
     pub instruction: String,
     /// How many instructions came before it in the input, unless a rule made it.
@@ -21,7 +21,7 @@ pub struct Omission {
 }
 
 impl Omission {
-    pub fn new(rule: usize, reason: Skip, db: &Db, at: Inst) -> Omission {
+    pub fn new(rule: RuleId, reason: Skip, db: &Db, at: Inst) -> Omission {
         let module = &db.module;
         let instruction = disassemble::instruction(module, at, &db.get::<Names>(()));
         let position = module.is_original(at).then(|| module.position(at));

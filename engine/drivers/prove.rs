@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 
-use crate::language::options::Options;
 use crate::language::program::{Rule, Variant};
+use crate::language::settings::Options;
 use crate::language::{Problem, Program, RuleKind};
 use crate::proving::smt::{self, Question, Script};
 use crate::proving::{Assignment, Bounds, Case, Effort, Gap, Goal, Line, Query, Rigour, explore};
-use crate::semantics::{Dialect, Freedoms};
+use crate::semantics::{Dialect, FastMath};
 use crate::spirv::{Class, Numeric};
 
 const PATHS_TO_PROVE: usize = 50_000;
@@ -135,7 +135,7 @@ impl Judge<'_, '_> {
     fn find_fault(&mut self, case: &Case, width: Numeric) -> Search {
         let is_too_hard = self.too_hard.iter().any(|hard| hard.class == width.class && hard.width <= width.width);
         let methods: &[Method] = if is_too_hard { &[SAMPLE] } else { &[GLANCE, SOLVE, SAMPLE] };
-        let search = if self.rule.needs.contains(Freedoms::REASSOCIATION) {
+        let search = if self.rule.needs.contains(FastMath::REASSOCIATION) {
             // The reals have no NaN, infinity or negative zero, so those are sampled.
             match self.reach_fault(case, Rigour::Rough, &[Method::Sampling { tries: 4000, tame_floats: true }]) {
                 Search::Unknown if !is_too_hard => {

@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use miette::Diagnostic;
 use thiserror::Error;
 
-use super::directed::FUEL;
 use super::journal::{Event, Journal};
 use super::omissions::Omission;
 use crate::analysis::Db;
-use crate::execution::Fault;
 use crate::execution::plan::Skip;
-use crate::language::{Located, Problem, Program};
+use crate::execution::{FUEL, Fault};
+use crate::language::{Located, Problem, Program, RuleId};
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, Module, disassemble};
 use crate::transform::Refusal;
@@ -19,14 +18,14 @@ use crate::transform::Refusal;
 /// Counts for one module or for many. Rules are known by their index in the program.
 #[derive(Default)]
 pub struct Tally {
-    pub fired: BTreeMap<usize, u64>,
-    pub skipped: BTreeMap<(usize, Skip), u64>,
+    pub fired: BTreeMap<RuleId, u64>,
+    pub skipped: BTreeMap<(RuleId, Skip), u64>,
     /// The first of those that the user must hear of.
     pub omissions: Vec<Omission>,
     /// How much more each rule that has run may make.
-    pub room: BTreeMap<usize, Room>,
+    pub room: BTreeMap<RuleId, Room>,
     /// How often each rule used up a budget.
-    pub budgets_spent: BTreeMap<usize, u64>,
+    pub budgets_spent: BTreeMap<RuleId, u64>,
     /// How many rewrites were carried out, how many may be, and the one that reached that limit.
     pub rewrites: u64,
     pub limit: u64,
@@ -46,7 +45,7 @@ impl Tally {
     }
 
     /// Counts a rewrite that is about to be carried out. False if it must not be.
-    pub fn fire(&mut self, rules: &[usize], module: &Module, at: Inst) -> bool {
+    pub fn fire(&mut self, rules: &[RuleId], module: &Module, at: Inst) -> bool {
         if self.rewrites == self.limit {
             return false;
         }
@@ -63,17 +62,17 @@ impl Tally {
     }
 
     /// Gives how often the rule has left a match alone for this reason.
-    pub fn skip(&mut self, rule: usize, skip: Skip) -> u64 {
+    pub fn skip(&mut self, rule: RuleId, skip: Skip) -> u64 {
         *self.skipped.entry((rule, skip)).and_modify(|count| *count += 1).or_insert(1)
     }
 
     /// To be called before a rule runs again: only the matches that remain in the end were left alone.
-    pub fn forget_skips(&mut self, rule: usize) {
+    pub fn forget_skips(&mut self, rule: RuleId) {
         self.skipped.retain(|&(own, _), _| own != rule);
         self.omissions.retain(|it| it.rule != rule);
     }
 
-    pub fn spend_budget(&mut self, rule: usize) {
+    pub fn spend_budget(&mut self, rule: RuleId) {
         *self.budgets_spent.entry(rule).or_default() += 1;
     }
 
@@ -100,7 +99,7 @@ impl Failure {
     }
 
     /// Names the rule that has taken the module past a limit.
-    pub fn of_limit(program: &Program, rule: usize, refusal: Refusal) -> Failure {
+    pub fn of_limit(program: &Program, rule: RuleId, refusal: Refusal) -> Failure {
         match Failure::from(refusal) {
             failure if failure.is_refusal() => failure,
             limit => {
@@ -113,7 +112,7 @@ impl Failure {
     }
 
     /// A rule could not go on at an instruction.
-    pub fn of_rule(program: &Program, rule: usize, fault: Fault, db: &Db, at: Inst) -> Failure {
+    pub fn of_rule(program: &Program, rule: RuleId, fault: Fault, db: &Db, at: Inst) -> Failure {
         let rule = &program.rules[rule];
         let message = match fault {
             Fault::Error(message) => message,

@@ -7,9 +7,9 @@ use crate::egraph::{Costs, Index};
 use crate::execution::Context;
 use crate::execution::tree::{DecisionTree, Leaf};
 use crate::execution::worklist::Feed;
-use crate::language::options::Options;
 use crate::language::program::{Rule, Variant};
-use crate::language::{Program, RuleKind, Stage};
+use crate::language::settings::Options;
+use crate::language::{Program, RuleId, RuleKind, Stage};
 use crate::spirv::Op;
 
 pub struct Selection<'a> {
@@ -30,7 +30,7 @@ pub struct Rules<'a> {
 
 /// A rule, with the variants that its options leave on.
 pub struct Chosen<'a> {
-    pub number: usize,
+    pub id: RuleId,
     pub rule: &'a Rule,
     /// Each by its index in the rule.
     enabled: SmallVec<[usize; 4]>,
@@ -81,20 +81,21 @@ impl<'a> Selection<'a> {
             names => names.contains(&rule.name),
         };
         Costs::new(program, &options)?;
-        Ok(Selection::of(program, options, |number| is_wanted(&program.rules[number])))
+        Ok(Selection::of(program, options, |id| is_wanted(&program.rules[id])))
     }
 
-    /// The rules whose indices `is_wanted` accepts.
-    pub fn of(program: &'a Program, options: Options, is_wanted: impl Fn(usize) -> bool) -> Selection<'a> {
+    /// The rules that `is_wanted` accepts.
+    pub fn of(program: &'a Program, options: Options, is_wanted: impl Fn(RuleId) -> bool) -> Selection<'a> {
         let (mut stages, mut simplifying, mut checks) = ([const { Vec::new() }; 3], Vec::new(), Vec::new());
-        for (number, rule) in program.rules.iter().enumerate().filter(|&(number, _)| is_wanted(number)) {
+        for id in program.rule_ids().filter(|&id| is_wanted(id)) {
+            let rule = &program.rules[id];
             let is_allowed = rule.needs.is_empty() || options.fast_math();
             let enabled =
                 (0..rule.variants.len()).filter(|&it| is_allowed && rule.variants[it].is_enabled(&options.values));
-            let chosen = Chosen { number, rule, enabled: enabled.collect() };
+            let chosen = Chosen { id, rule, enabled: enabled.collect() };
             match (rule.kind, rule.stage) {
                 (RuleKind::Simplify, _) => {
-                    simplifying.extend(chosen.variants().map(|variant| Leaf { rule: number, variant }))
+                    simplifying.extend(chosen.variants().map(|variant| Leaf { rule: id.0, variant }))
                 }
                 (RuleKind::Check, _) => checks.extend(Some(chosen).filter(|it| !it.enabled.is_empty())),
                 (_, None | Some(Stage::First)) => stages[0].push(chosen),

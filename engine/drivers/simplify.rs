@@ -48,7 +48,7 @@ impl<'a> Simplifier<'a> {
             }
             // These are snapshots for the whole pass, so they must not depend on which instruction asks first.
             db.get::<Locals>(function);
-            invariance::feeds_invariant(db, function);
+            invariance::feeds_invariant(db, function.id());
             for inst in Vec::from_iter(db.module.body(function).filter(|&inst| self.index.has(db.module.op(inst)))) {
                 self.improve(run, worklist, inst, round)?;
             }
@@ -95,7 +95,7 @@ impl<'a> Simplifier<'a> {
                 }
                 _ if let (false, Some(remarks)) = (is_counted, remarks) => {
                     remarks.skipped.iter().for_each(|&(rule, skip)| _ = tally.skip(rule, skip));
-                    remarks.spender.into_iter().for_each(|rule| tally.spend_budget(rule));
+                    remarks.over_budget.into_iter().for_each(|rule| tally.spend_budget(rule));
                 }
                 _ => {}
             }
@@ -119,6 +119,6 @@ impl<'a> Simplifier<'a> {
             worklist.wake(Part::Instruction(inst), &db.module);
         }
         outcome
-            .map_err(|(rule, message)| Failure::of_rule(run.selection.program, rule, Fault::Error(message), db, inst))
+            .map_err(|error| Failure::of_rule(run.selection.program, error.rule, Fault::Error(error.message), db, inst))
     }
 }

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::language::options::{COSTS, MAX_GROWTH, Options};
+use crate::language::options::{COSTS, MAX_GROWTH};
+use crate::language::settings::Options;
 use crate::language::{Program, Value};
 use crate::spirv::Op;
-use crate::spirv::opcodes::Traits;
+use crate::spirv::traits::Traits;
 
 const INSTRUCTION: u32 = 64;
 /// The most that one operation may cost, in instructions.

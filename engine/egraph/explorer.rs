@@ -5,17 +5,18 @@ use std::sync::{Arc, PoisonError, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::{Db, values};
-use crate::execution::{Context, Matcher, Origin, Scratch};
-use crate::execution::tree::Leaf;
-use crate::language::outline::{SHAPED_OPERANDS, Shape};
-use crate::spirv::{Id, Inst};
 use super::extract::Improvement;
+use super::graph::{Remarks, RuleError};
 use super::import::{Ids, Seed, is_transparent, source};
 use super::index::{Index, Profile};
 use super::memo::{Memo, Saturated};
-use super::saturate::{FUEL, Remarks};
-use super::site::Site;
+use super::runner::FUEL;
+use super::saturation::Saturation;
+use crate::analysis::{Db, values};
+use crate::execution::tree::Leaf;
+use crate::execution::{Context, Matcher, Origin, Scratch};
+use crate::language::outline::{SHAPED_OPERANDS, Shape};
+use crate::spirv::{Id, Inst};
 
 /// Every graph reaches this far below its root.
 const MIN_DEPTH: usize = 2;
@@ -58,9 +59,8 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    /// An error has the index of the rule at fault.
-    pub fn explore(&mut self, cx: Context, scratch: &mut Scratch, inst: Inst) -> Result<Exploration, (usize, String)> {
-        let (db, id) = (cx.db, cx.db.module.result(inst));
+    pub fn explore(&mut self, cx: Context, scratch: &mut Scratch, inst: Inst) -> Result<Exploration, RuleError> {
+        let (db, Some(id)) = (cx.db, cx.db.module.result(inst)) else { return Ok(Exploration::default()) };
         let (mut exploration, mut shape) = (Exploration::default(), None);
         let has_alternatives = |id| self.alternatives.contains_key(&id);
         if let Some((seed, mut ids)) =
@@ -87,7 +87,7 @@ impl<'a> Explorer<'a> {
         let (db, module) = (cx.db, &cx.db.module);
         let (mut operands, mut sources, mut has_alternatives) =
             ([Shape::ANY; SHAPED_OPERANDS], SmallVec::<[Id; SHAPED_OPERANDS]>::new(), [false; SHAPED_OPERANDS]);
-        for (position, &id) in module.split_operands(inst).0.iter().take(SHAPED_OPERANDS).enumerate() {
+        for (position, &id) in module.inputs(inst).iter().take(SHAPED_OPERANDS).enumerate() {
             let source = source(db, id);
             let (alternatives, constant) = (self.alternatives.get(&source).copied(), values::constant(db, source));
             let others = alternatives.unwrap_or_default() | constant.as_ref().map_or(Shape::ANY, Shape::of_constant);
@@ -126,10 +126,10 @@ impl<'a> Explorer<'a> {
         scratch: &mut Scratch,
         seed: Seed,
         ids: &mut Ids,
-    ) -> Result<Arc<Saturated>, (usize, String)> {
+    ) -> Result<Arc<Saturated>, RuleError> {
         let (db, is_shared) = (cx.db, seed.is_numeric());
         let holds = |kept: &Arc<Saturated>, ids: &[Id]| {
-            kept.told.iter().all(|&(value, bits)| values::known_bits(db, ids[value]) == bits)
+            kept.bits_read.iter().all(|read| values::known_bits(db, ids[read.value]) == read.bits)
         };
         let kept = if is_shared {
             self.shared.read().unwrap_or_else(PoisonError::into_inner).get(&seed)
@@ -140,16 +140,16 @@ impl<'a> Explorer<'a> {
             return Ok(kept);
         }
 
-        let (mut site, recording) = (Site::new(db, &seed, ids), db.module.reads.start());
-        let remarks = site.saturate(cx, scratch, self.index);
+        let (mut saturation, recording) = (Saturation::new(db, &seed, ids), db.module.reads.start());
+        let remarks = saturation.saturate(cx, scratch, self.index);
         let has_read_nothing = db.module.reads.finish(recording, |reads| reads.is_empty());
-        let (graph, is_general) = (&site.graph, has_read_nothing && !site.knows_ids.get());
-        let has_alternatives = graph.offers.iter().any(|it| graph.find(it.from) == graph.find(graph.root));
+        let (graph, is_general) = (&saturation.graph, has_read_nothing && !saturation.knows_ids.get());
+        let has_alternatives = graph.refinements.iter().any(|it| graph.find(it.from) == graph.find(graph.root));
         let saturated = Arc::new(Saturated {
-            alternatives: has_alternatives.then(|| site.shape(graph.root)),
-            remarks: Some(remarks?).filter(|it| it.spender.is_some() || !it.skipped.is_empty()).map(Arc::new),
-            told: site.told.into_inner(),
-            graph: Some(site.graph).filter(|graph| !graph.offers.is_empty()),
+            alternatives: has_alternatives.then(|| saturation.shape(graph.root)),
+            remarks: Some(remarks?).filter(|it| it.over_budget.is_some() || !it.skipped.is_empty()).map(Arc::new),
+            bits_read: saturation.bits_read.into_inner(),
+            graph: Some(saturation.graph).filter(|graph| !graph.refinements.is_empty()),
         });
         // To ask for the bits again records what they rest on.
         if holds(&saturated, ids) && is_general {

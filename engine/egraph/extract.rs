@@ -2,19 +2,20 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::{Db, values};
-use crate::execution::plan::{Operand, Plan, Step};
-use crate::spirv::{Id, Inst, Op};
-use crate::transform::sweep::{Dying, would_die};
 use super::cost::Costs;
 use super::graph::Graph;
 use super::node::{Head, Key};
-use super::saturate::MAX_MADE;
+use super::runner::MAX_MADE;
+use crate::analysis::{Db, values};
+use crate::execution::plan::{Operand, Plan, Step};
+use crate::language::RuleId;
+use crate::spirv::{Id, Inst, Op};
+use crate::transform::sweep::{Dying, would_die};
 
 pub struct Improvement {
     pub plan: Plan,
     /// The rules that led to it, in the order in which they matched.
-    pub rules: Vec<usize>,
+    pub rules: Vec<RuleId>,
     /// The instructions that go with it.
     pub lost: SmallVec<[Inst; 4]>,
 }
@@ -23,8 +24,8 @@ pub struct Improvement {
 enum Choice {
     Value(Id, Key),
     Node(Key),
-    /// What a one-way offer leads to.
-    Offer(usize),
+    /// What a one-way refinement leads to.
+    Refinement(usize),
 }
 
 /// The instructions that a choice needs: a bit for each that would otherwise die, and for each new node.
@@ -63,13 +64,14 @@ struct Extractor<'a> {
 impl Graph {
     /// `None` unless something is cheaper than `inst`, which is the root. `ids` are those of the values.
     pub fn extract(&self, db: &Db, inst: Inst, ids: &[Id], costs: &Costs) -> Option<Improvement> {
-        let is_made = |&key: &Key| self.note(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
+        let is_made = |&key: &Key| self.state(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
         let (dying, made): (_, SmallVec<_>) = (would_die(db, inst), self.keys().filter(is_made).collect());
         let of_kept = |(index, &Dying { inst, .. }): (usize, &Dying)| {
             // Going through a local variable costs nothing once a driver has compiled it.
-            let is_free =
-                index > 0 && (db.module.op(inst) == Op::Store || values::behind(db, db.module.result(inst)).is_some());
-            if is_free { 0 } else { costs.of(db.module.op(inst), db.module.split_operands(inst).0.len()) }
+            let is_free = index > 0
+                && (db.module.op(inst) == Op::Store
+                    || db.module.result(inst).and_then(|id| values::behind(db, id)).is_some());
+            if is_free { 0 } else { costs.of(db.module.op(inst), db.module.inputs(inst).len()) }
         };
         let of_made = |&key: &Key| {
             if let Head::Op(op) = self.node(key).head { costs.of(op, self.node(key).children.len()) } else { 0 }
@@ -81,20 +83,20 @@ impl Graph {
             made_costs: made.iter().map(of_made).collect(),
             dying,
             made,
-            best: smallvec![None; self.notes.len()],
+            best: smallvec![None; self.states.len()],
             emitted: Vec::new(),
             needed: Needs::default(),
             plan: Plan::default(),
             credited: Vec::new(),
         };
         extractor.choose(ids);
-        extractor.emitted.resize(self.notes.len(), None);
+        extractor.emitted.resize(self.states.len(), None);
         extractor.plan.result = Some(extractor.emit(self.root)?);
         let as_written = Needs { kept: extractor.dying[0].keeps, made: 0 };
         let is_cheaper = extractor.cost(extractor.needed) < extractor.cost(as_written);
         is_cheaper.then(|| {
             extractor.credited.sort_unstable();
-            let rules = extractor.credited.iter().map(|&offer| self.offers[offer].rule).collect();
+            let rules = extractor.credited.iter().map(|&refinement| self.refinements[refinement].rule).collect();
             let lost = (0..).zip(&extractor.dying).filter(|it| extractor.needed.kept >> it.0 & 1 == 0);
             Improvement { lost: lost.map(|it| it.1.inst).collect(), plan: extractor.plan, rules }
         })
@@ -146,9 +148,12 @@ impl Extractor<'_> {
         }
         let mut improved = true;
         while std::mem::take(&mut improved) {
-            for (index, offer) in graph.offers.iter().enumerate().rev().filter(|(_, offer)| !offer.is_exact) {
-                improved |=
-                    self.best(offer.to).is_some_and(|to| self.consider(offer.from, Choice::Offer(index), to.needs));
+            for (index, refinement) in
+                graph.refinements.iter().enumerate().rev().filter(|(_, refinement)| !refinement.is_exact)
+            {
+                improved |= self
+                    .best(refinement.to)
+                    .is_some_and(|to| self.consider(refinement.from, Choice::Refinement(index), to.needs));
             }
             for bit in 0..self.made.len() {
                 let key = self.made[bit];
@@ -166,7 +171,7 @@ impl Extractor<'_> {
         let (graph, class, choice) = (self.graph, usize::from(self.graph.find(key)), self.best(key)?.choice);
         let reached = match choice {
             Choice::Value(_, node) | Choice::Node(node) => node,
-            Choice::Offer(offer) => graph.offers[offer].from,
+            Choice::Refinement(refinement) => graph.refinements[refinement].from,
         };
         self.credit_path(key, reached);
         if let Some(operand) = &self.emitted[class] {
@@ -177,9 +182,9 @@ impl Extractor<'_> {
                 self.needed.kept |= self.needs_of_value(id).kept;
                 Operand::Id(id)
             }
-            Choice::Offer(offer) => {
-                self.credit(offer);
-                self.emit(graph.offers[offer].to)?
+            Choice::Refinement(refinement) => {
+                self.credit(refinement);
+                self.emit(graph.refinements[refinement].to)?
             }
             Choice::Node(key) => self.emit_node(key)?,
         };
@@ -193,33 +198,33 @@ impl Extractor<'_> {
         let mut operands: SmallVec<_> = node.children.iter().map(|&child| self.emit(child)).collect::<Option<_>>()?;
         operands.extend(node.literals.iter().map(|&word| Operand::Literal(word)));
         self.needed.made |= 1 << self.made.iter().position(|&made| made == key)?;
-        self.plan.steps.push(Step::new(op, Some(node.ty), operands, node.marks));
+        self.plan.steps.push(Step::new(op, Some(node.ty), operands, node.flags));
         Some(Operand::Step(self.plan.steps.len() as u32 - 1))
     }
 
-    /// Credits the offer that brought `node` into the class of `start`.
+    /// Credits the refinement that brought `node` into the class of `start`.
     fn credit_path(&mut self, start: Key, node: Key) {
-        let offers = &self.graph.offers;
-        let leads_there = offers.iter().position(|offer| offer.is_exact && offer.to == node);
-        let leaves_here = || offers.iter().position(|offer| offer.is_exact && offer.from == start);
-        if let Some(offer) = leads_there.or_else(leaves_here).filter(|_| start != node) {
-            self.credit(offer);
+        let refinements = &self.graph.refinements;
+        let leads_there = refinements.iter().position(|refinement| refinement.is_exact && refinement.to == node);
+        let leaves_here = || refinements.iter().position(|refinement| refinement.is_exact && refinement.from == start);
+        if let Some(refinement) = leads_there.or_else(leaves_here).filter(|_| start != node) {
+            self.credit(refinement);
         }
     }
 
-    /// Credits an offer, and those that made or exposed what it matched.
+    /// Credits a refinement, and those that made or exposed what it matched.
     fn credit(&mut self, index: usize) {
         if self.credited.contains(&index) {
             return;
         }
         self.credited.push(index);
         let graph = self.graph;
-        for &(node, via) in &graph.offers[index].matched {
-            let subsumed = graph.node(node).children.iter().filter(|&&child| graph.note(child).is_subsumed);
-            let subsuming =
-                subsumed.filter_map(|&child| graph.offers[..index].iter().position(|offer| offer.from == child));
+        for &(node, via) in &graph.refinements[index].matched {
+            let subsumed = graph.node(node).children.iter().filter(|&&child| graph.state(child).is_subsumed);
+            let subsuming = subsumed
+                .filter_map(|&child| graph.refinements[..index].iter().position(|refinement| refinement.from == child));
             subsuming
-                .chain(graph.note(node).made_by)
+                .chain(graph.state(node).made_by)
                 .chain(via.map(|via| via as usize))
                 .for_each(|earlier| self.credit(earlier));
         }

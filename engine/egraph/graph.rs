@@ -3,6 +3,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::node::{Head, Key, Node};
+use crate::execution::plan::Skip;
+use crate::language::RuleId;
+use crate::semantics::known_bits::KnownBits;
 use crate::spirv::{Class, Op};
 
 /// It holds no id of a value, so it serves for all code that has the same seed.
@@ -10,17 +13,17 @@ use crate::spirv::{Class, Op};
 pub struct Graph {
     pub nodes: Vec<Node>,
     /// For each node, in the order of their keys.
-    pub notes: Vec<Note>,
+    pub states: Vec<NodeState>,
     /// The node of each value of the module that is in the graph, those nearest to the root first.
     pub values: SmallVec<[Key; 8]>,
-    pub offers: Vec<Offer>,
+    pub refinements: Vec<Refinement>,
     pub root: Key,
 }
 
 #[derive(Clone, Copy)]
-pub struct Note {
+pub struct NodeState {
     pub class: Key,
-    /// The offer that made it. The others are the module's.
+    /// The refinement that made it. The others are the module's.
     pub made_by: Option<usize>,
     /// Its class has proved to be a constant or one of its operands, so it is of no more interest.
     pub is_subsumed: bool,
@@ -29,14 +32,37 @@ pub struct Note {
 }
 
 /// What one match of a rule has added.
-pub struct Offer {
-    pub rule: usize,
+pub struct Refinement {
+    pub rule: RuleId,
     pub from: Key,
     pub to: Key,
     /// The classes were merged. Otherwise `to` may stand for `from`, but not the reverse.
     pub is_exact: bool,
-    /// The nodes that it matched, and the one-way offers that led to them.
+    /// The nodes that it matched, and the one-way refinements that led to them.
     pub matched: SmallVec<[(Key, Option<u32>); 3]>,
+}
+
+/// What rules were told of the bits of a value. They may rest on more code than the graph has.
+pub struct BitsRead {
+    /// Its place among the graph's values.
+    pub value: usize,
+    pub bits: KnownBits,
+}
+
+/// What there is to say of a run of the rules, beside its graph.
+#[derive(Clone, Default)]
+pub struct Remarks {
+    /// If a budget ended: the rule that matched most.
+    pub over_budget: Option<RuleId>,
+    /// There were too many nodes or matches.
+    pub has_hit_limit: bool,
+    /// Matches that had no effect, each with its rule.
+    pub skipped: Vec<(RuleId, Skip)>,
+}
+
+pub struct RuleError {
+    pub rule: RuleId,
+    pub message: String,
 }
 
 pub fn key(number: u32) -> Key {
@@ -54,36 +80,41 @@ impl Graph {
     }
 
     #[inline]
-    pub fn note(&self, key: Key) -> Note {
-        self.notes[usize::from(key)]
+    pub fn state(&self, key: Key) -> NodeState {
+        self.states[usize::from(key)]
     }
 
     #[inline]
     pub fn find(&self, key: Key) -> Key {
-        self.notes[usize::from(key)].class
+        self.states[usize::from(key)].class
     }
 
     #[inline]
     pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
-        (0..self.notes.len()).map(Key::from)
+        (0..self.states.len()).map(Key::from)
     }
 
     /// The nodes of a class that are still of interest.
     #[inline]
     pub fn members(&self, class: Key) -> impl Iterator<Item = Key> {
         let class = self.find(class);
-        self.keys().zip(&self.notes).filter(move |(_, note)| note.class == class && !note.is_subsumed).map(|it| it.0)
+        self.keys()
+            .zip(&self.states)
+            .filter(move |(_, state)| state.class == class && !state.is_subsumed)
+            .map(|it| it.0)
     }
 
-    /// A class, and those that may stand for it, each with the offer that leads there.
+    /// A class, and those that may stand for it, each with the refinement that leads there.
     pub fn stand_ins(&self, class: Key) -> SmallVec<[(Key, Option<u32>); 2]> {
         let mut found: SmallVec<[(Key, Option<u32>); 2]> = smallvec![(self.find(class), None)];
         let mut next = 0;
         while let Some(&(from, _)) = found.get(next) {
             next += 1;
-            for (index, offer) in (0..).zip(&self.offers).filter(|(_, it)| !it.is_exact && self.find(it.from) == from) {
-                if found.iter().all(|it| it.0 != self.find(offer.to)) {
-                    found.push((self.find(offer.to), Some(index)));
+            for (index, refinement) in
+                (0..).zip(&self.refinements).filter(|(_, it)| !it.is_exact && self.find(it.from) == from)
+            {
+                if found.iter().all(|it| it.0 != self.find(refinement.to)) {
+                    found.push((self.find(refinement.to), Some(index)));
                 }
             }
         }

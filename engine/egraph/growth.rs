@@ -11,12 +11,12 @@ fn words_to_declare(db: &Db, Constant { ty, lanes }: &Constant) -> usize {
     let (scalar, mut parts, mut words) = (db.module.find_numeric(ty.scalar()), Words::new(), 0);
     for (index, &bits) in lanes.iter().enumerate() {
         let (op, operands) = spell_scalar(ty.scalar(), bits);
-        let found = scalar.and_then(|scalar| db.find_declaration(op, scalar, &operands));
+        let found = scalar.and_then(|scalar| db.find_declaration(op, Some(scalar), &operands));
         words += if found.is_some() || lanes[..index].contains(&bits) { 0 } else { op.head() + operands.len() };
-        parts.extend(found);
+        parts.extend(found.map(Id::word));
     }
     let whole = db.module.find_numeric(*ty);
-    if lanes.len() > 1 && whole.and_then(|ty| db.find_declaration(Op::ConstantComposite, ty, &parts)).is_none() {
+    if lanes.len() > 1 && whole.and_then(|ty| db.find_declaration(Op::ConstantComposite, Some(ty), &parts)).is_none() {
         words += Op::ConstantComposite.head() + lanes.len();
     }
     words + if whole.is_none() { Op::TypeVector.head() + 2 } else { 0 }

@@ -14,7 +14,7 @@ pub fn source(db: &Db, id: Id) -> Id {
     let mut last = id;
     for value in values::trace(db, id) {
         last = value;
-        if db.module.marks(value).is_opaque() {
+        if db.module.flags(value).is_opaque() {
             break;
         }
     }
@@ -24,11 +24,11 @@ pub fn source(db: &Db, id: Id) -> Id {
 /// Whether an instruction can be a node with children.
 pub fn is_transparent(db: &Db, inst: Inst) -> bool {
     let (module, op) = (&db.module, db.module.op(inst));
-    let id = module.result(inst);
+    let Some(id) = module.result(inst) else { return false };
     (op.is_pure() || op == Op::ConstantComposite)
         && module.operands(inst).len() <= MAX_VALUES
-        && !module.marks(id).is_opaque()
-        && db.module.split_operands(inst).0.iter().chain([&id]).all(|&value| module.is_regular(module.type_of(value)))
+        && !module.flags(id).is_opaque()
+        && db.module.inputs(inst).iter().chain([&id]).all(|&value| module.is_regular(module.type_of(value)))
         && !(invariance::feeds_invariant(db, id) && op.computes_with_floats())
 }
 
@@ -63,7 +63,7 @@ impl Seed {
         let mut next = 0;
         while let Some(&(inst, level)) = open.get(next) {
             next += 1;
-            for &id in db.module.split_operands(inst).0 {
+            for &id in db.module.inputs(inst) {
                 if written.iter().any(|it| it.0 == id) {
                     continue;
                 }
@@ -87,9 +87,9 @@ impl Seed {
         // The id of each node.
         let mut held: SmallVec<[Id; 16]> = SmallVec::new();
         for (inst, _) in open {
-            let (id, (operands, literals)) = (module.result(inst), db.module.split_operands(inst));
+            let (id, (operands, literals)) = (module.result(inst)?, db.module.split_operands(inst));
             let mut node = Node {
-                marks: module.marks(id),
+                flags: module.flags(id),
                 literals: literals.into(),
                 ..Node::new(Head::Op(module.op(inst)), db.type_of(id)?)
             };

@@ -7,15 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::graph::Graph;
+use super::graph::{BitsRead, Graph, Remarks};
 use super::import::Seed;
-use super::saturate::Remarks;
 use crate::analysis::Db;
 use crate::language::outline::Shape;
-use crate::semantics::known_bits::KnownBits;
 use crate::spirv::features::Features;
 
-/// How many nodes the graphs of one memo may have in all, and how many settings are told apart.
+/// How many nodes the graphs of one memo may have in all, and how many settings are bits_read apart.
 const MAX_NODES: usize = 1 << 16;
 const MAX_SETTINGS: usize = 64;
 
@@ -24,8 +22,8 @@ pub struct Saturated {
     pub graph: Option<Graph>,
     /// The shape of the root, if rules have given it other forms.
     pub alternatives: Option<Shape>,
-    /// What rules were told of the bits of some values, by their places in the seed.
-    pub told: Vec<(usize, KnownBits)>,
+
+    pub bits_read: Vec<BitsRead>,
     /// `None` if there is nothing to say.
     pub remarks: Option<Arc<Remarks>>,
 }

@@ -12,8 +12,8 @@ mod import;
 mod index;
 mod memo;
 mod node;
-mod saturate;
-mod site;
+mod runner;
+mod saturation;
 mod worst;
 
 pub use cost::Costs;

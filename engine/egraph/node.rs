@@ -9,7 +9,7 @@ use crate::analysis::Db;
 use crate::semantics::known_bits::{self, KnownBits};
 use crate::semantics::typing::Type;
 use crate::semantics::{Folding, Operation};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Class, Constant, Id, Op};
 
 /// A node, or the class that holds it.
@@ -19,7 +19,7 @@ pub type Key = egg::Id;
 pub struct Node {
     pub head: Head,
     pub ty: Type,
-    pub marks: Marks,
+    pub flags: DecorationFlags,
     pub children: SmallVec<[Key; 4]>,
     /// An instruction's literal operands, or the low and the high word of each lane of a constant.
     pub literals: SmallVec<[u32; 4]>,
@@ -36,7 +36,7 @@ pub enum Head {
 
 impl Node {
     pub fn new(head: Head, ty: Type) -> Node {
-        Node { head, ty, marks: Marks::empty(), children: SmallVec::new(), literals: SmallVec::new() }
+        Node { head, ty, flags: DecorationFlags::empty(), children: SmallVec::new(), literals: SmallVec::new() }
     }
 
     pub fn of_constant(constant: &Constant) -> Node {
@@ -82,8 +82,8 @@ impl Language for Node {
     fn discriminant(&self) {}
 
     fn matches(&self, other: &Node) -> bool {
-        (self.head, self.ty, self.marks, &self.literals, self.len())
-            == (other.head, other.ty, other.marks, &other.literals, other.len())
+        (self.head, self.ty, self.flags, &self.literals, self.len())
+            == (other.head, other.ty, other.flags, &other.literals, other.len())
     }
 
     fn children(&self) -> &[Key] {
@@ -120,7 +120,7 @@ impl Analysis<Node> for Evaluator {
                 if ty.class == Class::Int {
                     let known = |facts: &Facts| Some(known_bits::Operand(facts.ty.numeric()?, facts.bits));
                     let known: Option<SmallVec<[_; 3]>> = operands().map(known).collect();
-                    bits = known.map_or(bits, |known| known_bits::transfer(op, ty, &known, node.marks));
+                    bits = known.map_or(bits, |known| known_bits::transfer(op, ty, &known, node.flags));
                 }
             }
             _ => {}

@@ -29,3 +29,6 @@ impl Budget {
         None
     }
 }
+
+/// The work that one rule may do at one instruction: enough to look at each instruction of a large module a few times.
+pub const FUEL: u64 = 1 << 24;

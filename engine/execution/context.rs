@@ -3,21 +3,21 @@
 
 use super::forms::{self, Classes, Matched, Origin};
 use crate::analysis::{Db, values};
-use crate::language::options::Options;
+use crate::language::settings::Options;
 use crate::language::{Program, Value};
 use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Domain, Term};
 use crate::spirv::constants::{Lanes, integer_value};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::log::Part;
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
+use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op, TypeId};
 
 impl From<Type> for Value {
     fn from(ty: Type) -> Value {
         match ty {
             Type::Numeric(numeric) => Value::Type(numeric),
-            Type::Declared(id) => Value::Id(id),
+            Type::Declared(ty) => Value::Id(ty.id()),
             Type::Planned(step) => Value::New(step),
         }
     }
@@ -119,12 +119,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn marks(&self, matched: &Matched) -> Marks {
+    pub fn flags(&self, matched: &Matched) -> DecorationFlags {
         matched.passed
             | match matched.origin {
-                Origin::Inst(inst) => self.db.module.marks(self.db.module.result(inst)),
-                Origin::Node(node, _) => self.classes().marks(node),
-                Origin::Type(_) => Marks::empty(),
+                Origin::Inst(inst) => self.db.module.flags(self.db.module.result(inst)),
+                Origin::Node(node, _) => self.classes().flags(node),
+                Origin::Type(_) => DecorationFlags::empty(),
             }
     }
 
@@ -141,20 +141,20 @@ impl<'a> Context<'a> {
     pub fn by_result(&self, value: &Value) -> Value {
         match *value {
             Value::Id(id) => Value::Id(id),
-            Value::Inst(inst) if let id @ 1.. = self.db.module.result(inst) => Value::Id(id),
+            Value::Inst(inst) if let Some(id) = self.db.module.result(inst) => Value::Id(id),
             _ => value.clone(),
         }
     }
 
     pub fn fact_word(&self, value: &Value) -> Option<u32> {
-        self.id_of(value).or_else(|| self.integer(value)?.try_into().ok())
+        self.id_of(value).map(Id::word).or_else(|| self.integer(value)?.try_into().ok())
     }
 
     /// The existing type that a value is, if it is one.
     pub fn as_type(&self, value: &Value) -> Option<Type> {
         match *value {
             Value::Type(numeric) => Some(Type::Numeric(numeric)),
-            Value::Id(id) if self.db.module.op_of(id).is_type() => Some(self.db.as_type(id)),
+            Value::Id(id) if self.db.module.op_of(id).is_type() => Some(self.db.as_type(id.as_type())),
             _ => None,
         }
     }
@@ -187,9 +187,9 @@ impl<'a> Context<'a> {
     pub fn id_of(&self, value: &Value) -> Option<Id> {
         match *value {
             Value::Id(id) => Some(id),
-            Value::Inst(inst) => Some(self.db.module.result(inst)).filter(|&id| id != 0),
+            Value::Inst(inst) => self.db.module.result(inst),
             Value::Class(class) => self.classes().id(class),
-            Value::Type(numeric) => self.db.module.find_numeric(numeric),
+            Value::Type(numeric) => self.db.module.find_numeric(numeric).map(TypeId::id),
             _ => None,
         }
     }
@@ -242,7 +242,7 @@ impl<'a> Context<'a> {
             (Id(x), Id(y)) if x == y => true,
             (Inst(x), Inst(y)) => x == y,
             (Inst(inst), other) | (other, Inst(inst)) => {
-                self.id_of(other).is_some_and(|id| id == db.module.result(*inst))
+                self.id_of(other).is_some_and(|id| Some(id) == db.module.result(*inst))
             }
             (Class(x), Class(y)) if self.classes().same(*x, *y) => true,
             (Id(x), Id(y)) if self.sees_through && values::origin(db, *x) == values::origin(db, *y) => true,

@@ -10,10 +10,10 @@ use super::context::Context;
 use super::plan::{Operand, Plan};
 use crate::analysis::invariance;
 use crate::language::Value;
-use crate::semantics::Freedoms;
-use crate::spirv::decorations::Marks;
+use crate::semantics::FastMath;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::float_controls::{Widths, fast_math_flags};
-use crate::spirv::opcodes::Traits;
+use crate::spirv::traits::Traits;
 use crate::spirv::{Class, Op};
 
 /// The flags that an identity of the real numbers takes, given the float instructions on both its sides.
@@ -26,15 +26,15 @@ fn flags_to_regroup(ops: &[Op]) -> Flags {
 }
 
 /// Whether a match may use these freedoms.
-pub fn allows(cx: &Context, trail: &[Matched], needs: Freedoms) -> bool {
+pub fn allows(cx: &Context, trail: &[Matched], needs: FastMath) -> bool {
     cx.options.fast_math() && has_flags(cx, trail, Flags::from_bits_retain(needs.bits()))
 }
 
 /// Whether a plan may replace a match, if it is equal to that under `needs`.
-pub fn allows_plan(cx: &Context, trail: &[Matched], needs: Freedoms, plan: &Plan) -> bool {
+pub fn allows_plan(cx: &Context, trail: &[Matched], needs: FastMath, plan: &Plan) -> bool {
     let controls = &cx.db.features.floats;
     let has_modes = controls.flushes | controls.keeps_subnormals | controls.keeps_specials != 0;
-    if !has_modes && !controls.is_unusual && !needs.contains(Freedoms::REASSOCIATION) {
+    if !has_modes && !controls.is_unusual && !needs.contains(FastMath::REASSOCIATION) {
         return true;
     }
     let matched: Vec<Op> = float_matches(trail).map(|it| it.op).collect();
@@ -48,7 +48,7 @@ pub fn allows_plan(cx: &Context, trail: &[Matched], needs: Freedoms, plan: &Plan
         |mode: Widths, held: Traits| mode & widths == 0 || made.iter().all(|op| op.has(held) || matched.contains(op));
     // Every step flushes, so only a rule that may round otherwise can drop one, and not the last.
     let still_flushes = || {
-        needs.intersects(Freedoms::CONTRACTION | Freedoms::REASSOCIATION)
+        needs.intersects(FastMath::CONTRACTION | FastMath::REASSOCIATION)
             && match plan.result {
                 Some(Operand::Step(step)) => plan.steps[step as usize].op.has(Traits::FLUSHES),
                 _ => matches!(plan.result, Some(Operand::Constant(_))),
@@ -59,7 +59,7 @@ pub fn allows_plan(cx: &Context, trail: &[Matched], needs: Freedoms, plan: &Plan
             && keeps(controls.keeps_subnormals, Traits::KEEPS_SUBNORMALS)
             && keeps(controls.keeps_specials, Traits::KEEPS_SPECIALS)
             && (controls.flushes & widths == 0 || still_flushes())
-            && (!needs.contains(Freedoms::REASSOCIATION)
+            && (!needs.contains(FastMath::REASSOCIATION)
                 || has_flags(cx, trail, flags_to_regroup(&[&matched[..], &made].concat())))
 }
 
@@ -83,7 +83,7 @@ fn has_flags(cx: &Context, trail: &[Matched], wanted: Flags) -> bool {
         let flags = match stated {
             _ if id.is_some_and(|id| invariance::feeds_invariant(db, id)) => None,
             Some(mask) => Some(fast_math_flags(mask)),
-            None if cx.marks(matched).intersects(Marks::PRECISE | Marks::OTHER) => None,
+            None if cx.flags(matched).intersects(DecorationFlags::PRECISE | DecorationFlags::OTHER) => None,
             // There is no width for a cooperative matrix, or for a float that isn't IEEE's.
             None => float_widths(cx, matched).map(|it| db.features.floats.default_flags(it)).reduce(|a, b| a & b),
         };

@@ -4,7 +4,7 @@ use crate::language::Value;
 use crate::semantics::known_bits::KnownBits;
 use crate::semantics::typing::Type;
 use crate::spirv::constants::{integer_value, literal_bits};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::operands::{Span, string_bytes};
 use crate::spirv::{Class, Constant, Id, Inst, Kind, Module, Numeric, Op};
 use crate::text;
@@ -28,8 +28,8 @@ impl Origin {
 pub struct Matched {
     pub op: Op,
     pub origin: Origin,
-    /// The marks of the copies and loads on the way to it.
-    pub passed: Marks,
+    /// The flags of the copies and loads on the way to it.
+    pub passed: DecorationFlags,
 }
 
 /// Classes of equal values, which `Value::Class` refers to.
@@ -37,7 +37,7 @@ pub trait Classes {
     /// Adds the ways to compute a class, with one opcode or with any.
     fn origins(&self, class: u32, op: Option<Op>, origins: &mut Vec<Origin>);
     fn op(&self, node: u32) -> Op;
-    fn marks(&self, node: u32) -> Marks;
+    fn flags(&self, node: u32) -> DecorationFlags;
     fn operands(&self, node: u32, operands: &mut Vec<Value>);
     fn ty(&self, class: u32) -> Type;
     fn constant(&self, class: u32) -> Option<Constant>;
@@ -51,7 +51,7 @@ pub trait Classes {
 /// One operand of an instruction whose first `ids` words are ids, and whose others are numbers.
 #[inline]
 pub fn plain_operand(words: &[u32], ids: usize, index: usize) -> Value {
-    if index < ids { Value::Id(words[index]) } else { Value::Int(words[index].into()) }
+    if index < ids { Value::Id(Id(words[index])) } else { Value::Int(words[index].into()) }
 }
 
 pub fn operands(module: &Module, inst: Inst, operands: &mut Vec<Value>) {
@@ -78,7 +78,7 @@ pub fn type_operands(ty: Numeric, operands: &mut Vec<Value>) {
 fn operand(module: &Module, inst: Inst, span: Span, following: &mut dyn Iterator<Item = Span>) -> Value {
     let words = &module.operands(inst)[span.words];
     match span.kind {
-        Some(kind) if kind.is_id() => Value::Id(words[0]),
+        Some(kind) if kind.is_id() => Value::Id(Id(words[0])),
         Some(Kind::LiteralString) => Value::Text(text::from_utf8(&string_bytes(words)).into()),
         Some(Kind::LiteralFloat) => Value::Float(f32::from_bits(words[0]).into()),
         Some(Kind::LiteralSpecConstantOpInteger) => Value::Op(Op::from_opcode(words[0])),

@@ -6,19 +6,19 @@ use smallvec::SmallVec;
 
 use super::plan::draft::{Draft, Sketch, sign_of};
 use super::plan::planner::Planner;
-use super::plan::{Instance, Plan, Skip, Step, finish, relations, requirements};
+use super::plan::{Donated, Instance, Plan, Skip, Step, finish, relations, requirements};
 use super::show;
 use super::vm::interpreter::{Interpreter, Outcome};
-use crate::language::Value;
 use crate::language::code::Address;
-use crate::language::program::{Linked, Tie};
+use crate::language::program::{Linked, TypeConstraint};
+use crate::language::{HelperId, Value};
 use crate::semantics::typing::Type;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Op, binary};
 
 pub fn instantiate(
     caller: &mut Planner,
-    index: usize,
+    index: HelperId,
     types: Vec<Type>,
     result: Option<Type>,
 ) -> Result<Rc<Instance>, Skip> {
@@ -35,17 +35,17 @@ pub fn instantiate(
     instance
 }
 
-fn plan_body(planner: &mut Planner, index: usize, types: &[Type], result: Option<Type>) -> Result<Instance, Skip> {
+fn plan_body(planner: &mut Planner, index: HelperId, types: &[Type], result: Option<Type>) -> Result<Instance, Skip> {
     let (helper, mut interpreter) = (&planner.cx.program.helpers[index], Interpreter::default());
     interpreter.prepare(planner.cx.db, &helper.code);
     for (position, (parameter, &ty)) in helper.parameters.iter().zip(types).enumerate() {
         let sketch = Sketch::new(Op::FunctionParameter, planner.draft.solver.known(ty), sign_of(ty), SmallVec::new());
         planner.draft.steps.push(Sketch { is_related: true, ..sketch });
         interpreter.registers[position] = Value::New(position as u32);
-        interpreter.registers[helper.types.0 as usize + position] = match (parameter.tie, ty) {
+        interpreter.registers[helper.types.0 as usize + position] = match (parameter.constraint, ty) {
             (_, Type::Planned(_)) => return Err(Skip::IllTyped),
             // A kernel passes an unsigned type where a `fn` says `i32`.
-            (Tie::Fixed(numeric), _) => Value::Type(numeric),
+            (TypeConstraint::Fixed(numeric), _) => Value::Type(numeric),
             _ => ty.into(),
         };
     }
@@ -69,19 +69,19 @@ fn plan_body(planner: &mut Planner, index: usize, types: &[Type], result: Option
         let donor = binary::read_bytes(bytes).map_err(|_| Skip::NoValue)?;
         let body = Plan { missing: requirements::require_copy(planner, &donor, function)?, ..Plan::default() };
         return Ok(Instance {
-            index,
+            helper: Some(index),
             name: helper.name.clone(),
             parameters,
             result,
             body,
-            linked: Some((source, donor, function)),
+            linked: Some(Donated { source, module: donor, function }),
         });
     }
     let height = planner.draft.begin();
     let value = run(planner, helper.code.action);
-    let mut body = finish::plan(planner, height, value, Some(result), Marks::empty())?;
+    let mut body = finish::plan(planner, height, value, Some(result), DecorationFlags::empty())?;
     let operands = body.result.take().into_iter().collect();
-    body.steps.push(Step::new(Op::ReturnValue, None, operands, Marks::empty()));
+    body.steps.push(Step::new(Op::ReturnValue, None, operands, DecorationFlags::empty()));
     let mut name = helper.name.clone();
     for (_, &ty) in types.iter().enumerate().filter(|&(position, ty)| !types[..position].contains(ty)) {
         name += &match ty {
@@ -89,13 +89,13 @@ fn plan_body(planner: &mut Planner, index: usize, types: &[Type], result: Option
             _ => show::show(&planner.cx, &ty.into(), &mut Vec::new()).replace('%', "_"),
         };
     }
-    Ok(Instance { index, name, parameters, result, body, linked: None })
+    Ok(Instance { helper: Some(index), name, parameters, result, body, linked: None })
 }
 
 /// The type of a value that nothing else constrains.
 fn infer(planner: &mut Planner, value: &Value) -> Option<Type> {
     if let Value::New(step) = *value {
-        relations::settle_through(planner, step)?;
+        relations::infer_through(planner, step)?;
         planner.resolve_with_defaults(planner.draft.steps[step as usize].ty)?;
     }
     planner.type_of(value)

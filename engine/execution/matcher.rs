@@ -11,13 +11,13 @@ use super::plan::{Instance, Plan, Skip, finish};
 use super::vm::choices::Choice;
 use super::vm::interpreter::{Furthest, Interpreter, Outcome};
 use super::{float_controls, instances, show};
-use crate::language::Value;
 use crate::language::code::{Address, Code};
 use crate::language::program::Variant;
-use crate::semantics::Freedoms;
+use crate::language::{HelperId, Value};
+use crate::semantics::FastMath;
 use crate::semantics::typing::Type;
 use crate::spirv::Inst;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 
 /// What a matcher writes. It is kept between searches to save allocations and repeated work.
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl<'a> Matcher<'a> {
     pub fn search(
         &mut self,
         variant: &Variant,
-        needs: Freedoms,
+        needs: FastMath,
         root: Origin,
         fuel: u64,
         mut found: impl FnMut(&mut Self) -> bool,
@@ -96,9 +96,9 @@ impl<'a> Matcher<'a> {
 
     /// Plans the right side of the match in progress. `ty` is the type of the value that it replaces.
     pub fn plan(&mut self, variant: &Variant, ty: Option<Type>) -> Result<Plan, Skip> {
-        let (height, marks) = (self.planner.draft.begin(), self.inherited_marks());
+        let (height, flags) = (self.planner.draft.begin(), self.inherited_flags());
         let value = self.act(&variant.body.code);
-        finish::plan(&mut self.planner, height, value, ty, marks)
+        finish::plan(&mut self.planner, height, value, ty, flags)
     }
 
     /// Plans what declaring a type takes. The plan's result is that type.
@@ -110,7 +110,12 @@ impl<'a> Matcher<'a> {
     }
 
     /// `result` is for a `fn` that states no result type. With neither, the type is inferred.
-    pub fn instantiate(&mut self, helper: usize, types: Vec<Type>, result: Option<Type>) -> Result<Rc<Instance>, Skip> {
+    pub fn instantiate(
+        &mut self,
+        helper: HelperId,
+        types: Vec<Type>,
+        result: Option<Type>,
+    ) -> Result<Rc<Instance>, Skip> {
         instances::instantiate(&mut self.planner, helper, types, result)
     }
 
@@ -142,23 +147,23 @@ impl<'a> Matcher<'a> {
     }
 
     /// What new instructions inherit: a freedom only if all that they replace had it, a restriction if any had.
-    fn inherited_marks(&self) -> Marks {
+    fn inherited_flags(&self) -> DecorationFlags {
         let values = self.matched().iter().filter(|it| !it.op.is_type() && !it.op.is_constant());
         let (any, all) = values
-            .map(|it| self.cx().marks(it))
+            .map(|it| self.cx().flags(it))
             .map(|it| (it, it))
             .reduce(|(any, all), (own, _)| (any | own, all & own))
             .unwrap_or_default();
-        any & (Marks::PRECISE | Marks::NON_UNIFORM) | all & Marks::RELAXED
+        any & (DecorationFlags::PRECISE | DecorationFlags::NON_UNIFORM) | all & DecorationFlags::RELAXED
     }
 
     /// Whether the match in progress may use these freedoms.
-    pub fn allows(&self, needs: Freedoms) -> bool {
+    pub fn allows(&self, needs: FastMath) -> bool {
         needs.is_empty() || float_controls::allows(self.cx(), self.matched(), needs)
     }
 
     /// Whether a plan may replace the match in progress, if it is equal to that under `needs`.
-    pub fn allows_plan(&self, needs: Freedoms, plan: &Plan) -> bool {
+    pub fn allows_plan(&self, needs: FastMath, plan: &Plan) -> bool {
         float_controls::allows_plan(self.cx(), self.matched(), needs, plan)
     }
 

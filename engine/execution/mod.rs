@@ -15,7 +15,7 @@ pub mod tree;
 mod vm;
 pub mod worklist;
 
-pub use budget::Fault;
+pub use budget::{FUEL, Fault};
 pub use context::Context;
 pub use forms::{Classes, Matched, Origin};
 pub use matcher::{Matcher, Scratch};

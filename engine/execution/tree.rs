@@ -101,11 +101,16 @@ impl<'a> DecisionTree<'a> {
         let named = if place == 0 { &[][..] } else { &self.subtrees[place].leaves };
         for &index in named.iter().chain(&self.subtrees[0].leaves) {
             // An `OpExtInst` stands for many opcodes, so it is taken to match any.
-            let suits = |way: &&Outline| way.op.is_none_or(|own| place != 0 && own == op || own == Op::ExtInst);
+            let suits = |outline: &&Outline| outline.op.is_none_or(|own| place != 0 && own == op || own == Op::ExtInst);
             let variant = self.leaf(index).variant;
             match place == 0 && variant.roots.is_some() {
                 true => root.accepted.push(index),
-                false => variant.outlines.ways.iter().filter(suits).for_each(|way| root.insert(&way.tests, index)),
+                false => variant
+                    .outlines
+                    .alternatives
+                    .iter()
+                    .filter(suits)
+                    .for_each(|outline| root.insert(&outline.tests, index)),
             }
         }
         root

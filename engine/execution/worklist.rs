@@ -13,7 +13,7 @@ use super::tree::DecisionTree;
 use crate::analysis::Db;
 use crate::language::builtins::Builtin;
 use crate::spirv::log::{Part, PartMap};
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{FunctionId, Inst, Module, Op};
 
 /// What is tried at an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub enum Feed {
 struct Queue {
     feed: Feed,
     instructions: Vec<Inst>,
-    functions: Vec<Id>,
+    functions: Vec<FunctionId>,
     /// The rule won't run again.
     is_closed: bool,
 }
@@ -56,7 +56,7 @@ pub struct Worklist<'a> {
     watches: Vec<Watch>,
     /// The instructions that simplification need not visit, and the functions that have no others.
     simplified: Vec<bool>,
-    simplified_functions: FxHashSet<Id>,
+    simplified_functions: FxHashSet<FunctionId>,
     changes: Vec<Part>,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Worklist<'a> {
         }
     }
 
-    fn queue_function(&mut self, function: Id) {
+    fn queue_function(&mut self, function: FunctionId) {
         let listed = self.queues.iter_mut().filter(|queue| matches!(queue.feed, Feed::Lister(_)) && !queue.is_closed);
         listed.for_each(|queue| queue.functions.push(function));
     }
@@ -170,7 +170,7 @@ impl<'a> Worklist<'a> {
     }
 
     /// Whether simplification must visit a function. From now on it needn't, until something changes.
-    pub fn take_function(&mut self, function: Id) -> bool {
+    pub fn take_function(&mut self, function: FunctionId) -> bool {
         self.simplified_functions.insert(function)
     }
 

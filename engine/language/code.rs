@@ -7,12 +7,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Position;
 use super::builtins::Builtin;
 use super::lazy::{Links, Relocate};
 use super::source::Span;
 use super::syntax::{BinaryOp, UnaryOp};
 use super::value::Value;
+use super::{DefId, FactId, HelperId, OptionId, Position};
 use crate::spirv::{Kind, Op};
 
 /// Holds a value. A rule's variables come first.
@@ -74,7 +74,7 @@ pub enum Operation {
     },
     Option {
         to: Register,
-        option: usize,
+        option: OptionId,
     },
     Unary {
         op: UnaryOp,
@@ -122,7 +122,7 @@ pub enum Operation {
     },
     /// Calls a recursive `def` with the list that has been built.
     Call {
-        function: usize,
+        function: DefId,
         arguments: Cursor,
         to: Register,
     },
@@ -227,11 +227,11 @@ pub enum Aggregate {
         op: Input,
         ty: Input,
     },
-    CallHelper(usize),
-    AskFact(usize),
-    RecordFact(usize),
+    CallHelper(HelperId),
+    AskFact(FactId),
+    RecordFact(FactId),
     /// The records of a fact that start with the values, with whether each further parameter is an id.
-    Records(usize, Vec<bool>),
+    Records(FactId, Vec<bool>),
 }
 
 /// The forms that say where the code of a right side goes, and when it runs.
@@ -310,12 +310,12 @@ impl Relocate for Code {
     fn relocate(&mut self, links: &Links) {
         for instruction in &mut self.instructions {
             let (index, table) = match &mut instruction.operation {
-                Operation::Option { option, .. } => (option, &links.options),
-                Operation::Call { function, .. } => (function, &links.functions),
+                Operation::Option { option, .. } => (&mut option.0, &links.options),
+                Operation::Call { function, .. } => (&mut function.0, &links.functions),
                 Operation::Gather { into, .. } => match &mut **into {
-                    Aggregate::CallHelper(helper) => (helper, &links.helpers),
+                    Aggregate::CallHelper(helper) => (&mut helper.0, &links.helpers),
                     Aggregate::AskFact(fact) | Aggregate::RecordFact(fact) | Aggregate::Records(fact, _) => {
-                        (fact, &links.facts)
+                        (&mut fact.0, &links.facts)
                     }
                     Aggregate::List | Aggregate::Mask(..) | Aggregate::Message | Aggregate::Instruction { .. } => {
                         continue;

@@ -114,7 +114,7 @@ pub struct Outline {
 
 #[derive(Serialize, Deserialize)]
 pub struct Outlines {
-    pub ways: Vec<Outline>,
+    pub alternatives: Vec<Outline>,
     /// How many levels of instructions the pattern spans.
     pub depth: usize,
 }
@@ -122,16 +122,16 @@ pub struct Outlines {
 impl Outlines {
     pub fn of(pattern: &Pattern, is_simplifying: bool) -> Outlines {
         let alternatives = if let Pattern::Either(any) = pattern { &any[..] } else { std::slice::from_ref(pattern) };
-        let mut ways = Vec::new();
+        let mut outlines = Vec::new();
         for pattern in alternatives {
             for op in pattern.roots().map_or(vec![None], |ops| ops.into_iter().map(Some).collect()) {
                 match is_simplifying {
-                    true => ways.extend(on_shapes(pattern, op).map(|tests| Outline { op, tests })),
-                    false => ways.push(Outline { op, tests: on_words(pattern) }),
+                    true => outlines.extend(on_shapes(pattern, op).map(|tests| Outline { op, tests })),
+                    false => outlines.push(Outline { op, tests: on_words(pattern) }),
                 }
             }
         }
-        Outlines { ways, depth: depth(pattern) }
+        Outlines { alternatives: outlines, depth: depth(pattern) }
     }
 }
 

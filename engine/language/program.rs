@@ -1,5 +1,7 @@
 //! Compiled rules, with the options, functions and tests that go with them.
 
+use std::ops::Index;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -9,10 +11,10 @@ use super::lazy::{Lazy, Links, Relocate};
 use super::options::OptionDeclaration;
 use super::outline::Outlines;
 use super::tree::Slot;
-use super::{Duty, Problem, RuleKind, Severity, Source, Span, Stage, Value};
-use crate::semantics::Freedoms;
+use super::{DefId, Duty, FactId, HelperId, OptionId, Problem, RuleId, RuleKind, Severity, Source, Span, Stage, Value};
+use crate::semantics::FastMath;
 use crate::semantics::signature::Classes;
-use crate::spirv::{Environment, Id, Numeric, Op};
+use crate::spirv::{Environment, FunctionId, Numeric, Op};
 use crate::text;
 
 #[derive(Default)]
@@ -40,7 +42,7 @@ pub struct Rule {
     pub doc: String,
     /// Of its name.
     pub span: Span,
-    pub needs: Freedoms,
+    pub needs: FastMath,
     /// One for each combination of its leading `for`s.
     pub variants: Vec<Variant>,
 }
@@ -61,7 +63,7 @@ pub struct Variant {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Switch {
-    pub option: usize,
+    pub option: OptionId,
     pub wanted: bool,
 }
 
@@ -85,7 +87,7 @@ impl Variant {
     pub fn is_enabled(&self, options: &[Value]) -> bool {
         self.switches
             .iter()
-            .all(|switch| !matches!(options[switch.option], Value::Bool(value) if value != switch.wanted))
+            .all(|switch| !matches!(options[switch.option.0], Value::Bool(value) if value != switch.wanted))
     }
 
     pub fn may_match(&self, op: Op) -> bool {
@@ -114,7 +116,7 @@ pub struct Helper {
     /// Of its declaration.
     pub span: Span,
     pub parameters: Vec<Parameter>,
-    pub result_tie: Tie,
+    pub result_constraint: TypeConstraint,
     pub code: Lazy<Code>,
     /// Where its code expects the types of the arguments.
     pub types: Register,
@@ -126,19 +128,19 @@ pub struct Helper {
 #[derive(Clone, Copy)]
 pub struct Linked {
     pub source: usize,
-    pub function: Id,
+    pub function: FunctionId,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
 
-    pub tie: Tie,
+    pub constraint: TypeConstraint,
 }
 
 /// What a call can tell of a parameter's or a result's type without running the `fn`'s patterns.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Tie {
+pub enum TypeConstraint {
     /// A type variable, by its slot, with the classes that the body allows.
     Variable(Slot, Classes),
     Fixed(Numeric),
@@ -162,7 +164,7 @@ pub struct Test {
     pub span: Span,
     pub expected_span: Span,
     /// Values for options, by their indices.
-    pub settings: Vec<(usize, Value)>,
+    pub settings: Vec<(OptionId, Value)>,
     pub environment: Option<Environment>,
     pub subject: Subject,
     pub expected: Expected,
@@ -186,22 +188,26 @@ pub enum Expected {
 
 /// A term, as a `fn` and the types of its parameters.
 pub struct Example {
-    pub helper: usize,
+    pub helper: HelperId,
     pub types: Vec<Code>,
 }
 
 impl Program {
     /// Files that declare facts of one name share that fact.
-    pub fn declare_fact(&mut self, name: &str) -> usize {
-        self.facts.iter().position(|fact| fact == name).unwrap_or_else(|| {
+    pub fn declare_fact(&mut self, name: &str) -> FactId {
+        FactId(self.facts.iter().position(|fact| fact == name).unwrap_or_else(|| {
             self.facts.push(name.into());
             self.facts.len() - 1
-        })
+        }))
     }
 
     /// Whether `file` is `from`, or is used by it.
     pub fn is_in_sight(&self, from: usize, file: usize) -> bool {
         from == file || self.sources[from].uses.contains(&file)
+    }
+
+    pub fn rule_ids(&self) -> impl Iterator<Item = RuleId> + use<> {
+        (0..self.rules.len()).map(RuleId)
     }
 
     pub fn rule_named(&self, name: &str) -> Option<&Rule> {
@@ -218,3 +224,20 @@ impl Program {
         Ok(())
     }
 }
+
+/// Lets only the right kind of index into each table.
+macro_rules! tables {
+    ($($index:ty => $item:ty),*) => {$(
+        impl Index<$index> for Vec<$item> {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, index: $index) -> &$item {
+                &self[index.0]
+            }
+        }
+    )*};
+}
+
+tables!(RuleId => Rule, HelperId => Helper, DefId => Function, FactId => String);
+tables!(OptionId => OptionDeclaration, OptionId => Value);

@@ -1,10 +1,10 @@
 //! Checked trees: every name is resolved, every `def` that doesn't recurse is expanded, and variables are slots.
 
-use super::Position;
 use super::builtins::{Builtin, Role};
 use super::source::Span;
 use super::syntax::{BinaryOp, UnaryOp};
 use super::value::Value;
+use super::{DefId, FactId, HelperId, OptionId, Position};
 use crate::spirv::{Kind, Op};
 
 /// The place of a variable among those of its rule or function.
@@ -86,7 +86,7 @@ pub enum Items {
 pub enum Expr {
     Value(Value),
     Slot(Slot),
-    Option(usize),
+    Option(OptionId),
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<[Expr; 2]>),
     Index(Box<[Expr; 2]>),
@@ -104,12 +104,12 @@ pub enum Expr {
     Block(Vec<(Option<Slot>, Expr)>, Box<Expr>),
     /// The opcode and the result type, which may be absent; then the operands.
     Instruction(Box<[Expr; 2]>, Vec<Expr>),
-    CallHelper(usize, Vec<Expr>),
-    CallFunction(usize, Vec<Expr>),
-    AskFact(usize, Vec<Expr>),
-    RecordFact(usize, Vec<Expr>),
+    CallHelper(HelperId, Vec<Expr>),
+    CallFunction(DefId, Vec<Expr>),
+    AskFact(FactId, Vec<Expr>),
+    RecordFact(FactId, Vec<Expr>),
     /// The records of a fact that start with some values, with whether each further parameter is an id.
-    Records(usize, Vec<Expr>, Vec<bool>),
+    Records(FactId, Vec<Expr>, Vec<bool>),
     /// The instruction, and the code that goes beside it.
     Placed(Position, Box<[Expr; 2]>),
     /// Known by its place and by the values of the variables that it mentions.
@@ -163,7 +163,7 @@ impl Pattern {
 
 impl Condition {
     /// The option that is the whole condition, with the value that it must have.
-    pub fn switch(&self) -> Option<(usize, bool)> {
+    pub fn switch(&self) -> Option<(OptionId, bool)> {
         match self {
             Condition::Holds(Expr::Option(option)) => Some((*option, true)),
             Condition::Holds(Expr::Unary(UnaryOp::Not, inner)) if let Expr::Option(option) = **inner => {

@@ -8,8 +8,8 @@ use miette::Report;
 use super::{Compiled, Error, RuleSet, Selections, guarded};
 use crate::drivers::Selection;
 use crate::files;
-use crate::language::options::Options;
-use crate::language::{self, Program, Purpose, RuleKind, Source};
+use crate::language::settings::Options;
+use crate::language::{self, Program, Purpose, RuleId, RuleKind, Source};
 
 /// Collects rules and options for a [`RuleSet`]. Rules run in the order in which they are added.
 #[derive(Clone, Debug, Default)]
@@ -89,8 +89,8 @@ impl Builder {
     fn select<'a>(&self, program: &'a Program) -> Result<Selections<'a>, String> {
         let mut options = Options::defaults(program);
         self.settings.iter().try_for_each(|(name, value)| options.set(program, name, value))?;
-        let mutates = |number: usize| {
-            let rule = &program.rules[number];
+        let mutates = |id: RuleId| {
+            let rule = &program.rules[id];
             rule.kind == RuleKind::Mutate && (self.only.is_empty() || self.only.contains(&rule.name))
         };
         Ok(Selections {

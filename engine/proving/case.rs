@@ -1,47 +1,21 @@
 //! One specimen, and what a rule made of it.
 
-use std::fmt;
-
 use smallvec::SmallVec;
 
-use super::faults::Goal;
 use super::formula::Formula;
+use super::gap::Gap;
 use super::query::{Assignment, Query};
 use super::specimen::{Specimen, State};
 use crate::execution::plan::{Operand, Plan};
 use crate::semantics::flat::{Cell, Cells, Datum, FLAG};
 use crate::semantics::typing::Type;
-use crate::semantics::{Dialect, Domain, Freedoms, Term, is_ordinary};
-use crate::spirv::opcodes::Traits;
+use crate::semantics::{Dialect, Domain, FastMath, Term, is_ordinary};
+use crate::spirv::traits::Traits;
 use crate::spirv::{Class, Constant, Lane, Numeric, Op};
-
-/// Why formulas can't say whether a rule is right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gap {
-    NotAnExpression,
-    NoMeaning(Op),
-    ReadsModule,
-    LargeNumber,
-    DeviceChoices,
-    Fails,
-}
-
-impl fmt::Display for Gap {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Gap::NotAnExpression => write!(formatter, "it doesn't replace a pure value by an expression"),
-            Gap::NoMeaning(op) => write!(formatter, "{op} has no stated meaning as a value"),
-            Gap::ReadsModule => write!(formatter, "it looks at other parts of the module"),
-            Gap::LargeNumber => write!(formatter, "it takes any constant as a literal"),
-            Gap::DeviceChoices => write!(formatter, "it leaves the device too many choices"),
-            Gap::Fails => write!(formatter, "it stops with an error on some matches"),
-        }
-    }
-}
 
 /// A value of either side.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct CaseValue {
     pub ty: Type,
     pub cells: Cells,
     pub op: Option<Op>,
@@ -53,11 +27,11 @@ pub struct Case<'a> {
     pub(super) specimen: &'a Specimen<'a>,
     pub(super) formula: &'a Formula,
     /// The specimen's parts, and then the values that the rule made.
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<CaseValue>,
     pub(super) matched: usize,
     /// The entry that takes the root's place, if the rule fired.
     pub(super) result: Option<usize>,
-    pub(super) needs: Freedoms,
+    pub(super) needs: FastMath,
     /// For each scalar of an input, the variable that says whether it is poison.
     pub(super) poisons: Vec<Lane>,
     /// The variables that say whether an approximate instruction on the right errs.
@@ -69,13 +43,18 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub(super) fn new(specimen: &'a Specimen<'a>, plan: Option<&Plan>, needs: Freedoms) -> Result<Case<'a>, Gap> {
+    pub(super) fn new(specimen: &'a Specimen<'a>, plan: Option<&Plan>, needs: FastMath) -> Result<Case<'a>, Gap> {
         let poisons = specimen.close();
         let entry = |part: &super::specimen::Part| {
-            let entry =
-                Entry { ty: part.ty, cells: part.cells.clone(), op: None, operands: SmallVec::new(), literals: vec![] };
+            let entry = CaseValue {
+                ty: part.ty,
+                cells: part.cells.clone(),
+                op: None,
+                operands: SmallVec::new(),
+                literals: vec![],
+            };
             let State::Computed { op, operands, literals } = part.state.clone() else { return entry };
-            Entry {
+            CaseValue {
                 op: Some(op),
                 operands: operands.iter().map(|&it| specimen.find(it) as usize).collect(),
                 literals,
@@ -105,7 +84,7 @@ impl<'a> Case<'a> {
             }
         }
         let is_approximate = |index: usize| self.entries[index].op.is_some_and(|op| op.has(Traits::APPROXIMATE));
-        self.needs.intersects(Freedoms::CONTRACTION | Freedoms::REASSOCIATION)
+        self.needs.intersects(FastMath::CONTRACTION | FastMath::REASSOCIATION)
             || (0..self.matched).any(|index| is_approximate(index) && !kept.contains(&index))
     }
 
@@ -129,7 +108,7 @@ impl<'a> Case<'a> {
         entries.iter().map(|&it| Datum { ty: self.entries[it].ty, cells: &self.entries[it].cells }).collect()
     }
 
-    fn floats(&self, entry: &Entry) -> Vec<Term<'a>> {
+    fn floats(&self, entry: &CaseValue) -> Vec<Term<'a>> {
         let typed = self.specimen.universe.layout.scalars(entry.ty).into_iter().zip(&entry.cells);
         typed.filter(|it| it.0.class == Class::Float).map(|it| self.formula.term(it.1.value)).collect()
     }
@@ -141,10 +120,10 @@ impl<'a> Case<'a> {
             for value in
                 entry.operands.iter().map(|&it| &self.entries[it]).chain([entry]).flat_map(|it| self.floats(it))
             {
-                if self.needs.contains(Freedoms::NO_NAN) {
+                if self.needs.contains(FastMath::NO_NAN) {
                     self.formula.assume(!value.is_nan());
                 }
-                if self.needs.contains(Freedoms::NO_INFINITY) {
+                if self.needs.contains(FastMath::NO_INFINITY) {
                     self.formula.assume(!value.is_infinite());
                 }
             }
@@ -172,7 +151,7 @@ impl<'a> Case<'a> {
                     if op.has(Traits::APPROXIMATE) {
                         self.blur(ty, &mut cells);
                     }
-                    self.add(Entry { ty, cells, op: Some(op), operands, literals })
+                    self.add(CaseValue { ty, cells, op: Some(op), operands, literals })
                 }
                 _ => return Err(Gap::NotAnExpression),
             });
@@ -180,7 +159,7 @@ impl<'a> Case<'a> {
         self.operand(plan.result.as_ref().ok_or(Gap::NotAnExpression)?, &made)
     }
 
-    fn add(&mut self, entry: Entry) -> usize {
+    fn add(&mut self, entry: CaseValue) -> usize {
         self.entries.push(entry);
         self.entries.len() - 1
     }
@@ -192,7 +171,7 @@ impl<'a> Case<'a> {
             Operand::Constant(Constant { ty, lanes }) => {
                 let cells =
                     lanes.iter().map(|&value| Cell { value, undefined: self.formula.literal(FLAG.width, 0) }).collect();
-                Ok(self.add(Entry {
+                Ok(self.add(CaseValue {
                     ty: Type::Numeric(*ty),
                     cells,
                     op: None,
@@ -247,4 +226,10 @@ impl<'a> Case<'a> {
     pub fn premises(&self) -> Query {
         self.query_of(&self.formula.assumptions())
     }
+}
+
+/// A condition that shows a fault, once some variables are set.
+pub struct Goal {
+    pub condition: Lane,
+    pub given: Vec<(Lane, bool)>,
 }

@@ -2,17 +2,18 @@
 
 use std::ops::ControlFlow;
 
-use super::case::{Case, Gap};
+use super::case::Case;
 use super::choices::Choices;
 use super::formula::Formula;
+use super::gap::Gap;
 use super::specimen::Specimen;
 use super::universe::{self, Universe};
 use crate::analysis::Db;
 use crate::execution::{Classes, Context, Matcher, Origin, Scratch};
-use crate::language::options::Options;
 use crate::language::program::{Rule, Variant};
+use crate::language::settings::Options;
 use crate::language::{Program, Value};
-use crate::semantics::{Dialect, Freedoms};
+use crate::semantics::{Dialect, FastMath};
 use crate::spirv::Op;
 use crate::spirv::log::Part;
 
@@ -58,7 +59,7 @@ pub fn explore(program: &Program, options: &Options, rule: &Rule, effort: Effort
         let db = universe::db(dialect);
         for variant in &rule.variants {
             let mut options = options.clone();
-            variant.switches.iter().for_each(|switch| options.values[switch.option] = Value::Bool(switch.wanted));
+            variant.switches.iter().for_each(|switch| options.values[switch.option.0] = Value::Bool(switch.wanted));
             let mut explorer =
                 Explorer { program, options, db: &db, rule, variant, effort, coverage: &mut coverage, visit };
             if explorer.run().is_break() {
@@ -130,7 +131,7 @@ impl Explorer<'_> {
 
     /// Follows one path, and gives back the choices on it.
     fn follow(&mut self, universe: &Universe, roots: &[Option<Op>], choices: Choices) -> ControlFlow<(), Choices> {
-        let formula = Formula::new(choices, self.rule.needs.contains(Freedoms::CONTRACTION));
+        let formula = Formula::new(choices, self.rule.needs.contains(FastMath::CONTRACTION));
         let root = roots[formula.pick(roots.len())];
         let ty = universe.types[formula.pick(universe.types.len())];
         let specimen = Specimen::new(&formula, universe, self.db.dialect(), ty);
@@ -159,7 +160,7 @@ impl Explorer<'_> {
         let (mut scratch, mut taken) = (Scratch::default(), None);
         let recording = self.db.module.reads.start();
         let outcome =
-            Matcher::new(cx, &mut scratch).search(variant, Freedoms::empty(), Origin::Node(0, None), FUEL, |matcher| {
+            Matcher::new(cx, &mut scratch).search(variant, FastMath::empty(), Origin::Node(0, None), FUEL, |matcher| {
                 let Ok(plan) = matcher.plan(variant, Some(specimen.ty(0))) else { return false };
                 taken = Some((plan, matcher.bindings(variant)));
                 // There may be several matches, and each must be right.

@@ -1,19 +1,14 @@
 //! The conditions under which a case is wrong.
 
-use super::case::{Case, Entry, Gap};
+use super::case::{Case, CaseValue, Goal};
+use super::gap::Gap;
 use super::query::Assignment;
 use crate::semantics::flat::{Cell, POISON};
-use crate::semantics::{Freedoms, Term};
+use crate::semantics::{FastMath, Term};
 use crate::spirv::{Class, Lane, Numeric, Op};
 
 /// All ways to make a device's choices are written out, for up to this many in one scalar.
 const MAX_DEVICE_CHOICES: usize = 10;
-
-/// A condition that shows a fault, once some variables are set.
-pub struct Goal {
-    pub condition: Lane,
-    pub given: Vec<(Lane, bool)>,
-}
 
 /// How closely the sides must agree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,8 +26,8 @@ fn settings(variables: &[Lane]) -> impl Iterator<Item = Vec<(Lane, bool)>> {
 }
 
 impl<'a> Case<'a> {
-    fn traps(&self, entries: &[Entry]) -> Term<'a> {
-        let traps = |it: &Entry| Some(self.specimen.evaluator().traps(it.op?, it.ty, &self.data(&it.operands)));
+    fn traps(&self, entries: &[CaseValue]) -> Term<'a> {
+        let traps = |it: &CaseValue| Some(self.specimen.evaluator().traps(it.op?, it.ty, &self.data(&it.operands)));
         entries.iter().filter_map(traps).fold(self.formula.truth(false), |any, one| any | one)
     }
 
@@ -55,7 +50,7 @@ impl<'a> Case<'a> {
                 || matches!(op, Select | VectorExtractDynamic | VectorInsertDynamic | Bitcast | Transpose)
                 || op.is_constant()
         };
-        let has_no_source = |it: &Entry| it.op == Some(VectorShuffle) && it.literals.contains(&u32::MAX);
+        let has_no_source = |it: &CaseValue| it.op == Some(VectorShuffle) && it.literals.contains(&u32::MAX);
         (ops().any(|op| op == Undef) || self.entries[..self.matched].iter().any(has_no_source))
             && !ops().all(only_moves)
     }
@@ -129,7 +124,7 @@ impl<'a> Case<'a> {
 
     fn floats_agree(&self, x: Term<'a>, y: Term<'a>, roughly: bool) -> Term<'a> {
         let mut agree = x.equals(y) | x.is_nan() & y.is_nan();
-        if self.needs.contains(Freedoms::NO_SIGNED_ZERO) {
+        if self.needs.contains(FastMath::NO_SIGNED_ZERO) {
             agree = agree | x.feq(y);
         }
         if roughly {

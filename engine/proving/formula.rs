@@ -1,7 +1,6 @@
 //! The domain of formulas. A lane is the index of a node, and a branch is a choice that leaves an assumption.
 
 use std::cell::{Cell, RefCell};
-
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};

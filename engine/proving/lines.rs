@@ -1,6 +1,6 @@
 //! A case with values for its inputs, for people to read.
 
-use super::case::{Case, Entry};
+use super::case::{Case, CaseValue};
 use super::query::{Assignment, Query};
 use super::specimen::State;
 use crate::semantics::flat::{Cell, UNDEFINED};
@@ -29,7 +29,7 @@ impl Case<'_> {
             shown.push(result);
         }
         let line = |&index: &usize| {
-            let Entry { ty, op, operands, literals, .. } = &self.entries[index];
+            let CaseValue { ty, op, operands, literals, .. } = &self.entries[index];
             let operands = operands.iter().map(|&it| self.name(it, &shown, assignment));
             let operands: Vec<_> = operands.chain(literals.iter().map(u32::to_string)).collect();
             Line {

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use super::formula::Node;
-pub use super::query::Question;
 use crate::semantics::Primitive::{self, *};
 use crate::spirv::Class;
 use crate::spirv::numbers::{float_bits, float_value};
+
+pub use super::query::Question;
 
 pub struct Script {
     /// Declarations and assertions.

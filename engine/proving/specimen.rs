@@ -4,8 +4,8 @@ use std::cell::{self, RefCell};
 
 use smallvec::SmallVec;
 
-use super::case::Gap;
 use super::formula::Formula;
+use super::gap::Gap;
 use super::universe::Universe;
 use crate::execution::{Classes, Origin};
 use crate::language::Value;
@@ -13,7 +13,7 @@ use crate::semantics::flat::{Cell, Cells, Datum, Evaluator, FLAG, POISON, UNDEFI
 use crate::semantics::known_bits::KnownBits;
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Domain};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Constant, Id, Lane, Numeric, Op};
 
 pub struct Specimen<'a> {
@@ -195,8 +195,8 @@ impl Classes for Specimen<'_> {
         }
     }
 
-    fn marks(&self, _node: u32) -> Marks {
-        Marks::empty()
+    fn flags(&self, _node: u32) -> DecorationFlags {
+        DecorationFlags::empty()
     }
 
     fn operands(&self, node: u32, all: &mut Vec<Value>) {

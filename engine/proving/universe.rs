@@ -7,7 +7,7 @@ use crate::semantics::Dialect;
 use crate::semantics::flat::Layout;
 use crate::semantics::typing::Type;
 use crate::spirv::assemble::assemble;
-use crate::spirv::{Class, Numeric, Op, Version, binary};
+use crate::spirv::{Class, Id, Numeric, Op, Version, binary};
 
 /// Every scalar, vector and matrix, and for each scalar an array, a struct and the result of an extended addition.
 pub fn db(dialect: Dialect) -> Db {
@@ -49,7 +49,12 @@ impl<'a> Universe<'a> {
     /// With vectors and matrices of at most `lanes` lanes and columns, and numbers of at most `max_width` bits.
     pub fn new(db: &'a Db, lanes: u8, max_width: u8) -> Universe<'a> {
         let (module, mut layout, mut types) = (&db.module, Layout::new(&db.module), Vec::<Type>::new());
-        for id in module.instructions().filter(|&inst| module.op(inst).is_type()).map(|inst| module.result(inst)) {
+        for id in module
+            .instructions()
+            .filter(|&inst| module.op(inst).is_type())
+            .filter_map(|inst| module.result(inst))
+            .map(Id::as_type)
+        {
             layout.declare(id, None);
             let ty = layout.as_type(id);
             let is_small = |ty: Type| layout.part_count(ty) <= lanes.into();

@@ -4,14 +4,16 @@ use enumerants::Decoration;
 use smallvec::SmallVec;
 
 use super::interface::ROW_MAJOR;
-use super::memory::{CELLS_PER_STEP, MAX_CELLS, Object, Pointer};
+use super::memory::{MAX_CELLS, Pointer};
+use super::objects::{CELLS_PER_STEP, Object};
 use super::races::Access;
 use super::run::Interpreter;
-use super::{BufferKey, Source, Stop};
+use super::stop::Stop;
+use super::{BufferKey, Source};
 use crate::semantics::flat::{Cell, Cells, POINTER_CELLS, POISON};
 use crate::semantics::typing::Type;
 use crate::spirv::constants::integer_value;
-use crate::spirv::{Id, Numeric, Op};
+use crate::spirv::{AnyId, Id, Numeric, Op};
 
 const ADDRESS: Numeric = Numeric::int(64, false);
 
@@ -24,7 +26,7 @@ type Leaf = (u64, Option<Numeric>);
 impl Interpreter<'_, '_> {
     /// A pointer, with the type that it points to.
     pub(super) fn pointer(&mut self, id: Id) -> Result<(Pointer, Type), Stop> {
-        let (_, pointee) = self.module.pointer(self.module.type_of(id)).ok_or(Stop::Unsupported)?;
+        let pointee = self.module.pointee(self.module.type_of(id)).ok_or(Stop::Unsupported)?;
         let pointer = Pointer::from_cells(&self.value(id)?)?;
         if pointer.object < self.objects.len() {
             Ok((pointer, self.layout.as_type(pointee)))
@@ -39,7 +41,7 @@ impl Interpreter<'_, '_> {
         Ok((cell.undefined == 0).then(|| integer_value(ty.with_sign(true), cell.value) as i64))
     }
 
-    fn array_stride(&self, ty: Id, element: Type) -> u64 {
+    fn array_stride(&self, ty: impl AnyId, element: Type) -> u64 {
         let stated = self.shader.number(ty, Decoration::ArrayStride).map(u64::from);
         let each =
             element.numeric().map_or(UNSTATED_BYTES, |it| u64::from(if it.width == 1 { 4 } else { it.width / 8 }));

@@ -2,32 +2,26 @@
 
 use smallvec::SmallVec;
 
-use super::Stop;
-use super::dispatch::Invocation;
+use super::invocation::{Frame, Invocation};
 use super::run::Interpreter;
+use super::stop::Stop;
 use crate::spirv::Op::*;
 use crate::spirv::constants::literal_bits;
-use crate::spirv::{Id, Inst};
+use crate::spirv::{FunctionId, Id, Inst, Label};
 
 /// SPIR-V has no recursion, so deeper calls are invalid.
 const MAX_FRAMES: usize = 1 << 16;
-
-#[derive(Clone, Copy)]
-pub enum Frame {
-    Call(Inst),
-    Loop { header: Id, merge: Id, round: u64 },
-}
 
 /// How far an invocation has come. Of two, the lesser may still get to where the greater is, and never the reverse.
 pub type Progress = SmallVec<[(usize, u64); 4]>;
 
 impl Interpreter<'_, '_> {
-    pub(super) fn call(&mut self, inst: Inst, callee: Id, arguments: &[Id]) -> Result<(), Stop> {
+    pub(super) fn call(&mut self, inst: Inst, callee: FunctionId, arguments: &[Id]) -> Result<(), Stop> {
         let module = self.module;
         let mut header = module.body(callee).filter(|&it| !matches!(module.op(it), Line | NoLine));
         for &argument in arguments {
             let (parameter, cells) = (header.next().ok_or(Stop::Invalid)?, self.value(argument)?);
-            self.set(module.result(parameter), cells)?;
+            self.set(module.result(parameter).ok_or(Stop::Invalid)?, cells)?;
         }
         self.invocation.next = Some(header.next().ok_or(Stop::Unsupported)?);
         self.invocation.frames.push(Frame::Call(inst));
@@ -39,7 +33,7 @@ impl Interpreter<'_, '_> {
         let call = std::iter::from_fn(|| self.invocation.frames.pop())
             .find_map(|frame| if let Frame::Call(call) = frame { Some(call) } else { None });
         self.invocation.next = call.and_then(|call| self.module.after(call).next());
-        call.zip(cells).map_or(Ok(()), |(call, cells)| self.set(self.module.result(call), cells))
+        call.and_then(|call| self.module.result(call)).zip(cells).map_or(Ok(()), |(id, cells)| self.set(id, cells))
     }
 
     /// The bits that a branch goes by.
@@ -60,26 +54,27 @@ impl Interpreter<'_, '_> {
             (Branch, &[target]) => target,
             (BranchConditional, &[_, then, otherwise, ..]) if then == otherwise => then,
             (BranchConditional, &[condition, then, otherwise, ..]) => {
-                [otherwise, then][self.decided(inst, condition)? as usize & 1]
+                [otherwise, then][self.decided(inst, Id(condition))? as usize & 1]
             }
             (Switch, &[selector, default, ref cases @ ..]) => {
-                let (ty, value) = (module.numeric_of(selector).ok_or(Stop::Invalid)?, self.decided(inst, selector)?);
+                let (ty, value) =
+                    (module.numeric_of(Id(selector)).ok_or(Stop::Invalid)?, self.decided(inst, Id(selector))?);
                 let cases = cases.chunks(1 + usize::from(ty.width.div_ceil(32))).filter_map(<[u32]>::split_last);
                 let mut cases = cases.map(|(&label, literal)| (label, literal_bits(literal) & ty.mask()));
-                cases.clone().for_each(|(label, literal)| self.note_case(label, ty, [value, literal]));
-                cases.find(|case| case.1 == value).map_or(default, |case| case.0)
+                cases.clone().for_each(|(label, literal)| self.note_case(Id(label), ty, [value, literal]));
+                cases.find(|&(_, literal)| literal == value).map_or(default, |(label, _)| label)
             }
-            (Return | ReturnValue, returned) => return self.leave_function(returned.first().copied()),
+            (Return | ReturnValue, returned) => return self.leave_function(returned.first().copied().map(Id)),
             (Unreachable, _) => return Err(Stop::Undefined("reaches OpUnreachable")),
             _ => {
                 self.invocation.next = None;
                 return self.effect(inst);
             }
         };
-        self.enter_block(module.block(inst), target)
+        self.enter_block(module.block(inst), Label(target))
     }
 
-    fn enter_block(&mut self, from: Option<Id>, label: Id) -> Result<(), Stop> {
+    fn enter_block(&mut self, from: Option<Label>, label: Label) -> Result<(), Stop> {
         let module = self.module;
         // Phis read their operands all at once.
         let mut incoming = SmallVec::<[_; 4]>::new();
@@ -87,8 +82,8 @@ impl Interpreter<'_, '_> {
             .block_body(label)
             .take_while(|&it| matches!(module.op(it), Phi | Line | NoLine) || module.op(it).is_debug_info());
         for phi in head.filter(|&it| module.op(it) == Phi) {
-            let pair = module.operands(phi).as_chunks().0.iter().find(|[_, label]| Some(*label) == from);
-            incoming.push((module.result(phi), self.value(pair.ok_or(Stop::Invalid)?[0])?));
+            let (value, _) = module.incoming(phi).find(|&(_, own)| Some(own) == from).ok_or(Stop::Invalid)?;
+            incoming.push((module.result(phi).ok_or(Stop::Invalid)?, self.value(value)?));
         }
         incoming.into_iter().try_for_each(|(id, cells)| self.set(id, cells))?;
         self.invocation.next = Some(module.definition(label).ok_or(Stop::Invalid)?);
@@ -99,7 +94,7 @@ impl Interpreter<'_, '_> {
     }
 
     /// Invocations that reach one instruction in different rounds of a loop don't run it together.
-    fn count_rounds(&mut self, label: Id) {
+    fn count_rounds(&mut self, label: Label) {
         let frames = &mut self.invocation.frames;
         frames.pop_if(|frame| matches!(*frame, Frame::Loop { merge, .. } if merge == label));
         match (frames.last_mut(), self.shader.loop_merges.get(&label)) {
@@ -110,7 +105,7 @@ impl Interpreter<'_, '_> {
     }
 
     pub(super) fn progress(&self, invocation: &Invocation, next: Inst) -> Progress {
-        let rank = |label: Option<Id>| label.and_then(|label| self.shader.ranks.get(&label).copied()).unwrap_or(0);
+        let rank = |label: Option<Label>| label.and_then(|label| self.shader.ranks.get(&label).copied()).unwrap_or(0);
         let of_frame = |frame: &Frame| match *frame {
             Frame::Call(inst) => (rank(self.module.block(inst)), self.module.order(inst)),
             Frame::Loop { header, round, .. } => (rank(Some(header)), round),

@@ -3,55 +3,21 @@
 use std::rc::Rc;
 
 use enumerants::{BuiltIn, ExecutionMode, ExecutionModel, Scope, StorageClass};
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::control::Frame;
-use super::rays::Query;
+use super::collectives::{is_collective, is_of_quads, words_of};
+use super::invocation::{Invocation, QUAD, Shape};
 use super::recipe::SCOUT;
 use super::run::{Interpreter, defined};
-use super::subgroups::{is_collective, is_of_quads, words_of};
-use super::{Stop, Stopped};
-use crate::semantics::flat::{Cell, Cells};
-use crate::spirv::{Id, Inst, Numeric, Op};
+use super::stop::{Stop, Stopped};
+use crate::semantics::flat::Cell;
+use crate::spirv::{FunctionId, Id, Inst, Numeric, Op};
 
 /// A larger workgroup is the only one of its run.
 const SMALL_GROUP: u32 = 16;
 const LARGEST_GROUP: u64 = 1 << 16;
 /// Devices go no further, so specialisation doesn't either.
 const LARGEST_SPECIALISED_GROUP: u64 = 1024;
-pub const QUAD: u32 = 4;
-
-#[derive(Clone, Copy, Default)]
-pub struct Shape {
-    /// That of the workgroup, in a stage that has one.
-    pub size: Option<[u32; 3]>,
-    /// In each group.
-    pub invocations: u32,
-    /// Along x.
-    pub groups: u32,
-    pub subgroup_size: u32,
-    /// The least that its workgroup variables take.
-    pub shared_bytes: u64,
-}
-
-#[derive(Default)]
-pub struct Invocation {
-    pub index: u32,
-    pub group: u32,
-    pub values: FxHashMap<Id, Cells>,
-    /// The calls and loops in progress.
-    pub frames: Vec<Frame>,
-    /// `None` once it has ended.
-    pub next: Option<Inst>,
-    pub is_discarded: bool,
-    /// How many it has passed, for the workgroup and for the subgroup.
-    pub barriers: u32,
-    pub subgroup_barriers: u32,
-    pub steps: u64,
-    /// By object and offset.
-    pub queries: FxHashMap<(usize, u64), Query>,
-}
 
 impl Interpreter<'_, '_> {
     fn workgroup_size(&mut self) -> Result<[u32; 3], Stop> {
@@ -59,12 +25,14 @@ impl Interpreter<'_, '_> {
         let mut size = self.shader.workgroup_size.map(|id| self.value(id)).transpose()?;
         for mode in module.with_op(Op::ExecutionMode).chain(module.with_op(Op::ExecutionModeId)) {
             let [function, mode, parameters @ ..] = module.operands(mode) else { continue };
-            match ExecutionMode::from_u32(*mode).filter(|_| *function == self.entry.function && size.is_none()) {
+            match ExecutionMode::from_u32(*mode)
+                .filter(|_| FunctionId(*function) == self.entry.function && size.is_none())
+            {
                 Some(ExecutionMode::LocalSize) => {
                     size = Some(parameters.iter().map(|&it| defined(it.into())).collect())
                 }
                 Some(ExecutionMode::LocalSizeId) => {
-                    size = Some(parameters.iter().map(|&it| self.scalar(it)).collect::<Result<_, _>>()?)
+                    size = Some(parameters.iter().map(|&it| self.scalar(Id(it))).collect::<Result<_, _>>()?)
                 }
                 _ => {}
             }
@@ -98,7 +66,8 @@ impl Interpreter<'_, '_> {
     fn shared_bytes(&self) -> u64 {
         let module = self.module;
         let pointers = module.with_op(Op::Variable).filter_map(|inst| module.pointer(module.result_type(inst)));
-        let types = pointers.filter(|it| it.0 == StorageClass::Workgroup as u32).map(|it| self.layout.as_type(it.1));
+        let types =
+            pointers.filter(|it| it.class == StorageClass::Workgroup as u32).map(|it| self.layout.as_type(it.pointee));
         let bytes = |ty| match self.checked_size(ty) {
             Ok(_) => {
                 self.layout.scalars(ty).iter().map(|it| if it.width == 1 { 4 } else { u64::from(it.width / 8) }).sum()
@@ -133,8 +102,9 @@ impl Interpreter<'_, '_> {
         let next = Some(module.body(entry.function).next().ok_or(at_entry(Stop::Invalid))?);
         let (Shape { groups, subgroup_size, .. }, indices) = (self.results.shape, self.indices());
         for group in 0..groups {
-            let shared =
-                |id: &Id| module.pointer(module.type_of(*id)).is_some_and(|it| it.0 == StorageClass::Workgroup as u32);
+            let shared = |id: &Id| {
+                module.pointer(module.type_of(*id)).is_some_and(|it| it.class == StorageClass::Workgroup as u32)
+            };
             if group > 0 {
                 self.globals.retain(|id, _| !(shared(id) && module.op_of(*id) == Op::Variable));
             }
@@ -163,8 +133,9 @@ impl Interpreter<'_, '_> {
 
     /// Whether an invocation waits before an instruction for others of its subgroup.
     pub(super) fn is_tangle(&self, inst: Inst) -> bool {
-        let is_of_subgroup =
-            || self.peek(self.module.operand(inst, 0)).is_some_and(|it| it[..] == [defined(Scope::Subgroup as u64)]);
+        let is_of_subgroup = || {
+            self.peek(self.module.id_operands(inst)[0]).is_some_and(|it| it[..] == [defined(Scope::Subgroup as u64)])
+        };
         is_collective(self.module.op(inst)) || self.module.op(inst) == Op::ControlBarrier && is_of_subgroup()
     }
 

@@ -2,10 +2,10 @@
 
 use enumerants::StorageClass;
 
-use super::Stop;
 use super::run::{Interpreter, defined};
+use super::stop::Stop;
 use crate::semantics::typing::Type;
-use crate::spirv::{Inst, Numeric, Op};
+use crate::spirv::{Id, Inst, Numeric, Op};
 
 impl Interpreter<'_, '_> {
     fn number_in_run(&self) -> u32 {
@@ -36,7 +36,9 @@ impl Interpreter<'_, '_> {
                 self.results.effects.entry(number).or_default().push(Kill);
                 return Ok(());
             }
-            ImageWrite if self.scalar(self.module.operand(inst, 0)).is_ok_and(|it| self.ignores_image(it.value)) => {
+            ImageWrite
+                if self.scalar(self.module.id_operands(inst)[0]).is_ok_and(|it| self.ignores_image(it.value)) =>
+            {
                 return Ok(());
             }
             ImageWrite | CooperativeMatrixStoreKHR | CooperativeMatrixStoreNV => {}
@@ -60,7 +62,7 @@ impl Interpreter<'_, '_> {
             (EmitVertex | EmitStreamVertex | ReportIntersectionKHR, _) => self.record_outputs(&name),
             (TraceRayKHR | ExecuteCallableKHR, &[.., payload]) => {
                 // Its operands have been recorded, so the other shader's answer need not depend on them.
-                let target = self.pointer(payload)?;
+                let target = self.pointer(Id(payload))?;
                 let answer = self.make_up(inst, target.1, &[(Numeric::U32, defined(self.own_effects() as u64))])?;
                 self.store(target, &answer)
             }

@@ -2,16 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::memory::CELLS_PER_STEP;
+use super::Observed;
+use super::objects::CELLS_PER_STEP;
 use super::recipe::hash;
 use super::run::Interpreter;
-use super::{Marks, Stop, Stopped};
+use super::stop::{Stop, Stopped};
 use crate::semantics::flat::{Cells, Datum, Evaluator, POISON, UNDEFINED};
 use crate::semantics::typing::Type;
 use crate::semantics::{Concrete, Dialect, Domain, Primitive};
 use crate::spirv::Op::{self, *};
 use crate::spirv::numbers::float_value;
-use crate::spirv::{Class, Id, Inst, Lane, Numeric};
+use crate::spirv::{AnyId, Class, Id, Inst, Lane, Numeric};
 
 /// The domain of actual bits on one device, which notices when another could differ.
 struct Choosing {
@@ -46,9 +47,9 @@ impl Interpreter<'_, '_> {
     /// Runs the invocation at hand until it has to wait for others, or ends.
     pub(super) fn resume(&mut self) -> Result<(), Stopped> {
         while let Some(inst) = self.invocation.next {
-            let marks = &mut self.results.trace.marks[inst.index()];
-            (self.current, self.world.reader) = (inst, marks.is_empty().then_some(inst));
-            *marks |= Marks::RAN;
+            let observed = &mut self.results.trace.observed[inst.index()];
+            (self.current, self.world.reader) = (inst, observed.is_empty().then_some(inst));
+            *observed |= Observed::RAN;
             if self.world.reader.is_some() && !self.module.op(inst).is_terminator() && self.module.op(inst) != Label {
                 self.results.trace.pioneer = self.invocation.index;
             }
@@ -75,13 +76,13 @@ impl Interpreter<'_, '_> {
 
     fn execute(&mut self, inst: Inst) -> Result<(), Stop> {
         let (module, op) = (self.module, self.module.op(inst));
-        match (op, module.operands(inst)) {
+        match (op, module.id_operands(inst)) {
             (Label | Phi | SelectionMerge | LoopMerge | Line | NoLine | Nop | MemoryBarrier, _) => {}
             (LifetimeStart | LifetimeStop | AssumeTrueKHR, _) => {}
             (BeginInvocationInterlockEXT | EndInvocationInterlockEXT, _) => {}
             _ if op.is_debug_info() || op.set().is_some_and(|set| set.import.starts_with("NonSemantic.")) => {}
             (ExtInst | ExtInstWithForwardRefsKHR, &[set, ..]) if self.shader.is_non_semantic(set) => {}
-            (Variable, _) => self.allocate(module.result(inst))?,
+            (Variable, _) => self.allocate(module.result(inst).ok_or(Stop::Invalid)?)?,
             (Store, &[pointer, value, ..]) | (AtomicStore, &[pointer, _, _, value]) => {
                 let (target, cells) = (self.pointer(pointer)?, self.value(value)?);
                 self.store(target, &cells)?;
@@ -90,24 +91,29 @@ impl Interpreter<'_, '_> {
                 let (target, cells) = (self.pointer(target)?, self.pointer(source).and_then(|it| self.load(it))?);
                 self.store(target, &cells)?;
             }
-            (FunctionCall, &[callee, ref arguments @ ..]) => self.call(inst, callee, arguments)?,
+            (FunctionCall, &[callee, ref arguments @ ..]) => self.call(inst, callee.as_function(), arguments)?,
             _ if op.is_terminator() => self.leave_block(inst)?,
             _ if !op.has_type() => self.effect(inst)?,
-            (_, operands) => {
-                let ty = self.layout.as_type(module.result_type(inst));
+            _ => {
+                let (id, operands) = (module.result(inst).ok_or(Stop::Invalid)?, module.operands(inst));
+                let ty = self.type_of(id)?;
                 let cells = match self.access(op, ty, operands)? {
                     Some(cells) => cells,
                     None if let Some(cells) = self.stand_in(inst, ty)? => cells,
                     None => self.compute(inst, op, ty, operands)?,
                 };
                 let is_condition = ty.numeric() == Some(Numeric::BOOL);
-                let earlier = is_condition.then(|| self.peek(module.result(inst))?.first().copied()).flatten();
-                self.set(module.result(inst), cells)?;
+                let earlier = is_condition.then(|| self.peek(id)?.first().copied()).flatten();
+                self.set(id, cells)?;
                 self.note_result(inst, ty);
                 earlier.into_iter().for_each(|earlier| self.note_repetition(inst, earlier.value == 1));
             }
         }
         Ok(())
+    }
+
+    pub(super) fn type_of(&self, value: impl AnyId) -> Result<Type, Stop> {
+        self.layout.type_of(value).ok_or(Stop::Invalid)
     }
 
     pub(super) fn evaluator(&self) -> Evaluator<'_> {
@@ -120,9 +126,10 @@ impl Interpreter<'_, '_> {
         // An integer dot product may end in a format.
         let ids = op.plain_ids(operands.len()).or(matches!(op, SDot | UDot | SUDot).then_some(2));
         let (ids, literals) = operands.split_at(ids.ok_or(Stop::Unsupported)?);
-        let values: SmallVec<[Cells; 3]> = ids.iter().map(|&id| self.value(id)).collect::<Result<_, _>>()?;
-        let datum = |(&id, cells)| Datum { ty: self.layout.as_type(self.module.type_of(id)), cells };
-        let data: SmallVec<[Datum; 3]> = ids.iter().zip(values.iter().map(|it| &it[..])).map(datum).collect();
+        let values: SmallVec<[Cells; 3]> = ids.iter().map(|&id| self.value(Id(id))).collect::<Result<_, _>>()?;
+        let types: SmallVec<[Type; 3]> = ids.iter().map(|&id| self.type_of(Id(id))).collect::<Result<_, _>>()?;
+        let data: SmallVec<[Datum; 3]> =
+            types.into_iter().zip(&values).map(|(ty, cells)| Datum { ty, cells }).collect();
         match (op, &data[..]) {
             (Undef, _) => self.undefined(ty, UNDEFINED),
             (ExpectKHR | ArithmeticFenceEXT, [value, ..]) => Ok(value.cells.into()),

@@ -4,26 +4,20 @@ use std::rc::Rc;
 
 use enumerants::{Decoration, Dim, ImageOperands};
 
-use super::Stop;
+use super::objects::Descriptor;
 use super::recipe::hash;
 use super::run::{Interpreter, defined};
+use super::stop::Stop;
 use crate::semantics::flat::{Cell, Cells};
 use crate::spirv::Op::*;
 use crate::spirv::constants::integer_value;
-use crate::spirv::{Id, Inst, Kind, Numeric};
+use crate::spirv::{Id, Inst, Kind, Numeric, TypeId};
 
 const LEVELS: u64 = 4;
 const SAMPLES: u64 = 4;
 const FACES: u64 = 6;
 /// One half of a handle tells the image and the other the sampler, so it is the same however the two were joined.
 const IMAGE_HALF: u64 = u64::MAX << 32;
-
-/// A variable that holds handles.
-pub struct Descriptor {
-    pub name: Rc<str>,
-    halves: u64,
-    is_ignored: bool,
-}
 
 impl Interpreter<'_, '_> {
     pub(super) fn descriptor(&self, variable: Id, ty: Id) -> Descriptor {
@@ -78,23 +72,23 @@ impl Interpreter<'_, '_> {
     pub(super) fn query_image(&mut self, inst: Inst) -> Result<Option<Cells>, Stop> {
         let (image, level) = match (self.module.op(inst), self.module.operands(inst)) {
             (SampledImage, &[image, sampler]) => {
-                let (image, sampler) = (self.scalar(image)?, self.scalar(sampler)?);
+                let (image, sampler) = (self.scalar(Id(image))?, self.scalar(Id(sampler))?);
                 let value = image.value & IMAGE_HALF | sampler.value & !IMAGE_HALF;
                 return Ok(Some(Cells::from_slice(&[Cell { value, undefined: image.undefined | sampler.undefined }])));
             }
             (Image, &[both]) => {
-                let both = self.scalar(both)?;
+                let both = self.scalar(Id(both))?;
                 return Ok(Some(Cells::from_slice(&[Cell { value: both.value & IMAGE_HALF, ..both }])));
             }
             (ImageQueryLevels, _) => return Ok(Some(Cells::from_slice(&[defined(LEVELS)]))),
             (ImageQuerySamples, _) => return Ok(Some(Cells::from_slice(&[defined(SAMPLES)]))),
             (ImageQuerySize, &[image]) => (image, defined(0)),
-            (ImageQuerySizeLod, &[image, level]) => (image, self.scalar(level)?),
+            (ImageQuerySizeLod, &[image, level]) => (image, self.scalar(Id(level))?),
             _ => return Ok(None),
         };
         let undefined = level.undefined | u64::from(level.value >= LEVELS);
         Ok(self
-            .extent(image, level.value)?
+            .extent(Id(image), level.value)?
             .map(|(_, sizes)| sizes.into_iter().map(|value| Cell { value, undefined }).collect()))
     }
 
@@ -103,7 +97,7 @@ impl Interpreter<'_, '_> {
         let module = self.module;
         let sampled =
             module.definition_of(module.type_of(module.operand(inst, 0))).filter(|it| it.0 == TypeSampledImage)?;
-        let (TypeImage, &[_, dim, _, arrayed, ..]) = module.definition_of(sampled.1[0])? else { return None };
+        let (TypeImage, &[_, dim, _, arrayed, ..]) = module.definition_of(TypeId(sampled.1[0]))? else { return None };
         let axes = match Dim::from_u32(dim)? {
             Dim::Dim1D => 1,
             Dim::Dim2D | Dim::DimRect => 2,
@@ -126,14 +120,14 @@ impl Interpreter<'_, '_> {
         else {
             return Ok(None);
         };
-        let (mut place, mut level, mut sample) = (self.integers(coordinate)?, defined(0), defined(0));
+        let (mut place, mut level, mut sample) = (self.integers(Id(coordinate))?, defined(0), defined(0));
         let bits = Kind::ImageOperands.parts(rest.first().copied().unwrap_or(0)).flatten();
         for (bit, &id) in bits.flat_map(|bit| bit.parameters.iter().map(|_| bit.value)).zip(rest.iter().skip(1)) {
             match ImageOperands::from_bits_retain(bit) {
-                ImageOperands::LOD => level = self.integers(id)?[0],
-                ImageOperands::SAMPLE => sample = self.integers(id)?[0],
+                ImageOperands::LOD => level = self.integers(Id(id))?[0],
+                ImageOperands::SAMPLE => sample = self.integers(Id(id))?[0],
                 ImageOperands::OFFSET | ImageOperands::CONST_OFFSET => {
-                    for (cell, offset) in place.iter_mut().zip(self.integers(id)?) {
+                    for (cell, offset) in place.iter_mut().zip(self.integers(Id(id))?) {
                         *cell = Cell {
                             value: cell.value.wrapping_add(offset.value),
                             undefined: cell.undefined | offset.undefined,
@@ -143,7 +137,7 @@ impl Interpreter<'_, '_> {
                 _ => {}
             }
         }
-        let Some((dim, mut limits)) = self.extent(image, level.value)? else { return Ok(None) };
+        let Some((dim, mut limits)) = self.extent(Id(image), level.value)? else { return Ok(None) };
         if dim == Dim::DimCube {
             limits.resize(3, 1);
             limits[2] *= FACES;
@@ -154,6 +148,8 @@ impl Interpreter<'_, '_> {
         }
         let checked =
             all.map(|(cell, limit)| Cell { undefined: cell.undefined | u64::from(cell.value >= limit), ..cell });
-        Ok(Some([self.scalar(image)?].into_iter().chain(checked).map(|cell| (Numeric::int(64, false), cell)).collect()))
+        Ok(Some(
+            [self.scalar(Id(image))?].into_iter().chain(checked).map(|cell| (Numeric::int(64, false), cell)).collect(),
+        ))
     }
 }

@@ -4,20 +4,21 @@ use enumerants::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BufferKey;
-use super::subgroups::is_collective;
+use super::collectives::is_collective;
 use crate::analysis::cfg::Cfg;
-use crate::spirv::opcodes::Traits;
-use crate::spirv::{Id, Inst, Kind, Module, Op, operands};
+use crate::spirv::traits::Traits;
+use crate::spirv::types::PointerType;
+use crate::spirv::{AnyId, FunctionId, Id, Inst, Kind, Label, Module, Op, TypeId, operands};
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct EntryPoint {
     pub inst: Inst,
     pub model: u32,
     pub name: String,
-    pub function: Id,
+    pub function: FunctionId,
 }
 
-impl Entry {
+impl EntryPoint {
     pub fn is(&self, model: ExecutionModel) -> bool {
         self.model == model as u32
     }
@@ -47,17 +48,17 @@ pub const ROW_MAJOR: u64 = 1 << 32;
 
 pub struct Shader<'a> {
     pub module: &'a Module,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<EntryPoint>,
     /// For each member of a struct: its offset, and how its matrices lie.
-    pub(super) members: FxHashMap<(Id, u32), (u64, u64)>,
+    pub(super) members: FxHashMap<(TypeId, u32), (u64, u64)>,
     /// The types and constants, in order.
     pub(super) declarations: Vec<Inst>,
     /// The constant that is the built-in of this name.
     pub(super) workgroup_size: Option<Id>,
     /// The place of each reachable block in the reverse postorder of its function.
-    pub ranks: FxHashMap<Id, usize>,
+    pub ranks: FxHashMap<Label, usize>,
     /// By header.
-    pub(super) loop_merges: FxHashMap<Id, Id>,
+    pub(super) loop_merges: FxHashMap<Label, Label>,
     pub(super) float_carriers: FxHashSet<Inst>,
 }
 
@@ -72,17 +73,17 @@ pub struct Binding {
 pub struct Resource {
     pub key: BufferKey,
     pub is_uniform: bool,
-    pub ty: Id,
+    pub ty: TypeId,
 }
 
 impl<'a> Shader<'a> {
     pub fn new(module: &'a Module) -> Shader<'a> {
         let entry = |inst: Inst| {
-            let (model, function) = (module.operand(inst, 0), module.operand(inst, 1));
-            Entry { inst, model, function, name: operands::string(&module.operands(inst)[2..]) }
+            let (model, function) = (module.operands(inst)[0], FunctionId(module.operands(inst)[1]));
+            EntryPoint { inst, model, function, name: operands::string(&module.operands(inst)[2..]) }
         };
         let mut members = FxHashMap::<_, (u64, u64)>::default();
-        for ty in module.with_op(Op::TypeStruct).map(|inst| module.result(inst)) {
+        for ty in module.with_op(Op::TypeStruct).filter_map(|inst| module.result(inst)).map(Id::as_type) {
             for (member, it) in module.decorations(ty).iter().filter_map(|it| Some((it.member?, it))) {
                 let (offset, matrices) = members.entry((ty, member)).or_default();
                 match (Decoration::from_u32(it.decoration), it.parameters) {
@@ -95,19 +96,19 @@ impl<'a> Shader<'a> {
         }
         let globals = module.instructions().take_while(|&inst| module.op(inst) != Op::Function);
         let declares = Traits::TYPE | Traits::CONSTANT | Traits::SPEC_CONSTANT | Traits::UNDEFINED;
-        let blocks = |function: Inst| Cfg::of(module, module.result(function)).labels.into_iter().zip(0..);
-        let merge = |inst: Inst| Some((module.block(inst)?, module.operand(inst, 0)));
+        let blocks = |function| Cfg::of(module, function).labels.into_iter().zip(0..);
+        let merge = |inst: Inst| Some((module.block(inst)?, module.label_operand(inst, 0)?));
         let mut shader = Shader {
             module,
             entries: module.with_op(Op::EntryPoint).map(entry).collect(),
             members,
             declarations: globals.filter(|&inst| module.op(inst).has(declares)).collect(),
             workgroup_size: None,
-            ranks: module.with_op(Op::Function).flat_map(blocks).collect(),
+            ranks: module.functions().flat_map(blocks).collect(),
             float_carriers: super::punning::float_carriers(module),
             loop_merges: module.with_op(Op::LoopMerge).filter_map(merge).collect(),
         };
-        let mut constants = shader.declarations.iter().map(|&inst| module.result(inst));
+        let mut constants = shader.declarations.iter().filter_map(|&inst| module.result(inst));
         shader.workgroup_size = constants.find(|&id| shader.built_in(id) == Some(BuiltIn::WorkgroupSize));
         shader
     }
@@ -124,13 +125,13 @@ impl<'a> Shader<'a> {
     /// Whether the invocations of a workgroup work together in any way.
     pub fn cooperates(&self) -> bool {
         let module = self.module;
-        let is_shared = |inst: Inst| module.operand(inst, 0) == StorageClass::Workgroup as u32;
+        let is_shared = |inst: Inst| module.literal(inst, 0) == Some(StorageClass::Workgroup as u32);
         self.is_tangled()
             || module.with_op(Op::ControlBarrier).next().is_some()
             || module.with_op(Op::Variable).any(is_shared)
     }
 
-    pub(super) fn number(&self, id: Id, decoration: Decoration) -> Option<u32> {
+    pub(super) fn number(&self, id: impl AnyId, decoration: Decoration) -> Option<u32> {
         self.module.decoration(id, decoration)?.first().copied()
     }
 
@@ -139,18 +140,18 @@ impl<'a> Shader<'a> {
     }
 
     /// What is left of a type without its outer arrays.
-    pub fn innermost(&self, mut ty: Id) -> Id {
+    pub fn innermost(&self, mut ty: TypeId) -> TypeId {
         while let Some((Op::TypeArray | Op::TypeRuntimeArray, &[element, ..])) = self.module.definition_of(ty)
-            && self.module.definition(element).map(|it| self.module.order(it))
+            && self.module.definition(TypeId(element)).map(|it| self.module.order(it))
                 < self.module.definition(ty).map(|it| self.module.order(it))
         {
-            ty = element;
+            ty = TypeId(element);
         }
         ty
     }
 
     pub fn resource(&self, variable: Id) -> Option<Resource> {
-        let (class, ty) = self.module.pointer(self.module.type_of(variable))?;
+        let PointerType { class, pointee: ty } = self.module.pointer(self.module.type_of(variable))?;
         let number = |decoration| self.number(variable, decoration).unwrap_or(0);
         let key = match StorageClass::from_u32(class)? {
             StorageClass::PushConstant => BufferKey::PushConstants,
@@ -167,7 +168,7 @@ impl<'a> Shader<'a> {
     }
 
     /// The name by which the host knows a variable, or a member of a struct. Empty if it has none of its own.
-    pub(super) fn label(&self, id: Id, member: Option<u32>) -> String {
+    pub(super) fn label(&self, id: impl AnyId, member: Option<u32>) -> String {
         use Decoration::{Binding, Component, DescriptorSet, Index, Location};
         let all = self.module.decorations(id);
         let number = |wanted: Decoration| {
@@ -187,21 +188,21 @@ impl<'a> Shader<'a> {
     }
 
     /// The bytes that a type takes in a buffer. `count` gives the length of an array.
-    pub fn extent(&self, mut ty: Id, count: impl Fn(Id) -> u64) -> Option<u64> {
+    pub fn extent(&self, mut ty: TypeId, count: impl Fn(TypeId) -> u64) -> Option<u64> {
         let (module, mut start, mut matrices) = (self.module, 0u64, 0);
         loop {
-            let stride = |ty| self.number(ty, Decoration::ArrayStride).map(u64::from);
+            let stride = |ty: TypeId| self.number(ty, Decoration::ArrayStride).map(u64::from);
             let size = match module.definition_of(ty)? {
                 (Op::TypeStruct, members) if !members.is_empty() => {
                     let placed =
                         (0..).zip(members).filter_map(|(index, &it)| Some((*self.members.get(&(ty, index))?, it)));
-                    let (last, member) = placed.max()?;
-                    (start, matrices, ty) = (start + last.0, last.1, member);
+                    let ((offset, layout), member) = placed.max()?;
+                    (start, matrices, ty) = (start + offset, layout, TypeId(member));
                     continue;
                 }
                 (Op::TypeArray | Op::TypeRuntimeArray, _) => stride(ty)?.checked_mul(count(ty))?,
                 (Op::TypeMatrix, &[column, _]) if matrices & ROW_MAJOR != 0 => {
-                    (matrices ^ ROW_MAJOR) * module.part_count(column)?
+                    (matrices ^ ROW_MAJOR) * module.part_count(TypeId(column))?
                 }
                 (Op::TypeMatrix, &[_, columns]) => matrices * u64::from(columns),
                 _ => module.numeric(ty).map(|it| u64::from(it.width / 8) * u64::from(it.lanes))?,

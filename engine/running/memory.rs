@@ -5,42 +5,18 @@ use std::rc::Rc;
 use enumerants::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use smallvec::smallvec;
 
-use super::images::Descriptor;
+use super::BufferKey;
+use super::objects::{CELLS_PER_STEP, Object, Variation};
 use super::run::{Interpreter, defined};
-use super::{BufferKey, Stop};
+use super::stop::Stop;
 use crate::semantics::flat::{Cell, Cells, POISON};
 use crate::semantics::typing::Type;
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::{Class, Id, Numeric, Op};
+use crate::spirv::types::PointerType;
+use crate::spirv::{Class, Id, Numeric, Op, TypeId};
 
 /// The scalars that one value may have, and that all variables of a run may have together.
 pub const MAX_CELLS: usize = 1 << 24;
-/// Making or copying this many counts as one more step.
-pub const CELLS_PER_STEP: u64 = 16;
-
-/// How an input differs between the invocations of a quad.
-#[derive(Clone, Copy)]
-pub enum Variation {
-    Flat,
-    Smooth,
-    /// By one in x and y.
-    Pixel,
-}
-
-#[derive(Clone)]
-pub enum Object {
-    Cells(Vec<Cell>),
-    Buffer(BufferKey),
-    /// An array of buffers, whose pointers hold an element where others hold an offset.
-    Descriptors {
-        set: u32,
-        binding: u32,
-    },
-    /// An input of the stage, by its name.
-    Input(Rc<str>, Variation),
-    /// Images, samplers and the like, which are only told apart.
-    Handles(Rc<Descriptor>),
-}
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
@@ -138,7 +114,7 @@ impl Interpreter<'_, '_> {
     }
 
     /// What a variable first holds.
-    fn object(&mut self, variable: Id, class: StorageClass, pointee: Id) -> Result<Object, Stop> {
+    fn object(&mut self, variable: Id, class: StorageClass, pointee: TypeId) -> Result<Object, Stop> {
         use StorageClass::*;
         let (module, shader, ty) = (self.module, self.shader, self.layout.as_type(pointee));
         let name = |kind: &str| Rc::from(format!("{kind} {}", shader.label(variable, None)).trim_end());
@@ -155,12 +131,12 @@ impl Interpreter<'_, '_> {
                 });
             }
             UniformConstant if is_data => return Ok(Object::Input(name("uniform"), Variation::Flat)),
-            UniformConstant => return Ok(Object::Handles(self.descriptor(variable, innermost).into())),
+            UniformConstant => return Ok(Object::Handles(self.descriptor(variable, innermost.id()).into())),
             Input => return Ok(self.input_object(variable, ty)),
             // Blocks of workgroup memory alias one another.
             Workgroup if module.decoration(innermost, Decoration::Block).is_some() => return Err(Stop::Unsupported),
             _ if let Some(&[_, initialiser]) = module.definition_of(variable).map(|it| it.1) => {
-                self.value(initialiser)?
+                self.value(Id(initialiser))?
             }
             // A scout makes up what the other invocations would have written.
             Workgroup if self.manner.is_scout => {
@@ -186,7 +162,7 @@ impl Interpreter<'_, '_> {
     /// Gives a variable its first contents. A function's variable keeps its object from one call to the next.
     pub(super) fn allocate(&mut self, variable: Id) -> Result<(), Stop> {
         use StorageClass::*;
-        let (class, pointee) = self.module.pointer(self.module.type_of(variable)).ok_or(Stop::Invalid)?;
+        let PointerType { class, pointee } = self.module.pointer(self.module.type_of(variable)).ok_or(Stop::Invalid)?;
         let class = StorageClass::from_u32(class).ok_or(Stop::Unsupported)?;
         let object = self.object(variable, class, pointee)?;
         if let Some(earlier) = self.invocation.values.get(&variable) {

@@ -5,14 +5,19 @@
 //! operations. A [`Trace`] tells a search what a run did, and what it nearly did.
 
 mod access;
+mod buffer_key;
 mod buffers;
+mod collectives;
 mod control;
 mod dispatch;
 mod effects;
 mod execute;
 mod images;
 mod interface;
+mod invocation;
 mod memory;
+mod objects;
+mod observing;
 mod pointers;
 mod punning;
 mod races;
@@ -20,47 +25,20 @@ mod rays;
 mod recipe;
 mod run;
 mod stand_ins;
+mod stop;
 mod subgroups;
 mod trace;
 mod world;
 
-use std::fmt;
-
-pub use buffers::{BufferKey, Buffers};
-pub use dispatch::Shape;
-pub use interface::{Binding, Entry, Shader};
+pub use buffer_key::BufferKey;
+pub use buffers::Buffers;
+pub use interface::{Binding, EntryPoint, Shader};
+pub use invocation::Shape;
+pub use objects::Race;
 pub use punning::casts_floats_to_integers;
-pub use races::Race;
-pub use recipe::{Place, Recipe, Source, Style};
+pub use recipe::{InputCell, Recipe, Source, Style};
 pub use run::{Manner, Results, run};
 pub use stand_ins::doubtful_stand_ins;
-pub use trace::{Marks, NearMiss, Trace, Trouble, number};
+pub use stop::{Stop, Stopped};
+pub use trace::{NearMiss, Observed, Trace, Trouble, number};
 pub use world::{Conditions, Input, World};
-
-use crate::spirv::Inst;
-
-/// Why a run ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// From here on the shader may do anything.
-    Undefined(&'static str),
-    StepLimit,
-    Unsupported,
-    TooLarge,
-    Invalid,
-}
-
-/// With the instruction at which it did.
-pub type Stopped = (Stop, Inst);
-
-impl fmt::Display for Stop {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Stop::Undefined(what) => what,
-            Stop::StepLimit => "reaches the step limit",
-            Stop::Unsupported => "has an instruction that the interpreter doesn't support",
-            Stop::TooLarge => "needs more memory than the interpreter allows",
-            Stop::Invalid => "is not valid",
-        })
-    }
-}

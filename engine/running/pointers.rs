@@ -2,9 +2,10 @@
 
 use smallvec::smallvec;
 
+use super::BufferKey;
 use super::memory::Pointer;
 use super::run::{Interpreter, defined};
-use super::{BufferKey, Stop};
+use super::stop::Stop;
 use crate::semantics::flat::{Cell, Cells, Datum, POISON};
 use crate::semantics::typing::Type;
 use crate::spirv::Op::{self, *};
@@ -14,7 +15,7 @@ impl Interpreter<'_, '_> {
     /// `None` for any other instruction.
     pub(super) fn access(&mut self, op: Op, ty: Type, operands: &[u32]) -> Result<Option<Cells>, Stop> {
         let is_pointer = |id: Id| self.module.op_of(self.module.type_of(id)) == TypePointer;
-        Ok(Some(match (op, operands) {
+        Ok(Some(match (op, Id::all(operands)) {
             (Load | GlslInterpolateAtCentroid, &[pointer, ..]) => self.pointer(pointer).and_then(|it| self.load(it))?,
             (AtomicLoad, &[pointer, ..]) => self.pointer(pointer).and_then(|it| self.load_atomically(it))?,
             (AccessChain | InBoundsAccessChain, &[base, ref indices @ ..]) => self.chain(base, None, indices)?.cells(),
@@ -76,7 +77,7 @@ impl Interpreter<'_, '_> {
 
     fn convert_address(&mut self, value: Id, to: Type) -> Result<Cells, Stop> {
         let (cells, address) = (self.value(value)?, Type::Numeric(Numeric::int(64, false)));
-        let from = self.layout.as_type(self.module.type_of(value));
+        let from = self.type_of(value)?;
         let convert = |from: Type, cells: &[Cell], to: Type| {
             let op = if self.layout.size(from) == self.layout.size(to) { UConvert } else { Bitcast };
             self.evaluator().evaluate(op, to, &[Datum { ty: from, cells }], &[]).ok_or(Stop::Invalid)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::spirv::{Class, Id, Inst, Module, Op};
 
-fn is_float(module: &Module, id: Id) -> bool {
+fn is_float(module: &Module, id: Option<Id>) -> bool {
     module.numeric_of(id).is_some_and(|ty| ty.class == Class::Float)
 }
 
@@ -28,11 +28,11 @@ pub fn float_carriers(module: &Module) -> FxHashSet<Inst> {
             | Op::Select
             | Op::Phi => module.used_by(inst).collect(),
             Op::Load | Op::AccessChain if module.is_local_pointer(module.operand(inst, 0)) => {
-                vec![module.operand(inst, 0)]
+                Vec::from_iter(module.operand(inst, 0))
             }
             Op::Variable => {
-                let stores = module.uses(module.result(inst)).filter(|it| module.op(it.0) == Op::Store);
-                stores.map(|it| module.operand(it.0, 1)).collect()
+                let stores = module.users(module.result(inst)).filter(|&user| module.op(user) == Op::Store);
+                stores.filter_map(|store| module.operand(store, 1)).collect()
             }
             _ => Vec::new(),
         };

@@ -1,19 +1,10 @@
 //! Noticing that two invocations reach one place, one of them writing, with no barrier between them.
 
-use super::Stop;
-use super::memory::{Object, Pointer};
+use super::memory::Pointer;
+use super::objects::{Accesses, Moment, Object, Race};
 use super::run::Interpreter;
+use super::stop::Stop;
 use crate::semantics::typing::Type;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Race {
-    #[default]
-    None,
-    /// The results depend on the order of the invocations.
-    Order,
-    /// A plain load meets another invocation's store, so it matters too whether that load is done again.
-    Read,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -21,19 +12,6 @@ pub enum Access {
     AtomicRead,
     Write,
 }
-
-#[derive(Clone, Copy)]
-struct Moment {
-    group: u32,
-    index: u32,
-    barriers: u32,
-    subgroup_barriers: u32,
-}
-
-/// The first read of each kind since the last barrier, and the latest write. Invocations take turns, so the first read
-/// is enough.
-#[derive(Default)]
-pub struct Accesses([Option<Moment>; 3]);
 
 impl Interpreter<'_, '_> {
     pub(super) fn watch(&mut self, (pointer, ty): (Pointer, Type), access: Access) -> Result<(), Stop> {

@@ -2,9 +2,9 @@
 
 use smallvec::smallvec;
 
-use super::Stop;
+use super::invocation::{Arguments, Query};
 use super::run::{Interpreter, defined};
-use super::stand_ins::Arguments;
+use super::stop::Stop;
 use crate::semantics::flat::{Cell, Cells};
 use crate::semantics::typing::Type;
 use crate::spirv::Op::*;
@@ -12,18 +12,10 @@ use crate::spirv::{Inst, Numeric};
 
 const MOST_CANDIDATES: u64 = 3;
 
-#[derive(Default)]
-pub struct Query {
-    /// The structure, the flags, the mask, the origin, the least t, the direction and the greatest t; then its history.
-    arguments: Arguments,
-    candidates: u64,
-    is_over: bool,
-}
-
 impl Interpreter<'_, '_> {
     /// Takes the query out of the invocation, and gives its key and the instruction's other operands too.
     fn take_query(&mut self, inst: Inst) -> Result<((usize, u64), Query, Arguments), Stop> {
-        let (pointer, _) = self.pointer(self.module.operand(inst, 0))?;
+        let (pointer, _) = self.pointer(self.module.id_operands(inst)[0])?;
         let (key, operands) = ((pointer.object, pointer.offset), self.arguments(inst)?.into_iter().skip(2).collect());
         match self.invocation.queries.remove(&key) {
             _ if self.module.op(inst) == RayQueryInitializeKHR => Ok((key, Query::default(), operands)),

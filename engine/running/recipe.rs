@@ -24,7 +24,7 @@ pub enum Source {
 }
 
 /// With an offset in a buffer, or else the index of a scalar.
-pub type Place = (Source, u64);
+pub type InputCell = (Source, u64);
 
 /// Which values are likely. Most integers that a shader reads are indices or counts, and most floats are near one.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ pub struct Recipe {
     pub style: Style,
     /// The sources that have a seed and a style of their own.
     pub restyled: FxHashMap<Source, (u64, Style)>,
-    pub chosen: FxHashMap<Place, u64>,
+    pub chosen: FxHashMap<InputCell, u64>,
     /// Along x.
     pub groups: u32,
     pub subgroup_size: u32,
@@ -122,7 +122,7 @@ impl Recipe {
         recipe
     }
 
-    pub fn value(&self, place: &Place, ty: Numeric) -> u64 {
+    pub fn value(&self, place: &InputCell, ty: Numeric) -> u64 {
         if let Some(bits) = self.chosen.get(place) {
             return bits & ty.mask();
         }

@@ -3,20 +3,19 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use fastrand::Rng;
 use enumerants::{Decoration, ExecutionModel};
+use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::dispatch::{Invocation, Shape};
-use super::images::Descriptor;
-use super::memory::{CELLS_PER_STEP, Object};
-use super::races::Accesses;
+use super::invocation::{Invocation, Shape};
+use super::objects::{Accesses, CELLS_PER_STEP, Descriptor, Object};
 use super::recipe::SPECIALISATION;
-use super::{BufferKey, Buffers, Entry, Marks, Race, Shader, Stop, Stopped, Trace, World};
+use super::stop::{Stop, Stopped};
+use super::{BufferKey, Buffers, EntryPoint, Observed, Race, Shader, Trace, World};
 use crate::semantics::flat::{Cell, Cells, Layout};
 use crate::spirv::constants::{integer_value, literal_bits};
-use crate::spirv::{Id, Inst, Module, Numeric, Op};
+use crate::spirv::{Id, Inst, Module, Numeric, Op, TypeId};
 
 pub fn defined(value: u64) -> Cell {
     Cell { value, undefined: 0 }
@@ -39,7 +38,7 @@ pub struct Manner<'a> {
     pub step_limit: u64,
     pub invocation_step_limit: u64,
     /// What other runs have done, and the trace need not look for, by instruction.
-    pub known: &'a [Marks],
+    pub known: &'a [Observed],
 }
 
 #[derive(Default)]
@@ -67,13 +66,13 @@ pub struct Results {
     pub tangles: u64,
     pub race: Race,
     /// The number of elements of each array type.
-    pub lengths: FxHashMap<Id, u64>,
+    pub lengths: FxHashMap<TypeId, u64>,
 }
 
 pub struct Interpreter<'a, 'w> {
     pub shader: &'a Shader<'a>,
     pub module: &'a Module,
-    pub entry: &'a Entry,
+    pub entry: &'a EntryPoint,
     pub world: &'a mut World<'w>,
     pub manner: Manner<'a>,
     pub layout: Layout<'a>,
@@ -93,7 +92,7 @@ pub struct Interpreter<'a, 'w> {
     pub noise: Rng,
 }
 
-pub fn run(shader: &Shader, entry: &Entry, world: &mut World, manner: Manner) -> Results {
+pub fn run(shader: &Shader, entry: &EntryPoint, world: &mut World, manner: Manner) -> Results {
     let (module, (globals, buffer_objects, descriptors, invocation, accesses)) = (shader.module, Default::default());
     let mut interpreter = Interpreter {
         shader,
@@ -131,12 +130,14 @@ impl Interpreter<'_, '_> {
 
     /// A constant that can't be computed is unsupported only where it is used.
     fn declare(&mut self, inst: Inst) -> Result<(), Stop> {
-        let (module, op, id) = (self.module, self.module.op(inst), self.module.result(inst));
+        let (module, op, Some(id)) = (self.module, self.module.op(inst), self.module.result(inst)) else {
+            return Ok(());
+        };
         (self.current, self.world.reader) = (inst, Some(inst));
         if op.is_type() {
-            let length = if op == Op::TypeArray { self.array_length(module.operand(inst, 1))? } else { None };
-            self.results.lengths.extend(length.map(|length| (id, length)));
-            self.layout.declare(id, length);
+            let length = if op == Op::TypeArray { self.array_length(module.id_operands(inst)[1])? } else { None };
+            self.results.lengths.extend(length.map(|length| (id.as_type(), length)));
+            self.layout.declare(id.as_type(), length);
             return Ok(());
         }
         match self.constant(inst) {
@@ -163,8 +164,8 @@ impl Interpreter<'_, '_> {
     }
 
     fn constant(&mut self, inst: Inst) -> Result<Cells, Stop> {
-        let (module, id) = (self.module, self.module.result(inst));
-        let (op, operands, ty) = (module.op(inst), module.operands(inst), self.layout.as_type(module.type_of(id)));
+        let (module, id) = (self.module, self.module.result(inst).ok_or(Stop::Invalid)?);
+        let (op, operands, ty) = (module.op(inst), module.operands(inst), self.type_of(id)?);
         let default = match (op, ty.numeric()) {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
@@ -200,7 +201,7 @@ impl Interpreter<'_, '_> {
         match self.module.definition(id).map(|inst| (self.module.op(inst), self.module.is_global(inst))) {
             // An initialiser comes before its variable, so this ends.
             Some((Op::Variable, true))
-                if self.module.definition_of(id).is_some_and(|it| self.precede(&it.1[1..], id)) =>
+                if self.module.definition_of(id).is_some_and(|it| self.precede(Id::all(&it.1[1..]), id)) =>
             {
                 self.allocate(id).and_then(|()| self.value(id))
             }

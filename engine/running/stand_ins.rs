@@ -4,20 +4,17 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Stop;
+use super::collectives::is_collective;
+use super::invocation::Arguments;
 use super::run::{Interpreter, defined};
-use super::subgroups::is_collective;
+use super::stop::Stop;
+use super::world::StandIn;
 use crate::semantics::flat::{Cell, Cells};
 use crate::semantics::typing::Type;
 use crate::spirv::Op::{self, *};
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::opcodes::Effect;
-use crate::spirv::{Class, Inst, Kind, Module, Numeric};
-
-/// A made-up function: an opcode, with its image operands if it has any.
-pub type StandIn = (Op, u32);
-
-pub type Arguments = Vec<(Numeric, Cell)>;
+use crate::spirv::traits::Effect;
+use crate::spirv::{Class, Id, Inst, Kind, Module, Numeric};
 
 /// `None` for an instruction that has a meaning of its own.
 fn stand_in_of(module: &Module, inst: Inst) -> Option<StandIn> {
@@ -37,7 +34,7 @@ fn stand_in_of(module: &Module, inst: Inst) -> Option<StandIn> {
         _ => name.starts_with("OpRayQuery") || op == ReportIntersectionKHR,
     };
     let mask = || module.spans(inst).find(|span| span.kind == Some(Kind::ImageOperands));
-    is_made_up.then(|| (op, mask().map_or(0, |span| module.operand(inst, span.words.start))))
+    is_made_up.then(|| (op, mask().map_or(0, |span| module.operands(inst)[span.words.start])))
 }
 
 /// Whether it depends on something that the host can fill at will, so that other operands can give another result.
@@ -64,15 +61,18 @@ impl Interpreter<'_, '_> {
     pub(super) fn arguments(&mut self, inst: Inst) -> Result<Arguments, Stop> {
         let (module, mut all) = (self.module, Vec::new());
         for span in module.spans(inst) {
-            let word = module.operand(inst, span.words.start);
+            let word = module.operands(inst)[span.words.start];
             let (ty, cells) = match span.kind {
-                Some(kind) if kind.is_id() && module.pointer(module.type_of(word)).is_some() => {
-                    let target = self.pointer(word)?;
+                Some(kind) if kind.is_id() && module.pointer(module.type_of(Id(word))).is_some() => {
+                    let target = self.pointer(Id(word))?;
                     all.push((Numeric::int(64, false), target.0.cells()[1]));
                     (target.1, self.load(target)?)
                 }
-                Some(kind) if kind.is_id() && module.op_of(word).is_type() => continue,
-                Some(kind) if kind.is_id() => (self.layout.as_type(module.type_of(word)), self.value(word)?),
+                Some(kind) if kind.is_id() && module.op_of(Id(word)).is_type() => continue,
+                Some(kind) if kind.is_id() => {
+                    let cells = self.value(Id(word))?;
+                    (self.type_of(Id(word))?, cells)
+                }
                 _ => (Type::Numeric(Numeric::U32), Cells::from_slice(&[defined(word.into())])),
             };
             let lanes = self.coordinate_lanes(inst).filter(|_| span.words.start == 1).unwrap_or(usize::MAX);

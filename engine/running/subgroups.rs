@@ -3,34 +3,16 @@
 use enumerants::GroupOperation;
 use smallvec::{SmallVec, smallvec};
 
-use super::dispatch::{Invocation, QUAD};
+use super::collectives::{is_of_quads, words_of};
+use super::invocation::{Invocation, QUAD};
 use super::run::{Interpreter, defined};
-use super::{Stop, Stopped};
+use super::stop::{Stop, Stopped};
 use crate::semantics::flat::{Cell, Cells, Datum, POISON};
 use crate::semantics::typing::Type;
 use crate::spirv::Op::{self, *};
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::opcodes::Traits;
-use crate::spirv::{Class, Inst, Numeric};
-
-pub fn is_of_quads(op: Op) -> bool {
-    op.has(Traits::DERIVATIVE)
-        || matches!(op, GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap)
-        || matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
-}
-
-/// Whether it is run here. Vendors' operations are made-up functions.
-pub fn is_collective(op: Op) -> bool {
-    is_of_quads(op)
-        || (GroupNonUniformElect..=GroupNonUniformLogicalXor).contains(&op)
-        || matches!(op, GroupNonUniformRotateKHR | SubgroupBallotKHR | SubgroupFirstInvocationKHR)
-        || matches!(op, SubgroupAllKHR | SubgroupAnyKHR | SubgroupAllEqualKHR | SubgroupReadInvocationKHR)
-}
-
-/// A set of lanes as a shader holds it.
-pub fn words_of(lanes: u128) -> [u32; 4] {
-    [0, 32, 64, 96].map(|shift| (lanes >> shift) as u32)
-}
+use crate::spirv::traits::Traits;
+use crate::spirv::{Class, Id, Inst, Numeric};
 
 /// What a reduction combines with, and the identity of that.
 fn reduction(op: Op, ty: Numeric) -> Option<(Op, u64)> {
@@ -100,7 +82,7 @@ impl Interpreter<'_, '_> {
             let tangle = self.gather(inst, &mut invocations).map_err(at)?;
             for (invocation, cells) in invocations.iter_mut().zip(self.outcomes(&tangle).map_err(at)?) {
                 self.as_invocation(invocation, |it| {
-                    it.set(module.result(inst), cells).map(|()| it.note_result(inst, tangle.ty))
+                    it.set(module.result(inst).ok_or(Stop::Invalid)?, cells).map(|()| it.note_result(inst, tangle.ty))
                 })
                 .map_err(at)?;
             }
@@ -111,15 +93,15 @@ impl Interpreter<'_, '_> {
     }
 
     fn gather(&mut self, inst: Inst, invocations: &mut [&mut Invocation]) -> Result<Tangle, Stop> {
-        let (op, ty) = (self.module.op(inst), self.layout.as_type(self.module.result_type(inst)));
+        let (op, ty) = (self.module.op(inst), self.type_of(self.module.result(inst))?);
         let has_scope =
             (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) || op == GroupNonUniformRotateKHR;
         let has_operation =
             op == GroupNonUniformBallotBitCount || (GroupNonUniformIAdd..=GroupNonUniformLogicalXor).contains(&op);
-        let operation = GroupOperation::from_u32(self.module.operand(inst, 1)).filter(|_| has_operation);
+        let operation = self.module.literal(inst, 1).and_then(GroupOperation::from_u32).filter(|_| has_operation);
         let ids = self.module.operands(inst).iter().skip(usize::from(has_scope) + usize::from(has_operation));
         let member = |invocation: &mut &mut Invocation| {
-            let operands = self.as_invocation(invocation, |it| ids.clone().map(|&id| it.value(id)).collect());
+            let operands = self.as_invocation(invocation, |it| ids.clone().map(|&id| it.value(Id(id))).collect());
             Result::map(operands, |operands| Member {
                 lane: invocation.index % self.results.shape.subgroup_size,
                 operands,
@@ -238,7 +220,7 @@ impl Interpreter<'_, '_> {
                 return voted(votes.any(|vote| vote.1[0].value != 0));
             }
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
-                let ty = self.module.operands(tangle.inst).last().and_then(|&id| self.module.numeric_of(id));
+                let ty = self.module.id_operands(tangle.inst).last().and_then(|&id| self.module.numeric_of(id));
                 let are_equal = |(a, b): (&Cell, &Cell)| match ty.filter(|ty| ty.class == Class::Float) {
                     Some(ty) => float_value(ty.width, a.value) == float_value(ty.width, b.value),
                     None => a.value == b.value,

@@ -6,10 +6,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recipe::{SPECIALISATION, hash};
-use super::stand_ins::StandIn;
-use super::{Binding, BufferKey, Place, Recipe, Source};
+use super::{Binding, BufferKey, InputCell, Recipe, Source};
 use crate::spirv::numbers::{float_bits, float_value};
-use crate::spirv::{Class, Inst, Numeric};
+use crate::spirv::{Class, Inst, Numeric, Op};
 
 /// The length of a runtime array that nobody asks about: long enough for any index that is meant.
 const UNMEASURED_LENGTH: u64 = 1 << 28;
@@ -51,7 +50,7 @@ impl Conditions<'_> {
 /// A scalar that has been read.
 #[derive(Clone)]
 pub struct Input {
-    pub place: Place,
+    pub place: InputCell,
     pub ty: Numeric,
     pub bits: u64,
 }
@@ -68,13 +67,13 @@ impl Input {
 pub struct World<'a> {
     pub recipe: &'a Recipe,
     pub conditions: &'a Conditions<'a>,
-    named: FxHashMap<Place, u64>,
+    named: FxHashMap<InputCell, u64>,
     pub bytes: FxHashMap<(BufferKey, u64), u8>,
     /// In the order in which they were first read.
     pub read: Vec<Input>,
     /// The instruction at hand, if it runs for the first time, and what such instructions have read in this run.
     pub(super) reader: Option<Inst>,
-    pub(super) readers: Vec<(Inst, Place)>,
+    pub(super) readers: Vec<(Inst, InputCell)>,
 }
 
 impl<'a> World<'a> {
@@ -83,7 +82,7 @@ impl<'a> World<'a> {
         World { recipe, conditions, named, bytes, read, reader, readers }
     }
 
-    pub(super) fn note_read(&mut self, place: impl FnOnce() -> Place) {
+    pub(super) fn note_read(&mut self, place: impl FnOnce() -> InputCell) {
         self.readers.extend(self.reader.filter(|_| self.readers.len() < MOST_READERS).map(|inst| (inst, place())));
     }
 
@@ -99,11 +98,11 @@ impl<'a> World<'a> {
 
     /// A device runs the defaults.
     pub fn specialises(&self) -> bool {
-        let is_constant = |place: &Place| matches!(&place.0, Source::Named(name) if **name == *SPECIALISATION);
+        let is_constant = |place: &InputCell| matches!(&place.0, Source::Named(name) if **name == *SPECIALISATION);
         (self.recipe.specialises || self.recipe.chosen.keys().any(is_constant)) && !self.conditions.is_for_device()
     }
 
-    fn make_up(&self, place: &Place, ty: Numeric) -> u64 {
+    fn make_up(&self, place: &InputCell, ty: Numeric) -> u64 {
         let bits = self.recipe.value(place, ty);
         let is_barred =
             self.conditions.fast_math && ty.class == Class::Float && !float_value(ty.width, bits).is_finite();
@@ -148,3 +147,6 @@ impl<'a> World<'a> {
         self.read.push(Input { place, ty, bits });
     }
 }
+
+/// A made-up function: an opcode, with its image operands if it has any.
+pub type StandIn = (Op, u32);

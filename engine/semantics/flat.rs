@@ -11,8 +11,8 @@ use super::matrices::{self, Matrix};
 use super::typing::Type;
 use super::{Dialect, Domain, Operation, Outcome, Outcomes, Term, pairs};
 use crate::spirv::Op::{self, *};
-use crate::spirv::opcodes::Traits;
-use crate::spirv::{Constant, Id, Lane, Module, Numeric};
+use crate::spirv::traits::Traits;
+use crate::spirv::{AnyId, Constant, Lane, Module, Numeric, TypeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cell {
@@ -35,8 +35,13 @@ const OPAQUE: Numeric = Numeric::int(64, false);
 /// The number of cells that each of a module's types has.
 pub struct Layout<'a> {
     pub module: &'a Module,
-    /// With the number of its parts.
-    sizes: FxHashMap<Id, (usize, usize)>,
+    sizes: FxHashMap<TypeId, Extent>,
+}
+
+#[derive(Clone, Copy)]
+struct Extent {
+    scalars: usize,
+    parts: usize,
 }
 
 impl<'a> Layout<'a> {
@@ -45,18 +50,18 @@ impl<'a> Layout<'a> {
     }
 
     /// Adds a type after its parts. `length` is that of an array.
-    pub fn declare(&mut self, ty: Id, length: Option<u64>) {
+    pub fn declare(&mut self, ty: TypeId, length: Option<u64>) {
         let parts = self.module.part_count(ty).or(length).unwrap_or(0) as usize;
-        let size_of = |&part: &Id| self.size(self.as_type(part));
+        let size_of = |&part: &u32| self.size(self.as_type(TypeId(part)));
         let size = match self.module.definition_of(ty) {
             Some((TypeStruct, members)) => members.iter().map(size_of).fold(0, usize::saturating_add),
             Some((TypeMatrix | TypeArray | TypeRuntimeArray, [element, ..])) => size_of(element).saturating_mul(parts),
             _ => return,
         };
-        self.sizes.insert(ty, (size, parts));
+        self.sizes.insert(ty, Extent { scalars: size, parts });
     }
 
-    pub fn as_type(&self, ty: Id) -> Type {
+    pub fn as_type(&self, ty: TypeId) -> Type {
         self.module.numeric(ty).map_or(Type::Declared(ty), Type::Numeric)
     }
 
@@ -68,21 +73,27 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn measures(&self, ty: Type) -> (usize, usize) {
+    pub fn type_of(&self, value: impl AnyId) -> Option<Type> {
+        Some(self.as_type(self.module.type_of(value)?))
+    }
+
+    fn extent(&self, ty: Type) -> Extent {
         match ty {
-            Type::Numeric(Numeric { lanes, .. }) => (lanes.into(), if lanes > 1 { lanes.into() } else { 0 }),
+            Type::Numeric(Numeric { lanes, .. }) => {
+                Extent { scalars: lanes.into(), parts: if lanes > 1 { lanes.into() } else { 0 } }
+            }
             Type::Declared(id) if let Some(&known) = self.sizes.get(&id) => known,
-            _ if self.op(ty) == TypePointer => (POINTER_CELLS, 0),
-            _ => (usize::from(self.op(ty) != TypeVoid), 0),
+            _ if self.op(ty) == TypePointer => Extent { scalars: POINTER_CELLS, parts: 0 },
+            _ => Extent { scalars: usize::from(self.op(ty) != TypeVoid), parts: 0 },
         }
     }
 
     pub fn size(&self, ty: Type) -> usize {
-        self.measures(ty).0
+        self.extent(ty).scalars
     }
 
     pub fn part_count(&self, ty: Type) -> usize {
-        self.measures(ty).1
+        self.extent(ty).parts
     }
 
     /// The type of a part, and the number of cells before it.
@@ -90,8 +101,8 @@ impl<'a> Layout<'a> {
         match ty {
             _ if index >= self.part_count(ty) => None,
             Type::Declared(id) if let Some((TypeStruct, members)) = self.module.definition_of(id) => {
-                let before = members[..index].iter().map(|&member| self.size(self.as_type(member)));
-                Some((self.as_type(members[index]), before.fold(0, usize::saturating_add)))
+                let before = members[..index].iter().map(|&member| self.size(self.as_type(TypeId(member))));
+                Some((self.as_type(TypeId(members[index])), before.fold(0, usize::saturating_add)))
             }
             Type::Declared(id) => {
                 let element = self.as_type(self.module.part_type(id, None)?);
@@ -113,9 +124,13 @@ impl<'a> Layout<'a> {
     pub fn scalars(&self, ty: Type) -> SmallVec<[Numeric; 4]> {
         let (mut scalars, mut pending) = (SmallVec::new(), SmallVec::<[Type; 4]>::from_slice(&[ty]));
         while let Some(ty) = pending.pop() {
-            match (ty, self.measures(ty)) {
-                (Type::Numeric(numeric), (size, _)) => scalars.extend(std::iter::repeat_n(numeric.scalar(), size)),
-                (_, (size @ 0, _) | (size, 0)) => scalars.extend(std::iter::repeat_n(OPAQUE, size)),
+            match (ty, self.extent(ty)) {
+                (Type::Numeric(numeric), Extent { scalars: size, .. }) => {
+                    scalars.extend(std::iter::repeat_n(numeric.scalar(), size))
+                }
+                (_, Extent { scalars: size @ 0, .. } | Extent { scalars: size, parts: 0 }) => {
+                    scalars.extend(std::iter::repeat_n(OPAQUE, size))
+                }
                 _ => pending.extend(self.parts(ty).rev()),
             }
         }

@@ -1,7 +1,7 @@
 //! The bits of an integer that are the same whatever the program's input, in every lane.
 
 use crate::spirv::Op::{self, *};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Class, Constant, Numeric};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,9 +51,9 @@ impl Operand {
 }
 
 /// What is known of an instruction's result. `operands` are those that are ids.
-pub fn transfer(op: Op, ty: Numeric, operands: &[Operand], marks: Marks) -> KnownBits {
+pub fn transfer(op: Op, ty: Numeric, operands: &[Operand], flags: DecorationFlags) -> KnownBits {
     // The upper bits of a relaxed result are up to the device.
-    if ty.class != Class::Int || marks.contains(Marks::RELAXED) {
+    if ty.class != Class::Int || flags.contains(DecorationFlags::RELAXED) {
         return KnownBits::default();
     }
     let known = match (op, operands) {

@@ -19,12 +19,12 @@ mod vectors;
 pub use concrete::Concrete;
 pub use domain::{Domain, Primitive, Term};
 pub use floats::is_ordinary;
-pub use properties::Freedoms;
+pub use properties::FastMath;
 
 use smallvec::SmallVec;
 
 use crate::spirv::constants::Lanes;
-use crate::spirv::opcodes::Traits;
+use crate::spirv::traits::Traits;
 use crate::spirv::{Class, Constant, Numeric, Op};
 
 /// The environments differ on one point: Vulkan leaves the remainder of a negative operand undefined.

@@ -3,13 +3,13 @@
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 
-use crate::spirv::Op::{*, self};
 use super::signature::{Classes, pure_signature, signature};
+use crate::spirv::Op::{self, *};
 
 bitflags! {
     /// What a float rule may assume or do. The bits are those of `FPFastMathMode`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-    pub struct Freedoms: u32 {
+    pub struct FastMath: u32 {
         const NO_NAN = 1;
         const NO_INFINITY = 2;
         const NO_SIGNED_ZERO = 4;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::spirv::Class;
 use crate::spirv::Op::{self, *};
-use crate::spirv::opcodes::Traits;
+use crate::spirv::traits::Traits;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,14 +4,14 @@
 //! a bitcast mends any difference.
 
 use super::signature::{Classes, Shape, Signature, Size};
-use crate::spirv::{Class, Id, Numeric};
+use crate::spirv::{Class, Numeric, TypeId};
 
 /// A definite type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
     Numeric(Numeric),
     /// Any other type of the module.
-    Declared(Id),
+    Declared(TypeId),
     /// A type that a rewrite is about to declare, by its step.
     Planned(u32),
 }

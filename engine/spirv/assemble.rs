@@ -5,8 +5,9 @@ use std::ops::Range;
 use pest::Parser;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::binary::{HEADER_WORDS, MAGIC, MAX_BOUND};
+use super::binary::{HEADER_WORDS, MAGIC};
 use super::grammar::{Set, Word};
+use super::ids::MAX_BOUND;
 use super::numbers::{Format, NumberType, parse_unsigned};
 use super::operands::{self, Expected};
 use super::{Id, Kind, Op, Version};
@@ -100,12 +101,12 @@ struct Assembler<'a> {
     /// The numeric ids anywhere in the text; names fill the gaps among them.
     numbered: FxHashSet<u64>,
     named: FxHashMap<&'a str, Id>,
-    last_named: Id,
+    last_named: u32,
     bound: u32,
     has_raw_words: bool,
     /// The type of the literals that go with a scalar type, or with a value of one.
-    number_types: FxHashMap<Id, NumberType>,
-    imports: FxHashMap<Id, &'static Set>,
+    number_types: FxHashMap<u32, NumberType>,
+    imports: FxHashMap<u32, &'static Set>,
 }
 
 impl<'a> Assembler<'a> {
@@ -255,15 +256,15 @@ impl<'a> Assembler<'a> {
         let id = parse_unsigned(name).unwrap_or_else(|| {
             let free = || {
                 self.last_named = (self.last_named + 1..).find(|&id| !self.numbered.contains(&id.into())).unwrap_or(0);
-                self.last_named
+                Id(self.last_named)
             };
-            (*self.named.entry(name).or_insert_with(free)).into()
+            self.named.entry(name).or_insert_with(free).word().into()
         });
         if !(1..MAX_BOUND.into()).contains(&id) {
             return Err(self.error(token, format!("ids run from 1 to {}", MAX_BOUND - 1)));
         }
-        self.bound = self.bound.max(id as Id + 1);
-        self.words.push(id as Id);
+        self.bound = self.bound.max(id as u32 + 1);
+        self.words.push(id as u32);
         Ok(())
     }
 

@@ -3,15 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
-use super::opcodes::{Section, Traits};
-use super::uses::{Mention, Role};
+use super::ids::{FunctionId, Label, MAX_BOUND};
+use super::module::Parent;
+use super::traits::{Section, Traits};
+use super::use_lists::Role;
+use super::uses::Mention;
 use super::{Id, Inst, Module, Op, Version};
 
 pub const MAGIC: u32 = 0x0723_0203;
 pub const HEADER_WORDS: usize = 5;
 
-/// The specification's limit on the id bound. It also bounds the tables that are indexed by id.
-pub const MAX_BOUND: u32 = 0x3f_ffff;
 /// Positions of words are 32 bits wide, with room left for edits.
 pub const MAX_BYTES: usize = 1 << 30;
 /// How deep types may nest, and selections and loops. The specification asks for 255 and 1,023.
@@ -70,8 +71,8 @@ pub fn read(mut words: Vec<u32>) -> Result<Module, BinaryError> {
     let mut reader = Reader {
         module: Module::empty(version, words),
         bound,
-        function: 0,
-        block: 0,
+        function: None,
+        block: None,
         forward: Vec::new(),
         depths: FxHashMap::default(),
         merges: FxHashSet::default(),
@@ -97,15 +98,15 @@ fn error_at(op: Op, word: usize, problem: String) -> BinaryError {
 struct Reader {
     module: Module,
     bound: u32,
-    /// The open function and block, or zero.
-    function: Id,
-    block: Id,
+    /// The open function and block.
+    function: Option<FunctionId>,
+    block: Option<Label>,
     /// Ids used before their definition, with the user.
     forward: Vec<(Id, Inst)>,
     /// How deep each type nests.
     depths: FxHashMap<Id, usize>,
     /// The blocks at which the open constructs end.
-    merges: FxHashSet<Id>,
+    merges: FxHashSet<Label>,
 }
 
 impl Reader {
@@ -123,8 +124,7 @@ impl Reader {
         }
         let parent = self.place(op)?;
         let inst = self.module.link_new(start, len, parent, 0);
-        if op.has_result() {
-            let id = self.module.result(inst);
+        if let Some(id) = self.module.result(inst) {
             self.check_range(id)?;
             if self.module.definition(id).is_some() {
                 return Err(format!("defines %{id} a second time"));
@@ -133,15 +133,15 @@ impl Reader {
         }
         self.operands(inst)?;
         match op {
-            Op::Function => self.function = self.module.result(inst),
+            Op::Function => self.function = self.module.started_function(inst),
             Op::Label => {
-                self.block = self.module.result(inst);
-                self.merges.remove(&self.block);
+                self.block = self.module.label(inst);
+                self.block.inspect(|label| _ = self.merges.remove(label));
             }
             _ if op.has(Traits::CONTINUATION) => self.module.add_continuation(inst),
             _ if op.is_merge() || op.is_type() => self.check_nesting(inst)?,
             Op::FunctionEnd => {
-                (self.function, self.block) = (0, 0);
+                (self.function, self.block) = (None, None);
                 self.merges.clear();
                 self.module.end_functions_here();
             }
@@ -153,28 +153,29 @@ impl Reader {
     fn check_nesting(&mut self, inst: Inst) -> Result<(), String> {
         let module = &self.module;
         let depth = if module.op(inst).is_merge() {
-            self.merges.extend(Some(module.operand(inst, 0)).filter(|&end| module.definition(end).is_none()));
+            self.merges.extend(module.label_operand(inst, 0).filter(|&end| module.definition(end).is_none()));
             self.merges.len()
         } else {
             let mut depth = 1;
             module.each_mention(inst, |part| depth = depth.max(1 + self.depths.get(&part.id).unwrap_or(&0)));
-            *self.depths.entry(module.result(inst)).or_insert(depth)
+            module.result(inst).map_or(depth, |ty| *self.depths.entry(ty).or_insert(depth))
         };
         if depth > MAX_NESTING { Err(format!("is nested deeper than the limit of {MAX_NESTING}")) } else { Ok(()) }
     }
 
     /// Checks that the instruction may stand here, and gives its parent.
-    fn place(&mut self, op: Op) -> Result<Id, String> {
+    fn place(&mut self, op: Op) -> Result<Parent, String> {
         let frames = matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd);
         match (op, self.function, self.block) {
-            (Op::Function, 0, _) => self.module.end_sections_before(Section::Functions as usize),
+            (Op::Function, None, _) => self.module.end_sections_before(Section::Functions as usize),
             (Op::Function, ..) => return Err("is inside another function".into()),
-            (_, 0, _) if frames || op.is_terminator() => return Err("is outside any function".into()),
-            (Op::Unknown | Op::Nop, 0, _) => {}
-            (_, 0, _) => self.module.end_sections_before(op.section().unwrap_or(Section::Globals) as usize),
-            (_, function, block) => return Ok(if frames || block == 0 { function } else { block }),
+            (_, None, _) if frames || op.is_terminator() => return Err("is outside any function".into()),
+            (Op::Unknown | Op::Nop, None, _) => {}
+            (_, None, _) => self.module.end_sections_before(op.section().unwrap_or(Section::Globals) as usize),
+            (_, Some(_), Some(block)) if !frames => return Ok(block.into()),
+            (_, Some(function), _) => return Ok(function.into()),
         }
-        Ok(0)
+        Ok(Parent::Module)
     }
 
     fn operands(&mut self, inst: Inst) -> Result<(), String> {
@@ -183,15 +184,15 @@ impl Reader {
             if role != Role::Possible && module.definition(id).is_none() {
                 self.forward.push((id, inst));
             }
-            id < self.bound
+            id.word() < self.bound
         });
         if !is_whole {
             return Err("ends in the middle of its operands".into());
         }
-        self.forward[known..].iter().try_for_each(|entry| self.check_range(entry.0))
+        self.forward[known..].iter().try_for_each(|&(id, _)| self.check_range(id))
     }
 
-    fn check_range(&self, id: Id) -> Result<(), String> {
+    fn check_range(&self, Id(id): Id) -> Result<(), String> {
         match id {
             0 => Err("has the id 0, but ids start at 1".into()),
             _ if id >= self.bound => Err(format!("has the id {id}, out of range for the id bound {}", self.bound)),
@@ -201,7 +202,7 @@ impl Reader {
 
     fn finish(mut self) -> Result<Module, BinaryError> {
         let module = &mut self.module;
-        if self.function != 0 {
+        if self.function.is_some() {
             return Err(BinaryError::Truncated("the last function has no OpFunctionEnd"));
         }
         if module.with_op(Op::MemoryModel).next().is_none() {
@@ -209,7 +210,7 @@ impl Reader {
         }
         // An unknown instruction may be what defines an id.
         let undefined = |id: Id| module.definition(id).is_none() && !module.is_pinned(id);
-        if let Some(&(id, user)) = self.forward.iter().find(|entry| undefined(entry.0)) {
+        if let Some(&(id, user)) = self.forward.iter().find(|&&(id, _)| undefined(id)) {
             let problem = format!("uses %{id}, which nothing defines");
             return Err(error_at(module.op(user), module.start(user), problem));
         }

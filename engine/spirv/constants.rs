@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use super::numbers;
-use super::{Class, Id, Module, Numeric, Op};
+use super::ids::AnyId;
+use super::{Class, Id, Module, Numeric, Op, numbers};
 
 /// The bits of one lane, zero above its width.
 pub type Lane = u64;
@@ -78,20 +78,20 @@ impl fmt::Display for Constant {
 
 impl Module {
     /// The value of a scalar or vector constant, however it is declared. Never that of a specialisation constant.
-    pub fn constant(&self, id: Id) -> Option<Constant> {
+    pub fn constant(&self, id: impl AnyId) -> Option<Constant> {
         let (op, operands) = self.op_of(id).is_constant().then(|| self.definition_of(id))??;
         let ty = self.numeric_of(id)?;
         let lane = |id: Id| Some(self.scalar_constant(id)? & ty.mask());
         let lanes = match op {
-            Op::ConstantComposite => operands.iter().map(|&part| lane(part)).collect::<Option<_>>()?,
-            Op::ConstantCompositeReplicateEXT => return Some(Constant::splat(ty, lane(operands[0])?)),
+            Op::ConstantComposite => Id::all(operands).iter().map(|&part| lane(part)).collect::<Option<_>>()?,
+            Op::ConstantCompositeReplicateEXT => return Some(Constant::splat(ty, lane(Id(operands[0]))?)),
             Op::ConstantNull => return Some(Constant::splat(ty, 0)),
-            _ => Lanes::from_buf_and_len([lane(id)?; 4], 1),
+            _ => Lanes::from_buf_and_len([lane(id.any()?)?; 4], 1),
         };
         (usize::from(ty.lanes) == lanes.len()).then_some(Constant { ty, lanes })
     }
 
-    pub fn scalar_constant(&self, id: Id) -> Option<u64> {
+    pub fn scalar_constant(&self, id: impl AnyId) -> Option<u64> {
         let bits = match self.definition_of(id)? {
             (Op::ConstantTrue, _) => 1,
             (Op::ConstantFalse | Op::ConstantNull, _) => 0,

@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use enumerants::Decoration;
 use smallvec::SmallVec;
 
+use super::ids::AnyId;
 use super::{Id, Inst, Module, Op};
 
 /// One decoration of an id or of one of its members.
@@ -18,7 +19,7 @@ pub struct Decorated<'a> {
 bitflags! {
     /// What the decorations of a value mean to a rewrite.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub struct Marks: u8 {
+    pub struct DecorationFlags: u8 {
         /// `RelaxedPrecision`.
         const RELAXED = 1;
         /// `NoContraction`.
@@ -31,40 +32,41 @@ bitflags! {
     }
 }
 
-impl Marks {
-    pub fn of(decoration: u32) -> Marks {
+impl DecorationFlags {
+    pub fn of(decoration: u32) -> DecorationFlags {
         match Decoration::from_u32(decoration) {
-            Some(Decoration::RelaxedPrecision) => Marks::RELAXED,
-            Some(Decoration::NoContraction) => Marks::PRECISE,
-            Some(Decoration::NoSignedWrap | Decoration::NoUnsignedWrap) => Marks::NO_WRAP,
-            Some(Decoration::NonUniform) => Marks::NON_UNIFORM,
-            _ => Marks::OTHER,
+            Some(Decoration::RelaxedPrecision) => DecorationFlags::RELAXED,
+            Some(Decoration::NoContraction) => DecorationFlags::PRECISE,
+            Some(Decoration::NoSignedWrap | Decoration::NoUnsignedWrap) => DecorationFlags::NO_WRAP,
+            Some(Decoration::NonUniform) => DecorationFlags::NON_UNIFORM,
+            _ => DecorationFlags::OTHER,
         }
     }
 
     /// Whether the value can't be exchanged for an equal one.
     pub fn is_opaque(self) -> bool {
-        self.intersects(Marks::NON_UNIFORM | Marks::OTHER)
+        self.intersects(DecorationFlags::NON_UNIFORM | DecorationFlags::OTHER)
     }
 }
 
 impl Module {
     /// The decorations of `id` and of its members.
-    pub fn decorations(&self, id: Id) -> SmallVec<[Decorated<'_>; 2]> {
+    pub fn decorations(&self, id: impl AnyId) -> SmallVec<[Decorated<'_>; 2]> {
         let mut found = SmallVec::new();
         if !self.may_be_decorated(id) {
             return found;
         }
-        for note in self.notes(id) {
-            let of_group = |group: Id| self.notes(group).filter_map(|note| self.decorated(note));
-            match (self.op(note), self.operands(note)) {
+        for annotation in self.annotations(id) {
+            let of_group = |group: u32| self.annotations(Id(group)).filter_map(|annotation| self.decorated(annotation));
+            match (self.op(annotation), self.operands(annotation)) {
                 (Op::GroupDecorate, &[group, ..]) => found.extend(of_group(group)),
                 (Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
-                    for &[_, member] in targets.as_chunks().0.iter().filter(|[target, _]| *target == id) {
+                    for &[_, member] in targets.as_chunks().0.iter().filter(|[target, _]| Some(Id(*target)) == id.any())
+                    {
                         found.extend(of_group(group).map(|it| Decorated { member: Some(member), ..it }));
                     }
                 }
-                _ => found.extend(self.decorated(note)),
+                _ => found.extend(self.decorated(annotation)),
             }
         }
         found
@@ -83,23 +85,23 @@ impl Module {
     }
 
     /// The parameters of a decoration that `id` itself has.
-    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<&[u32]> {
+    pub fn decoration(&self, id: impl AnyId, decoration: Decoration) -> Option<&[u32]> {
         let all = self.decorations(id);
         all.iter().find(|it| it.member.is_none() && it.decoration == decoration as u32).map(|it| it.parameters)
     }
 
     #[inline]
-    pub fn marks(&self, id: Id) -> Marks {
+    pub fn flags(&self, id: impl AnyId) -> DecorationFlags {
         if !self.may_be_decorated(id) {
-            return Marks::empty();
+            return DecorationFlags::empty();
         }
-        let continued = self.is_continued(id).then_some(Marks::OTHER);
-        self.decorations(id).iter().map(|it| Marks::of(it.decoration)).chain(continued).collect()
+        let continued = self.is_continued(id).then_some(DecorationFlags::OTHER);
+        self.decorations(id).iter().map(|it| DecorationFlags::of(it.decoration)).chain(continued).collect()
     }
 
     /// Whether an instruction says that something is exported or imported.
     pub fn is_linkage(&self, inst: Inst) -> bool {
-        self.op(inst) == Op::Decorate && self.operand(inst, 1) == Decoration::LinkageAttributes as u32
+        self.op(inst) == Op::Decorate && self.literal(inst, 1) == Some(Decoration::LinkageAttributes as u32)
     }
 
     /// The number of each decoration in the module.

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::constants::literal_bits;
+use super::ids::Id;
 use super::names::Names;
 use super::numbers::{Format, NumberType};
 use super::operands::{self, Span};
@@ -39,14 +40,14 @@ fn spelled(module: &Module, inst: Inst, names: &Names) -> Option<String> {
     }
     let mut line = String::new();
     if op.has_result() {
-        write!(line, "{} = ", names.of(module.result(inst))).ok()?;
+        write!(line, "{} = ", names.of(module.result(inst)?)).ok()?;
     }
     line += Op::from_opcode(words.first()? & 0xffff).info().name;
     if op.has_type() {
-        write!(line, " {}", names.of(module.result_type(inst))).ok()?;
+        write!(line, " {}", names.of(module.result_type(inst)?.id())).ok()?;
     }
     if let Some((_, name)) = op.info().name.split_once('.') {
-        write!(line, " {} {name}", names.of(words[3])).ok()?;
+        write!(line, " {} {name}", names.of(Id(words[3]))).ok()?;
     }
     for span in module.spans(inst) {
         write!(line, " {}", operand(module, inst, &span, names)?).ok()?;
@@ -61,7 +62,7 @@ pub fn operand(module: &Module, inst: Inst, span: &Span, names: &Names) -> Optio
         (ty.words() == words.len() && ty.parse(&text) == Some(literal_bits(words))).then_some(text)
     };
     match span.kind? {
-        kind if kind.is_id() => (1..module.next_id()).contains(&words[0]).then(|| names.of(words[0])),
+        kind if kind.is_id() => (1..module.next_id()).contains(&words[0]).then(|| names.of(Id(words[0]))),
         Kind::LiteralInteger | Kind::LiteralExtInstInteger => Some(words[0].to_string()),
         Kind::LiteralFloat => number(NumberType::Float(Format::ieee(32))),
         Kind::LiteralContextDependentNumber => {

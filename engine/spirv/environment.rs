@@ -74,3 +74,33 @@ impl FromStr for Environment {
         }
     }
 }
+
+/// The first version of SPIR-V that an extension's specification allows it with.
+pub fn first_version(extension: &str) -> Version {
+    const LATER: [(u8, &str); 5] = [
+        (1, "QCOM_subgroup_size"),
+        (2, "KHR_float_controls2"),
+        (
+            3,
+            "EXT_long_vector EXT_physical_storage_buffer EXT_shader_subgroup_partitioned KHR_cooperative_matrix \
+             KHR_physical_storage_buffer KHR_quad_control KHR_subgroup_rotate KHR_subgroup_uniform_control_flow \
+             KHR_vulkan_memory_model NV_cooperative_matrix NV_shader_sm_builtins NV_shader_subgroup_partitioned \
+             QCOM_cooperative_matrix_conversion",
+        ),
+        (
+            4,
+            "AMDX_shader_enqueue EXT_mesh_shader EXT_opacity_micromap EXT_shader_invocation_reorder \
+             KHR_opacity_micromap KHR_ray_cull_mask KHR_ray_tracing KHR_ray_tracing_position_fetch \
+             KHR_workgroup_memory_explicit_layout NV_cluster_acceleration_structure NV_displacement_micromap \
+             NV_linear_swept_spheres NV_ray_tracing_motion_blur NV_shader_invocation_reorder QCOM_image_processing \
+             QCOM_image_processing2 QCOM_image_processing3",
+        ),
+        (
+            6,
+            "ARM_cooperative_matrix_layouts NV_cooperative_matrix2 NV_cooperative_matrix_decode_vector \
+             NV_cooperative_vector NV_tensor_addressing",
+        ),
+    ];
+    let name = extension.strip_prefix("SPV_").unwrap_or(extension);
+    Version(LATER.iter().find(|(_, names)| names.split(' ').any(|it| it == name)).map_or(0, |&(minor, _)| minor))
+}

@@ -4,10 +4,10 @@ use enumerants::{AddressingModel, Capability, Decoration};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::environment::first_version;
 use super::float_controls::FloatControls;
 use super::grammar::Requirements;
 use super::ids::Inst;
-use super::implied::first_version;
 use super::{Class, Kind, Module, Numeric, Op, Version, operands};
 
 /// A capability, an extension or a version that a module would have to declare.
@@ -71,7 +71,7 @@ pub fn needed(module: &Module) -> FxHashSet<Feature> {
     for inst in module.instructions() {
         add(&module.op(inst).info().requirements, true);
         for (kind, word) in
-            module.spans(inst).filter_map(|span| Some((span.kind?, module.operand(inst, span.words.start))))
+            module.spans(inst).filter_map(|span| Some((span.kind?, module.literal(inst, span.words.start)?)))
         {
             if kind.is_enumerated() {
                 kind.parts(word).flatten().for_each(|it| add(&it.requirements, kind != Kind::Capability));
@@ -84,7 +84,7 @@ pub fn needed(module: &Module) -> FxHashSet<Feature> {
 impl Features {
     pub fn of(module: &Module) -> Features {
         let mut capabilities = FxHashSet::default();
-        let mut pending: Vec<u32> = module.with_op(Op::Capability).map(|inst| module.operand(inst, 0)).collect();
+        let mut pending: Vec<u32> = module.with_op(Op::Capability).filter_map(|inst| module.literal(inst, 0)).collect();
         while let Some(capability) = pending.pop() {
             if capabilities.insert(capability) {
                 pending
@@ -93,17 +93,17 @@ impl Features {
         }
         let physical = [AddressingModel::Physical32 as u32, AddressingModel::Physical64 as u32];
         let may_be_volatile = |it: u32| it == Decoration::Volatile as u32 || Kind::Decoration.enumerant(it).is_none();
-        let signed_types = module.with_op(Op::TypeInt).filter(|&inst| module.operand(inst, 1) == 1);
+        let signed_types = module.with_op(Op::TypeInt).filter(|&inst| module.literal(inst, 1) == Some(1));
         Features {
             version: module.version,
             extensions: module.with_op(Op::Extension).map(|inst| operands::string(module.operands(inst))).collect(),
             has_logical_pointers: !capabilities.contains(&(Capability::VariablePointersStorageBuffer as u32))
-                && module.with_op(Op::MemoryModel).all(|inst| !physical.contains(&module.operand(inst, 0))),
+                && module.with_op(Op::MemoryModel).all(|inst| !physical.contains(&module.operands(inst)[0])),
             has_volatile: module.all_decorations().any(may_be_volatile),
             has_invariant: module.all_decorations().any(|it| it == Decoration::Invariant as u32),
             floats: FloatControls::of(module),
             signed_widths: match capabilities.contains(&(Capability::Kernel as u32)) {
-                true => signed_types.fold(0, |widths, inst| widths | module.operand(inst, 0)),
+                true => signed_types.fold(0, |widths, inst| widths | module.operands(inst)[0]),
                 false => u32::MAX,
             },
             capabilities,

@@ -4,6 +4,7 @@
 
 use enumerants::{Decoration, ExecutionMode, FPFastMathMode as Flags};
 
+use super::ids::{FunctionId, TypeId};
 use super::{Id, Kind, Module, Numeric, Op};
 
 /// A set of float widths: their sum, since each is a power of two.
@@ -23,7 +24,7 @@ pub struct FloatControls {
 
 #[derive(Clone, PartialEq)]
 struct FastMathDefault {
-    entry: Id,
+    entry: FunctionId,
     ty: Option<Numeric>,
     flags: Flags,
 }
@@ -50,8 +51,13 @@ impl FloatControls {
                 (Some(SignedZeroInfNanPreserve), &[width]) => controls.keeps_specials |= width,
                 (Some(ContractionOff), _) => controls.is_contraction_off = true,
                 (Some(FPFastMathDefault), &[ty, mask]) => {
-                    let flags = module.scalar_constant(mask).map_or(Flags::empty(), |it| fast_math_flags(it as u32));
-                    controls.defaults.push(FastMathDefault { entry, ty: module.numeric(ty), flags });
+                    let flags =
+                        module.scalar_constant(Id(mask)).map_or(Flags::empty(), |it| fast_math_flags(it as u32));
+                    controls.defaults.push(FastMathDefault {
+                        entry: FunctionId(entry),
+                        ty: module.numeric(TypeId(ty)),
+                        flags,
+                    });
                 }
                 (
                     Some(RoundingModeRTZ | RoundingModeRTPINTEL | RoundingModeRTNINTEL | FloatingPointModeALTINTEL),

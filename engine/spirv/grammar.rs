@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::opcodes::{Effect, Row, Section, Traits};
+use super::traits::{Effect, Row, Section, Traits};
 
 include!("../../grammar/tables.rs");
 

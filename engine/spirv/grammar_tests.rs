@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Op;
 use super::grammar::{Operand, Set, Word};
-use super::opcodes::Effect;
+use super::traits::Effect;
 
 fn khronos(file: &str) -> Value {
     let headers = std::env::var("SPIRV_HEADERS").expect("SPIRV_HEADERS is unset: run the tests with scripts/test");

@@ -3,6 +3,7 @@
 use enumerants::{Capability, Dim, GroupOperation, ImageFormat, MemoryModel, Scope, StorageClass};
 
 use super::features::{Features, Missing, Unavailable};
+use super::ids::TypeId;
 use super::{Class, Id, Inst, Kind, Module, Numeric, Op, Version};
 
 /// What is known of an operand.
@@ -13,7 +14,7 @@ pub struct Given {
     pub number: Option<u32>,
     pub numeric: Option<Numeric>,
     /// Any other type that the module has, or zero.
-    pub ty: Id,
+    pub ty: Option<TypeId>,
 }
 
 /// An instruction, in a module or about to be.
@@ -29,12 +30,12 @@ impl Module {
     pub fn givens(&self, inst: Inst) -> Vec<Given> {
         let given = |kind: Kind, word: u32| match kind.is_id() {
             true => {
-                let number = self.scalar_constant(word).map(|bits| bits as u32);
-                Given { kind, number, numeric: self.numeric_of(word), ty: self.type_of(word) }
+                let number = self.scalar_constant(Id(word)).map(|bits| bits as u32);
+                Given { kind, number, numeric: self.numeric_of(Id(word)), ty: self.type_of(Id(word)) }
             }
-            false => Given { kind, number: Some(word), numeric: None, ty: 0 },
+            false => Given { kind, number: Some(word), numeric: None, ty: None },
         };
-        self.spans(inst).filter_map(|span| Some(given(span.kind?, self.operand(inst, span.words.start)))).collect()
+        self.spans(inst).filter_map(|span| Some(given(span.kind?, self.literal(inst, span.words.start)?))).collect()
     }
 
     fn has_device_scope(&self) -> bool {
@@ -80,9 +81,9 @@ impl Features {
         needed.extend(has_device_scope.then_some(VulkanMemoryModelDeviceScope));
 
         let accessed = result.or(operands.last().and_then(|value| value.numeric));
-        let image = operands.first().and_then(|it| module.definition_of(it.ty)).filter(|it| it.0 == Op::TypeImage);
+        let image = operands.first().and_then(|it| module.definition_of(it.ty));
         let lacks_format = self.has(Shader)
-            && matches!(image, Some((_, &[_, dim, _, _, _, _, format, ..]))
+            && matches!(image, Some((Op::TypeImage, &[_, dim, _, _, _, _, format, ..]))
                 if format == ImageFormat::Unknown as u32 && dim != Dim::DimSubpassData as u32);
         match op {
             _ if op.is_atomic() => needed.extend(accessed.and_then(|ty| atomic_capability(op, ty))),
@@ -158,34 +159,4 @@ fn atomic_capability(op: Op, ty: Numeric) -> Option<Capability> {
     };
     let index = [16, 32, 64].iter().position(|&width| width == ty.width)?;
     Some(if ty.lanes > 1 { AtomicFloat16VectorNV } else { by_width[index] })
-}
-
-/// The first version of SPIR-V that an extension's specification allows it with.
-pub fn first_version(extension: &str) -> Version {
-    const LATER: [(u8, &str); 5] = [
-        (1, "QCOM_subgroup_size"),
-        (2, "KHR_float_controls2"),
-        (
-            3,
-            "EXT_long_vector EXT_physical_storage_buffer EXT_shader_subgroup_partitioned KHR_cooperative_matrix \
-             KHR_physical_storage_buffer KHR_quad_control KHR_subgroup_rotate KHR_subgroup_uniform_control_flow \
-             KHR_vulkan_memory_model NV_cooperative_matrix NV_shader_sm_builtins NV_shader_subgroup_partitioned \
-             QCOM_cooperative_matrix_conversion",
-        ),
-        (
-            4,
-            "AMDX_shader_enqueue EXT_mesh_shader EXT_opacity_micromap EXT_shader_invocation_reorder \
-             KHR_opacity_micromap KHR_ray_cull_mask KHR_ray_tracing KHR_ray_tracing_position_fetch \
-             KHR_workgroup_memory_explicit_layout NV_cluster_acceleration_structure NV_displacement_micromap \
-             NV_linear_swept_spheres NV_ray_tracing_motion_blur NV_shader_invocation_reorder QCOM_image_processing \
-             QCOM_image_processing2 QCOM_image_processing3",
-        ),
-        (
-            6,
-            "ARM_cooperative_matrix_layouts NV_cooperative_matrix2 NV_cooperative_matrix_decode_vector \
-             NV_cooperative_vector NV_tensor_addressing",
-        ),
-    ];
-    let name = extension.strip_prefix("SPV_").unwrap_or(extension);
-    Version(LATER.iter().find(|(_, names)| names.split(' ').any(|it| it == name)).map_or(0, |&(minor, _)| minor))
 }

@@ -21,24 +21,25 @@ impl Module {
         let marker = self.before(inst).take_while(is_in_reach).find(is_marker)?;
         let (file, line, source) = match (self.op(marker), self.operands(marker)) {
             (Op::Line, &[file, line, ..]) => {
-                let source = self.with_op(Op::Source).find(|&source| self.operand(source, 2) == file);
+                let source = self.with_op(Op::Source).find(|&source| self.literal(source, 2) == Some(file));
                 (file, line.into(), source.and_then(|it| Some(operands::string(self.operands(it).get(3..)?))))
             }
             (Op::ShaderDebugInfo_DebugLine, &[source, line, ..]) => {
-                let (_, parts) = self.definition_of(source)?;
-                (*parts.first()?, self.scalar_constant(line)?, parts.get(1).and_then(|&text| self.string(text)))
+                let (_, parts) = self.definition_of(Id(source))?;
+                (*parts.first()?, self.scalar_constant(Id(line))?, parts.get(1).and_then(|&text| self.string(Id(text))))
             }
             _ => return None,
         };
         Some(SourceLine {
-            file: self.string(file)?,
+            file: self.string(Id(file))?,
             line,
             text: source.and_then(|source| numbered_line(&source, line)),
         })
     }
 
     fn string(&self, id: Id) -> Option<String> {
-        self.definition_of(id).filter(|it| it.0 == Op::String).map(|it| operands::string(it.1))
+        let (Op::String, words) = self.definition_of(id)? else { return None };
+        Some(operands::string(words))
     }
 }
 

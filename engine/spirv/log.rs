@@ -8,7 +8,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::grammar::Op;
-use super::ids::{Id, Inst};
+use super::ids::{FunctionId, Id, Inst};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -23,11 +23,11 @@ pub enum Part {
     /// All the instructions that have the opcode.
     Opcode(Op),
     /// A function's blocks, edges and merges.
-    Cfg(Id),
+    Cfg(FunctionId),
     /// Those, and its accesses to memory.
-    Memory(Id),
+    Memory(FunctionId),
     /// Anything in a function.
-    Code(Id),
+    Code(FunctionId),
     /// Which types, constants and imports there are.
     Declarations,
     /// Which global variables the call trees of the entry points use.
@@ -50,11 +50,11 @@ impl<T: Clone + Default> PartMap<T> {
     pub fn entry(&mut self, part: Part) -> &mut T {
         let (table, index) = match part {
             Part::Instruction(inst) | Part::Head(inst) => (0, inst.index()),
-            Part::Uses(id) => (1, id as usize),
-            Part::Block(id) => (2, id as usize),
-            Part::Cfg(id) => (3, id as usize),
-            Part::Memory(id) => (4, id as usize),
-            Part::Code(id) => (5, id as usize),
+            Part::Uses(id) => (1, id.index()),
+            Part::Block(id) => (2, id.index()),
+            Part::Cfg(id) => (3, id.index()),
+            Part::Memory(id) => (4, id.index()),
+            Part::Code(id) => (5, id.index()),
             Part::Opcode(op) => (6, op as usize),
             Part::Declarations => (7, 0),
             Part::Interfaces => (7, 1),

@@ -17,9 +17,12 @@ pub mod log;
 pub mod module;
 pub mod names;
 pub mod numbers;
+pub mod numeric;
 pub mod opcodes;
 pub mod operands;
+pub mod traits;
 pub mod types;
+pub mod use_lists;
 pub mod uses;
 
 #[cfg(test)]
@@ -28,6 +31,7 @@ mod grammar_tests;
 pub use constants::{Constant, Lane};
 pub use environment::{Environment, Version};
 pub use grammar::{Kind, Op};
-pub use ids::{Id, Inst};
+pub(crate) use ids::words;
+pub use ids::{AnyId, Encode, FunctionId, Id, Inst, Label, MAX_BOUND, TypeId};
 pub use module::Module;
-pub use types::{Class, Numeric};
+pub use numeric::{Class, Numeric};

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ids::AnyId;
 use super::{Id, Kind, Module, Op, operands};
 
 /// Longer names, such as those of deeply nested types, give way to numbers.
@@ -24,8 +25,7 @@ impl Names {
     pub fn friendly_after(module: &Module, earlier: &Names) -> Names {
         let mut names = Names(earlier.0.clone());
         let mut taken: FxHashSet<String> = earlier.0.values().map(|name| name[1..].into()).collect();
-        for id in
-            module.instructions().map(|inst| module.result(inst)).filter(|id| *id != 0 && !earlier.0.contains_key(id))
+        for id in module.instructions().filter_map(|inst| module.result(inst)).filter(|id| !earlier.0.contains_key(id))
         {
             let Some(name) = module.name(id).or_else(|| names.make_up(module, id)) else { continue };
             let legible = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
@@ -49,13 +49,13 @@ impl Names {
     }
 
     fn make_up(&self, module: &Module, id: Id) -> Option<String> {
-        if let Some(numeric) = module.numeric(id) {
+        if let Some(numeric) = module.numeric(id.as_type()) {
             return Some(numeric.to_string());
         }
         if let Some(constant) = module.constant(id).filter(|constant| constant.ty.lanes == 1) {
             return Some(format!("{}_{}", constant.ty, constant.to_string().replace('-', "n")));
         }
-        let part = |id: Id| self.of(id).split_off(1);
+        let part = |word: u32| self.of(Id(word)).split_off(1);
         Some(match module.definition_of(id)? {
             (Op::TypeVoid, _) => "void".into(),
             (Op::TypeMatrix, &[column, count]) => format!("mat{count}{}", part(column)),
@@ -69,8 +69,8 @@ impl Names {
 }
 
 impl Module {
-    pub fn name(&self, id: Id) -> Option<String> {
-        let note = self.notes(id).find(|&note| self.op(note) == Op::Name)?;
-        Some(operands::string(&self.operands(note)[1..])).filter(|name| !name.is_empty())
+    pub fn name(&self, id: impl AnyId) -> Option<String> {
+        let annotation = self.annotations(id).find(|&annotation| self.op(annotation) == Op::Name)?;
+        Some(operands::string(&self.operands(annotation)[1..])).filter(|name| !name.is_empty())
     }
 }

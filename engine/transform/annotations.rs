@@ -3,65 +3,65 @@
 use enumerants::Decoration;
 use smallvec::SmallVec;
 
-use crate::spirv::decorations::Marks;
-use crate::spirv::module::{Words, encode};
-use crate::spirv::opcodes::Section;
+use crate::spirv::decorations::DecorationFlags;
+use crate::spirv::module::{Words, statement};
 use crate::spirv::operands::string_words;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::traits::Section;
+use crate::spirv::{AnyId, Id, Inst, Module, Op, words};
 
-fn add_note(module: &mut Module, op: Op, operands: &[u32]) {
-    module.insert(module.end_of(op.section().unwrap_or(Section::Annotations)), 0, &encode(op, 0, 0, operands));
+fn annotate(module: &mut Module, op: Op, operands: &[u32]) {
+    module.insert_before(module.end_of(op.section().unwrap_or(Section::Annotations)), &statement(op, operands));
 }
 
 pub fn name(module: &mut Module, id: Id, name: &str) {
-    add_note(module, Op::Name, &[id].into_iter().chain(string_words(name.as_bytes())).collect::<Words>());
+    annotate(module, Op::Name, &[id.word()].into_iter().chain(string_words(name.as_bytes())).collect::<Words>());
 }
 
-/// Gives a value the decorations for those of `marks` that it lacks.
-pub fn decorate(module: &mut Module, id: Id, marks: Marks) {
-    if id == 0 || marks.is_empty() {
-        return;
-    }
-    let lacking = marks - module.marks(id);
+/// Gives a value the decorations for those of `flags` that it lacks.
+pub fn decorate(module: &mut Module, id: impl AnyId, flags: DecorationFlags) {
+    let Some(id) = id.any().filter(|_| !flags.is_empty()) else { return };
+    let lacking = flags - module.flags(id);
     for decoration in [Decoration::RelaxedPrecision, Decoration::NoContraction, Decoration::NonUniform] {
-        if lacking.contains(Marks::of(decoration as u32)) {
-            add_note(module, Op::Decorate, &[id, decoration as u32]);
+        if lacking.contains(DecorationFlags::of(decoration as u32)) {
+            annotate(module, Op::Decorate, &words![id, decoration as u32]);
         }
     }
 }
 
 /// The fast-math flags of a value in a shader, where they may be fewer than the default.
-pub fn stated_fast_math(module: &Module, id: Id) -> Option<u32> {
+pub fn stated_fast_math(module: &Module, id: impl AnyId) -> Option<u32> {
     module.decoration(id, Decoration::FPFastMathMode)?.first().copied()
 }
 
 /// Holds new arithmetic to the flags of the instruction that it replaces.
-pub fn hand_down_fast_math(module: &mut Module, flags: u32, made: &[Inst]) {
+pub fn hand_down_fast_math(module: &mut Module, mask: u32, made: &[Inst]) {
     for &inst in made {
-        let id = module.result(inst);
-        if module.op(inst).computes_with_floats() && stated_fast_math(module, id).is_none() {
-            add_note(module, Op::Decorate, &[id, Decoration::FPFastMathMode as u32, flags]);
+        if let Some(id) = module.result(inst)
+            && module.op(inst).computes_with_floats()
+            && stated_fast_math(module, id).is_none()
+        {
+            annotate(module, Op::Decorate, &words![id, Decoration::FPFastMathMode as u32, mask]);
         }
     }
 }
 
-/// Keeps those decorations of a rewritten instruction that still hold, and adds `marks`.
-pub fn redecorate(module: &mut Module, inst: Inst, old_op: Op, marks: Marks) {
-    let (id, op) = (module.result(inst), module.op(inst));
+/// Keeps those decorations of a rewritten instruction that still hold, and adds `flags`.
+pub fn redecorate(module: &mut Module, inst: Inst, old_op: Op, flags: DecorationFlags) {
+    let (Some(id), op) = (module.result(inst), module.op(inst)) else { return };
     let is_same = op == old_op;
-    retain_decorations(module, id, |decoration| match Marks::of(decoration) {
-        Marks::NON_UNIFORM => true,
-        Marks::NO_WRAP => false,
-        Marks::RELAXED => marks.contains(Marks::RELAXED) || is_same && !op.is_pure(),
-        Marks::PRECISE => is_same || op.computes_with_floats(),
+    retain_decorations(module, id, |decoration| match DecorationFlags::of(decoration) {
+        DecorationFlags::NON_UNIFORM => true,
+        DecorationFlags::NO_WRAP => false,
+        DecorationFlags::RELAXED => flags.contains(DecorationFlags::RELAXED) || is_same && !op.is_pure(),
+        DecorationFlags::PRECISE => is_same || op.computes_with_floats(),
         _ => is_same || decoration == Decoration::FPFastMathMode as u32 && op.computes_with_floats(),
     });
-    decorate(module, id, marks);
+    decorate(module, id, flags);
 }
 
 /// The same outside functions, where only a change of kind takes decorations away.
 pub fn redecorate_global(module: &mut Module, inst: Inst, old_op: Op) {
-    let (id, op) = (module.result(inst), module.op(inst));
+    let (Some(id), op) = (module.result(inst), module.op(inst)) else { return };
     let has_default = matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
     retain_decorations(module, id, |decoration| decoration != Decoration::SpecId as u32 || has_default || op == old_op);
 }
@@ -73,54 +73,55 @@ fn retain_decorations(module: &mut Module, id: Id, keep: impl Fn(u32) -> bool) {
     let kept = module.decorations(id).into_iter().filter(|it| keep(it.decoration));
     let kept: Vec<_> =
         kept.map(|it| (it.inst, module.op(it.inst), Words::from_slice(module.operands(it.inst)))).collect();
-    let is_dropped =
-        |&note: &Inst| module.op(note).section() == Some(Section::Annotations) && kept.iter().all(|it| it.0 != note);
-    for note in module.notes(id).filter(is_dropped).collect::<Vec<_>>() {
-        detach(module, note, id);
+    let is_dropped = |&annotation: &Inst| {
+        module.op(annotation).section() == Some(Section::Annotations) && kept.iter().all(|&(own, ..)| own != annotation)
+    };
+    for annotation in module.annotations(id).filter(is_dropped).collect::<Vec<_>>() {
+        detach(module, annotation, id);
     }
     // What came through a group that the value has now left is said directly.
     for (_, op, mut operands) in kept {
-        if std::mem::replace(&mut operands[0], id) != id {
-            add_note(module, op, &operands);
+        if std::mem::replace(&mut operands[0], id.word()) != id.word() {
+            annotate(module, op, &operands);
         }
     }
 }
 
-/// Makes a note stop describing `id`.
-fn detach(module: &mut Module, note: Inst, id: Id) {
-    if let (Op::GroupMemberDecorate, [group, targets @ ..]) = (module.op(note), module.operands(note))
+/// Makes an annotation stop describing `id`.
+fn detach(module: &mut Module, annotation: Inst, Id(id): Id) {
+    if let (Op::GroupMemberDecorate, [group, targets @ ..]) = (module.op(annotation), module.operands(annotation))
         && let others @ [_, ..] = &Vec::from_iter(targets.chunks(2).filter(|it| it[0] != id))[..]
     {
         let operands = [&[*group][..], &others.concat()].concat();
-        return module.rewrite(note, &encode(Op::GroupMemberDecorate, 0, 0, &operands));
+        return module.rewrite(annotation, &statement(Op::GroupMemberDecorate, &operands));
     }
-    if let (Op::GroupDecorate, [group, targets @ ..]) = (module.op(note), module.operands(note))
+    if let (Op::GroupDecorate, [group, targets @ ..]) = (module.op(annotation), module.operands(annotation))
         && targets.iter().any(|&target| target != id)
     {
         let operands: Words = [group].into_iter().chain(targets).copied().filter(|&it| it != id).collect();
-        return module.rewrite(note, &encode(Op::GroupDecorate, 0, 0, &operands));
+        return module.rewrite(annotation, &statement(Op::GroupDecorate, &operands));
     }
-    module.remove(note);
+    module.remove(annotation);
 }
 
 /// Lets the value that replaces `old` have its name, unless it has one, and its place in the debugger.
 pub fn hand_over(module: &mut Module, old: Id, new: Id) {
     let is_shared = module.op_of(new).is_shared();
-    for note in module.notes(old).collect::<SmallVec<[Inst; 2]>>() {
-        let op = module.op(note);
+    for annotation in module.annotations(old).collect::<SmallVec<[Inst; 2]>>() {
+        let op = module.op(annotation);
         let position = match op {
-            Op::Name if !is_shared && module.notes(new).all(|note| module.op(note) != Op::Name) => 0,
+            Op::Name if !is_shared && module.annotations(new).all(|annotation| module.op(annotation) != Op::Name) => 0,
             _ if op.is_debug_location() => 1,
             _ => continue,
         };
-        let mut words = Words::from_slice(module.words(note));
-        words[op.head() + position] = new;
-        module.rewrite(note, &words);
+        let mut words = Words::from_slice(module.words(annotation));
+        words[op.head() + position] = new.word();
+        module.rewrite(annotation, &words);
     }
 }
 
 pub fn remove_all(module: &mut Module, id: Id) {
-    for note in module.notes(id).collect::<SmallVec<[Inst; 2]>>() {
-        detach(module, note, id);
+    for annotation in module.annotations(id).collect::<SmallVec<[Inst; 2]>>() {
+        detach(module, annotation, id);
     }
 }

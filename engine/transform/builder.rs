@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use super::editor::Editor;
 use super::placement::{among_parameters, beside};
-use super::split;
+use super::split::{self, Cut};
 use crate::language::Position;
-use crate::spirv::module::encode;
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::module::{encode, statement};
+use crate::spirv::{Id, Inst, Label, Op, TypeId, words};
 
 pub type Made = SmallVec<[Inst; 4]>;
 
@@ -38,12 +38,12 @@ enum Open {
     Branch {
         head: Inst,
         ends: [Inst; 2],
-        merge: Id,
-        value: Id,
+        merge: Label,
+        value: Option<Id>,
     },
     Loop {
         phi: Option<Inst>,
-        merge: Id,
+        merge: Label,
     },
 }
 
@@ -78,49 +78,52 @@ impl Builder {
 
     pub fn open_branch(&mut self, editor: &mut Editor, condition: Id) {
         self.clear_header(editor);
-        let (block, tail) = split::cut(editor, self.place());
-        let (merge, arms) = (editor.db.module.result(tail), [(); 2].map(|()| editor.db.module.fresh_id()));
-        split::append(editor, tail, block, Op::SelectionMerge, &[merge, 0]);
-        let head = split::append(editor, tail, block, Op::BranchConditional, &[condition, arms[0], arms[1]]);
+        let Cut { head: block, tail: merge, start: tail } = split::cut(editor, self.place());
+        let arms = [(); 2].map(|()| editor.db.module.fresh_label());
+        split::append(editor, tail, block, Op::SelectionMerge, &words![merge, 0]);
+        let head = split::append(editor, tail, block, Op::BranchConditional, &words![condition, arms[0], arms[1]]);
         self.made.push(head);
         let ends = arms.map(|arm| add_block(editor, tail, arm, merge));
-        self.frames
-            .push(Frame { anchor: self.anchor.replace(ends[0]), form: Open::Branch { head, ends, merge, value: 0 } });
+        self.frames.push(Frame {
+            anchor: self.anchor.replace(ends[0]),
+            form: Open::Branch { head, ends, merge, value: None },
+        });
     }
 
     /// Ends the first arm of a branch, which gives `first`.
-    pub fn open_else(&mut self, first: Id) {
+    pub fn open_else(&mut self, first: Option<Id>) {
         if let Some(Frame { form: Open::Branch { ends, value, .. }, .. }) = self.frames.last_mut() {
             (self.anchor, *value) = (Some(ends[1]), first);
         }
     }
 
-    pub fn open_loop(&mut self, editor: &mut Editor, ty: Id, first: Id) -> Id {
+    /// `carries` is the type and the first of the values that go from one iteration to the next. Gives the one at hand.
+    pub fn open_loop(&mut self, editor: &mut Editor, carries: Option<(TypeId, Id)>) -> Option<Id> {
         self.clear_header(editor);
-        let (block, tail) = split::cut(editor, self.place());
-        let (merge, [header, body, target]) =
-            (editor.db.module.result(tail), [(); 3].map(|()| editor.db.module.fresh_id()));
-        split::append(editor, tail, block, Op::Branch, &[header]);
+        let Cut { head: block, tail: merge, start: tail } = split::cut(editor, self.place());
+        let [header, body, target] = [(); 3].map(|()| editor.db.module.fresh_label());
+        split::append(editor, tail, block, Op::Branch, &words![header]);
         split::add_label(editor, tail, header);
         let module = &mut editor.db.module;
-        let carried = if ty == 0 { 0 } else { module.fresh_id() };
-        let phi = (ty != 0)
-            .then(|| module.insert(tail, header, &encode(Op::Phi, ty, carried, &[first, block, carried, target])));
+        let phi = carries.map(|(ty, first)| {
+            let carried = module.fresh_id();
+            module.insert(tail, header, &encode(Op::Phi, ty, carried, &words![first, block, carried, target]))
+        });
         self.made.extend(phi);
-        split::append(editor, tail, header, Op::LoopMerge, &[merge, target, 0]);
-        split::append(editor, tail, header, Op::Branch, &[body]);
+        split::append(editor, tail, header, Op::LoopMerge, &words![merge, target, 0]);
+        split::append(editor, tail, header, Op::Branch, &words![body]);
         let end = add_block(editor, tail, body, target);
         add_block(editor, tail, target, header);
         self.frames.push(Frame { anchor: self.anchor.replace(end), form: Open::Loop { phi, merge } });
-        carried
+        editor.db.module.result(phi?)
     }
 
     /// Ends an arm with a branch to `target`, or else to the end of the innermost open loop.
-    pub fn leave_loop(&mut self, editor: &mut Editor, target: Option<Id>) {
+    pub fn leave_loop(&mut self, editor: &mut Editor, target: Option<Label>) {
         let end = |frame: &Frame| if let Open::Loop { merge, .. } = frame.form { Some(merge) } else { None };
         let target =
             target.or_else(|| self.frames.iter().rev().find_map(end)).expect("an admitted plan has a loop to leave");
-        self.terminate(editor, &encode(Op::Branch, 0, 0, &[target]));
+        self.terminate(editor, &statement(Op::Branch, &words![target]));
     }
 
     /// Gives the arm at hand another terminator.
@@ -130,32 +133,35 @@ impl Builder {
     }
 
     /// Ends the innermost open form, whose last value is `last`. Gives the value of a branch that has a type.
-    pub fn close(&mut self, editor: &mut Editor, ty: Id, last: Id) -> Id {
-        let (module, Some(Frame { anchor, form })) = (&mut editor.db.module, self.frames.pop()) else { return 0 };
+    pub fn close(&mut self, editor: &mut Editor, ty: Option<TypeId>, last: Option<Id>) -> Option<Id> {
+        let (module, Frame { anchor, form }) = (&mut editor.db.module, self.frames.pop()?);
         self.anchor = anchor;
         match form {
             Open::Site { parameters } => self.parameters = parameters,
-            Open::Loop { phi, .. } => phi.into_iter().for_each(|phi| module.set_word(phi, 5, last)),
-            Open::Branch { ends, merge, value, .. } if ty != 0 => {
-                let (id, [first, second]) = (module.fresh_id(), ends.map(|end| module.block(end).unwrap_or(0)));
+            Open::Loop { phi, .. } => module.set_word(phi?, 5, last?),
+            Open::Branch { ends, merge, value, .. } if ty.is_some() => {
+                let (id, [first, second]) = (module.fresh_id(), ends.map(|end| module.block(end)));
                 let next = module.block_body(merge).next().unwrap_or(self.place());
-                self.made.push(module.insert_before(next, &encode(Op::Phi, ty, id, &[value, first, last, second])));
-                return id;
+                self.made.push(
+                    module.insert_before(next, &encode(Op::Phi, ty, id, &words![value?, first?, last?, second?])),
+                );
+                return Some(id);
             }
             Open::Branch { head, ends: [_, end], merge, .. } => {
                 let label = module.definition(module.operand(head, 2));
-                if module.before(end).next() == label && module.words(end) == &encode(Op::Branch, 0, 0, &[merge])[..] {
+                if module.before(end).next() == label && module.words(end) == &statement(Op::Branch, &words![merge])[..]
+                {
                     module.set_word(head, 3, merge);
                     label.into_iter().chain([end]).for_each(|inst| module.remove(inst));
                 }
             }
         }
-        0
+        None
     }
 }
 
 /// Adds a block that goes on to `to`, and gives its terminator.
-fn add_block(editor: &mut Editor, next: Inst, label: Id, to: Id) -> Inst {
+fn add_block(editor: &mut Editor, next: Inst, label: Label, to: Label) -> Inst {
     split::add_label(editor, next, label);
-    split::append(editor, next, label, Op::Branch, &[to])
+    split::append(editor, next, label, Op::Branch, &words![to])
 }

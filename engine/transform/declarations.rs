@@ -3,23 +3,24 @@
 use super::Editor;
 use crate::spirv::constants::spell_scalar;
 use crate::spirv::features::Feature;
-use crate::spirv::module::{Words, encode};
-use crate::spirv::opcodes::Section;
+use crate::spirv::module::{Words, encode, statement};
 use crate::spirv::operands::string_words;
-use crate::spirv::{Constant, Id, Inst, Numeric, Op};
+use crate::spirv::traits::Section;
+use crate::spirv::{Constant, Id, Inst, Numeric, Op, TypeId, words};
 
 pub fn add_to(editor: &mut Editor, section: Section, words: &[u32]) -> Inst {
     let module = &mut editor.db.module;
-    let inst = module.insert(module.end_of(section), 0, words);
+    let inst = module.insert_before(module.end_of(section), words);
     if module.op(inst).is_shared() {
         editor.db.add_declaration(inst);
-    } else if module.result(inst) == 0 {
+    } else if module.result(inst).is_none() {
         editor.repairs.statements.push(inst);
     }
     inst
 }
 
-pub fn declare(editor: &mut Editor, op: Op, ty: Id, operands: &[u32]) -> Id {
+pub fn declare(editor: &mut Editor, op: Op, ty: impl Into<Option<TypeId>>, operands: &[u32]) -> Id {
+    let ty = ty.into();
     editor.db.find_declaration(op, ty, operands).unwrap_or_else(|| {
         let id = editor.db.module.fresh(true);
         add_to(editor, Section::Globals, &encode(op, ty, id, operands));
@@ -27,21 +28,30 @@ pub fn declare(editor: &mut Editor, op: Op, ty: Id, operands: &[u32]) -> Id {
     })
 }
 
-pub fn declare_numeric(editor: &mut Editor, ty: Numeric) -> Id {
+pub fn declare_type(editor: &mut Editor, op: Op, operands: &[u32]) -> TypeId {
+    declare(editor, op, None, operands).as_type()
+}
+
+pub fn declare_signature(editor: &mut Editor, result: TypeId, parameters: impl IntoIterator<Item = TypeId>) -> TypeId {
+    let types: Words = [result].into_iter().chain(parameters).map(TypeId::word).collect();
+    declare_type(editor, Op::TypeFunction, &types)
+}
+
+pub fn declare_numeric(editor: &mut Editor, ty: Numeric) -> TypeId {
     if let Some(id) = editor.db.module.find_numeric(ty) {
         return id;
     }
     let operands = match ty.op() {
-        Op::TypeVector => vec![declare_numeric(editor, ty.scalar()), ty.lanes.into()],
+        Op::TypeVector => vec![declare_numeric(editor, ty.scalar()).word(), ty.lanes.into()],
         Op::TypeInt => vec![ty.width.into(), ty.signed.into()],
         Op::TypeFloat => vec![ty.width.into()],
         _ => Vec::new(),
     };
-    declare(editor, ty.op(), 0, &operands)
+    declare_type(editor, ty.op(), &operands)
 }
 
 /// The opcode, type and operands of a constant's declaration.
-pub fn spell_constant(editor: &mut Editor, Constant { ty, lanes }: &Constant) -> (Op, Id, Words) {
+pub fn spell_constant(editor: &mut Editor, Constant { ty, lanes }: &Constant) -> (Op, TypeId, Words) {
     let (op, operands) = match lanes.as_slice() {
         &[bits] => {
             let (op, operands) = spell_scalar(*ty, bits);
@@ -49,7 +59,7 @@ pub fn spell_constant(editor: &mut Editor, Constant { ty, lanes }: &Constant) ->
         }
         lanes => {
             let parts = lanes.iter().map(|&bits| declare_constant(editor, &Constant::splat(ty.scalar(), bits)));
-            (Op::ConstantComposite, parts.collect())
+            (Op::ConstantComposite, parts.map(Id::word).collect())
         }
     };
     (op, declare_numeric(editor, *ty), operands)
@@ -61,14 +71,14 @@ pub fn declare_constant(editor: &mut Editor, constant: &Constant) -> Id {
 }
 
 /// Encodes any instruction, importing the set of an extended one.
-pub fn encode_any(editor: &mut Editor, op: Op, ty: Id, id: Id, operands: &[u32]) -> Words {
+pub fn encode_any(editor: &mut Editor, op: Op, ty: Option<TypeId>, id: Option<Id>, operands: &[u32]) -> Words {
     let Some(set) = op.set() else { return encode(op, ty, id, operands) };
     let import = editor.db.module.find_import(set).unwrap_or_else(|| {
         let (import, name): (Id, Words) = (editor.db.module.fresh(true), string_words(set.import.as_bytes()).collect());
-        add_to(editor, Section::Imports, &encode(Op::ExtInstImport, 0, import, &name));
+        add_to(editor, Section::Imports, &encode(Op::ExtInstImport, None, import, &name));
         import
     });
-    encode(Op::ExtInst, ty, id, &[&[import, op.info().number], operands].concat())
+    encode(Op::ExtInst, ty, id, &[&words![import, op.info().number], operands].concat())
 }
 
 /// Capabilities, decorations and the like are sets.
@@ -80,7 +90,7 @@ pub fn remove_repeats(editor: &mut Editor) {
         let is_repeat = match op {
             _ if !module.is_present(inst) => false,
             _ if op.is_decoration() || op.section() == Some(Section::Names) => {
-                module.notes(module.operand(inst, 0)).any(repeats)
+                module.annotations(module.operand(inst, 0)).any(repeats)
             }
             Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => module.with_op(op).any(repeats),
             _ => false,
@@ -93,9 +103,9 @@ pub fn remove_repeats(editor: &mut Editor) {
 
 pub fn declare_feature(editor: &mut Editor, feature: Feature) {
     let (section, words) = match feature {
-        Feature::Capability(value) => (Section::Capabilities, encode(Op::Capability, 0, 0, &[value])),
+        Feature::Capability(value) => (Section::Capabilities, statement(Op::Capability, &[value])),
         Feature::Extension(name) => {
-            (Section::Extensions, encode(Op::Extension, 0, 0, &string_words(name.as_bytes()).collect::<Words>()))
+            (Section::Extensions, statement(Op::Extension, &string_words(name.as_bytes()).collect::<Words>()))
         }
         Feature::Version(version) => return editor.db.module.raise_version(version),
     };
@@ -106,7 +116,7 @@ pub fn declare_feature(editor: &mut Editor, feature: Feature) {
 }
 
 /// What a value is on a path that doesn't compute it.
-pub fn filler(editor: &mut Editor, ty: Id) -> Id {
+pub fn undef_or_zero(editor: &mut Editor, ty: Option<TypeId>) -> Id {
     match editor.db.module.numeric(ty) {
         Some(numeric) => declare_constant(editor, &Constant::splat(numeric, 0)),
         None => declare(editor, Op::Undef, ty, &[]),

@@ -10,10 +10,9 @@ use thiserror::Error;
 
 use super::{annotations, placement};
 use crate::analysis::Db;
-use crate::spirv::binary::MAX_BOUND;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::encode;
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::{FunctionId, Id, Inst, Label, MAX_BOUND, Op, TypeId};
 
 /// How many instructions the rules may make in one module.
 const MAX_MADE: usize = 1 << 23;
@@ -51,7 +50,7 @@ pub struct Editor {
 pub struct Forwarding {
     values: FxHashMap<Id, Id>,
     /// The block in which the end of a block now is.
-    block_ends: FxHashMap<Id, Id>,
+    block_ends: FxHashMap<Label, Label>,
     /// For the parts of a loop's header whose code has moved to a block of its own: their places there.
     pub header_parts: FxHashMap<Inst, Inst>,
 }
@@ -60,14 +59,14 @@ pub struct Forwarding {
 #[derive(Default)]
 pub struct Repairs {
     /// For a function, the branches that have lost targets.
-    pub narrowed: BTreeMap<Id, Vec<NarrowedBranch>>,
+    pub narrowed: BTreeMap<FunctionId, Vec<NarrowedBranch>>,
     /// The functions in which a definition may no longer dominate its uses.
-    pub dominance: BTreeSet<Id>,
+    pub dominance: BTreeSet<FunctionId>,
     /// The functions whose bodies have moved into their last callers, and the variables that have become values.
     pub emptied: Vec<Inst>,
     pub retyped: Vec<Retyped>,
     /// The functions whose parameters have changed.
-    pub signatures: BTreeSet<Id>,
+    pub signatures: BTreeSet<FunctionId>,
     /// New or changed capabilities, decorations and the like, which may repeat others.
     pub statements: Vec<Inst>,
     /// Something has changed its type or has been removed, so types may be left unused.
@@ -82,7 +81,7 @@ pub struct NarrowedBranch {
 
 pub struct Retyped {
     pub value: Id,
-    pub former_type: Id,
+    pub former_type: Option<TypeId>,
 }
 
 impl Forwarding {
@@ -90,7 +89,7 @@ impl Forwarding {
         follow(&self.values, id)
     }
 
-    pub fn block_end(&self, label: Id) -> Id {
+    pub fn block_end(&self, label: Label) -> Label {
         follow(&self.block_ends, label)
     }
 
@@ -98,13 +97,13 @@ impl Forwarding {
         self.header_parts.get(&inst).copied().unwrap_or(inst)
     }
 
-    pub fn split_block(&mut self, head: Id, tail: Id) {
+    pub fn split_block(&mut self, head: Label, tail: Label) {
         self.block_ends.insert(head, tail);
     }
 }
 
 /// What stands for `id` now. In an invalid module, values may stand for one another in a ring.
-fn follow(successors: &FxHashMap<Id, Id>, id: Id) -> Id {
+fn follow<T: Copy + Eq + std::hash::Hash>(successors: &FxHashMap<T, T>, id: T) -> T {
     std::iter::successors(Some(id), |id| successors.get(id).copied()).take(successors.len() + 1).last().unwrap_or(id)
 }
 
@@ -129,7 +128,7 @@ impl Editor {
     }
 
     /// Gives an instruction other words, under the same id.
-    pub fn overwrite(&mut self, inst: Inst, words: &[u32], marks: Marks) {
+    pub fn overwrite(&mut self, inst: Inst, words: &[u32], flags: DecorationFlags) {
         let module = &mut self.db.module;
         if module.words(inst) == words {
             return;
@@ -137,8 +136,8 @@ impl Editor {
         let old_op = module.op(inst);
         module.rewrite(inst, words);
         if !module.is_global(inst) {
-            annotations::redecorate(module, inst, old_op, marks);
-        } else if module.result(inst) == 0 {
+            annotations::redecorate(module, inst, old_op, flags);
+        } else if module.result(inst).is_none() {
             self.repairs.statements.push(inst);
         } else if module.op(inst) != Op::Function {
             annotations::redecorate_global(module, inst, old_op);
@@ -155,9 +154,13 @@ impl Editor {
 
     /// Lets the users of an instruction, which goes, have the value that it would give.
     pub fn pass_on(&mut self, inst: Inst, value: Id) {
-        let (module, id) = (&self.db.module, self.db.module.result(inst));
-        if module.marks(id).is_opaque() || module.is_pinned(id) {
-            return self.overwrite(inst, &encode(Op::CopyObject, module.type_of(id), id, &[value]), Marks::empty());
+        let (module, Some(id)) = (&self.db.module, self.db.module.result(inst)) else { return };
+        if module.flags(id).is_opaque() || module.is_pinned(id) {
+            return self.overwrite(
+                inst,
+                &encode(Op::CopyObject, module.type_of(id), id, &[value.word()]),
+                DecorationFlags::empty(),
+            );
         }
         self.replace_uses(id, value, &[]);
         annotations::hand_over(&mut self.db.module, id, value);
@@ -168,6 +171,6 @@ impl Editor {
     pub fn discard(&mut self, inst: Inst) {
         let id = self.db.module.result(inst);
         self.db.module.remove(inst);
-        annotations::remove_all(&mut self.db.module, id);
+        id.inspect(|&id| annotations::remove_all(&mut self.db.module, id));
     }
 }

@@ -5,13 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refusal;
 use crate::analysis::Db;
-use crate::spirv::module::encode;
+use crate::spirv::module::statement;
 use crate::spirv::{Id, Inst, Module, Op, Version};
 
 /// Before SPIR-V 1.4, only inputs and outputs are listed.
 fn belongs_in_interface(module: &Module, id: Id) -> bool {
     let Some(inst) = module.definition(id).filter(|&inst| module.op(inst).is_variable()) else { return false };
-    let crosses_stages = [StorageClass::Input as u32, StorageClass::Output as u32].contains(&module.operand(inst, 0));
+    let crosses_stages = [StorageClass::Input as u32, StorageClass::Output as u32].contains(&module.operands(inst)[0]);
     module.is_global(inst) && (crosses_stages || module.version >= Version(4))
 }
 
@@ -25,7 +25,10 @@ impl Reach {
         let (mut seen, mut pending, mut variables) = (FxHashSet::from_iter([entry]), vec![entry], Vec::new());
         while let Some(function) = pending.pop() {
             let direct = self.0.entry(function).or_insert_with(|| {
-                let ids = module.body(function).flat_map(|inst| module.mentions(inst)).map(|mention| mention.id);
+                let ids = module
+                    .body(function.as_function())
+                    .flat_map(|inst| module.mentions(inst))
+                    .map(|mention| mention.id);
                 ids.filter(|&id| module.op_of(id) == Op::Function || belongs_in_interface(module, id)).collect()
             });
             for &id in direct.iter().filter(|&&id| seen.insert(id)) {
@@ -50,16 +53,16 @@ pub fn update(db: &mut Db, mut new: Vec<Id>) -> Result<(), Refusal> {
     for entry in module.with_op(Op::EntryPoint).collect::<Vec<Inst>>() {
         let operands = module.operands(entry);
         let start = module.spans(entry).nth(2).map_or(operands.len(), |name| name.words.end);
-        let used = if must_walk { reach.variables(module, operands[1]) } else { Vec::new() };
+        let used = if must_walk { reach.variables(module, Id(operands[1])) } else { Vec::new() };
         let mut seen = FxHashSet::default();
-        let listed = operands[start..].iter().chain(&used).chain(&new);
+        let listed = Id::all(&operands[start..]).iter().chain(&used).chain(&new);
         let listed = listed.filter(|&&id| belongs_in_interface(module, id) && seen.insert(id));
-        let updated: Vec<u32> = operands[..start].iter().chain(listed).copied().collect();
+        let updated: Vec<u32> = operands[..start].iter().copied().chain(listed.map(|id| id.word())).collect();
         if updated.len() >= u16::MAX.into() {
             return Err(Refusal::Interface);
         }
         if updated != operands {
-            module.rewrite(entry, &encode(Op::EntryPoint, 0, 0, &updated));
+            module.rewrite(entry, &statement(Op::EntryPoint, &updated));
         }
     }
     Ok(())

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{Editor, declarations};
-use crate::spirv::module::Words;
-use crate::spirv::opcodes::Section;
-use crate::spirv::uses::Role;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::module::{Parent, Words};
+use crate::spirv::traits::Section;
+use crate::spirv::use_lists::Role;
+use crate::spirv::{FunctionId, Id, Inst, Module, Op, TypeId};
 
 #[derive(Default)]
 pub struct Linker {
@@ -16,24 +16,21 @@ pub struct Linker {
 
 impl Linker {
     /// What has been copied from the same source before is shared.
-    pub fn link(&mut self, editor: &mut Editor, source: usize, donor: &Module, function: Id) -> Id {
+    pub fn link(&mut self, editor: &mut Editor, source: usize, donor: &Module, function: FunctionId) -> FunctionId {
+        let function = function.id();
         let is_there = |linker: &Linker, editor: &Editor, id: Id| {
             linker.ids.get(&(source, id)).is_some_and(|&own| editor.db.module.definition(own).is_some())
         };
         if !is_there(self, editor, function) {
-            let owner = |inst: Inst| {
-                donor
-                    .function(inst)
-                    .or(Some(donor.result(inst)).filter(|&id| id != 0))
-                    .unwrap_or(donor.operand(inst, 0))
-            };
+            let owner =
+                |inst: Inst| donor.function(inst).map(FunctionId::id).or(donor.result(inst)).or(donor.operand(inst, 0));
             let mut new = donor.closure(function);
-            new.retain(|&inst| !is_there(self, editor, owner(inst)) && !donor.is_linkage(inst));
-            // Notes come first in a module, and must wait to learn what their targets are.
+            new.retain(|&inst| !owner(inst).is_some_and(|id| is_there(self, editor, id)) && !donor.is_linkage(inst));
+            // Annotations come first in a module, and must wait to learn what their targets are.
             new.sort_by_key(|&inst| matches!(donor.op(inst).section(), Some(Section::Names | Section::Annotations)));
             new.into_iter().for_each(|inst| self.copy(editor, source, donor, inst));
         }
-        self.translate(editor, source, function)
+        self.translate(editor, source, function).as_function()
     }
 
     fn translate(&mut self, editor: &mut Editor, source: usize, id: Id) -> Id {
@@ -43,33 +40,39 @@ impl Linker {
     fn copy(&mut self, editor: &mut Editor, source: usize, donor: &Module, inst: Inst) {
         let (op, id, mut words) = (donor.op(inst), donor.result(inst), Words::from_slice(donor.words(inst)));
         for mention in donor.mentions(inst).iter().filter(|it| it.role != Role::Possible) {
-            words[usize::from(mention.index)] = self.translate(editor, source, mention.id);
+            words[usize::from(mention.index)] = self.translate(editor, source, mention.id).word();
         }
-        let (ty, operands) = (if op.has_type() { words[1] } else { 0 }, &words[op.head()..]);
+        let (ty, operands) = (op.has_type().then(|| TypeId(words[1])), &words[op.head()..]);
         let module = &editor.db.module;
         let equal = match op {
             Op::ExtInstImport => {
-                module.with_op(op).find(|&own| module.operands(own) == operands).map(|own| module.result(own))
+                module.with_op(op).find(|&own| module.operands(own) == operands).and_then(|own| module.result(own))
             }
-            _ if op.is_shared() && donor.decorations(id).is_empty() && !self.ids.contains_key(&(source, id)) => {
+            _ if let Some(id) = id
+                && op.is_shared()
+                && donor.decorations(id).is_empty()
+                && !self.ids.contains_key(&(source, id)) =>
+            {
                 editor.db.find_declaration(op, ty, operands)
             }
             _ => None,
         };
-        if let Some(equal) = equal {
+        if let Some((id, equal)) = id.zip(equal) {
             self.ids.insert((source, id), equal);
             return;
         }
-        if id != 0 {
-            words[1 + usize::from(op.has_type())] = self.translate(editor, source, id);
+        if let Some(id) = id {
+            words[1 + usize::from(op.has_type())] = self.translate(editor, source, id).word();
         }
-        match donor.block(inst).or(donor.function(inst)).map(|parent| self.translate(editor, source, parent)) {
-            None if op != Op::Function => {
-                _ = declarations::add_to(editor, op.section().unwrap_or(Section::Globals), &words)
+        let parent = match donor.parent(inst) {
+            Parent::Module if op != Op::Function => {
+                declarations::add_to(editor, op.section().unwrap_or(Section::Globals), &words);
+                return;
             }
-            parent => {
-                _ = editor.db.module.insert(editor.db.module.end_of(Section::Functions), parent.unwrap_or(0), &words)
-            }
-        }
+            Parent::Module => Parent::Module,
+            Parent::Function(function) => self.translate(editor, source, function.id()).as_function().into(),
+            Parent::Block(label) => self.translate(editor, source, label.id()).as_label().into(),
+        };
+        editor.db.module.insert(editor.db.module.end_of(Section::Functions), parent, &words);
     }
 }

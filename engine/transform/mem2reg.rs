@@ -13,19 +13,26 @@ use crate::analysis::Db;
 use crate::analysis::cfg::{Block, Cfg, DominanceFrontiers};
 use crate::analysis::effects::is_plain_access;
 use crate::analysis::types::is_first_class;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::{Words, encode};
-use crate::spirv::{Class, Id, Inst, Op};
+use crate::spirv::types::PointerType;
+use crate::spirv::uses::Use;
+use crate::spirv::{Class, FunctionId, Id, Inst, Op, TypeId, words};
 
 const UNSUITED: Reason = Reason("that variable's type or accesses keep it in memory");
 
-/// A load or a store, with the indices of the part.
-type Access = (Inst, SmallVec<[u32; 2]>);
+/// A load or a store.
+struct Access {
+    inst: Inst,
+    /// The indices of the part.
+    path: SmallVec<[u32; 2]>,
+}
 
 /// A variable whose every access is in one function, is plain, and is to a fixed part.
 pub struct Mem2Reg {
     variable: Inst,
-    function: Option<Id>,
+    function: Option<FunctionId>,
+    ty: TypeId,
     moves: Vec<Access>,
     /// Each after the one that it starts from.
     chains: Vec<Inst>,
@@ -49,30 +56,36 @@ impl Transformation for Mem2Reg {
 }
 
 fn accesses(db: &Db, variable: Inst) -> Option<Mem2Reg> {
-    let (module, id) = (&db.module, db.module.result(variable));
-    let (class, whole) = module.pointer(module.type_of(id)).filter(|_| module.op(variable) == Op::Variable)?;
+    let (module, id) = (&db.module, db.module.result(variable)?);
+    let PointerType { class, pointee: whole } =
+        module.pointer(module.type_of(id)).filter(|_| module.op(variable) == Op::Variable)?;
     let is_own = [StorageClass::Function as u32, StorageClass::Private as u32].contains(&class);
     let is_steady = !db.features.has_volatile
         || module.numeric(whole).is_some() && module.decoration(id, Decoration::Volatile).is_none();
     (is_own && is_steady && is_first_class(db, whole)).then_some(())?;
-    let mut found = Mem2Reg { variable, function: module.function(variable), moves: Vec::new(), chains: Vec::new() };
+    let mut found =
+        Mem2Reg { variable, function: module.function(variable), ty: whole, moves: Vec::new(), chains: Vec::new() };
     let mut pending: SmallVec<[_; 4]> = smallvec::smallvec![(id, whole, SmallVec::new())];
     while let Some((pointer, ty, path)) = pending.pop() {
-        for (user, word) in module.uses(pointer) {
+        for Use { user, word } in module.uses(pointer) {
             let (op, operands) = (module.op(user), module.operands(user));
             match op {
                 _ if pointer == id && (op == Op::EntryPoint || op.is_debug_info()) => continue,
-                Op::Load if is_plain_access(&operands[1..]) => found.moves.push((user, path.clone())),
-                Op::Store if word == 1 && is_plain_access(&operands[2..]) => found.moves.push((user, path.clone())),
-                _ if op.is_access_chain() && !module.marks(module.result(user)).contains(Marks::OTHER) => {
+                Op::Load if is_plain_access(&operands[1..]) => {
+                    found.moves.push(Access { inst: user, path: path.clone() })
+                }
+                Op::Store if word == 1 && is_plain_access(&operands[2..]) => {
+                    found.moves.push(Access { inst: user, path: path.clone() })
+                }
+                _ if op.is_access_chain() && !module.flags(module.result(user)).contains(DecorationFlags::OTHER) => {
                     let (mut part, mut path) = (ty, path.clone());
-                    for &index in &operands[1..] {
+                    for &index in Id::all(&operands[1..]) {
                         let index = module.scalar_constant(index).filter(|&it| Some(it) < module.part_count(part))?;
                         part = module.part_type(part, Some(index as u32))?;
                         path.push(index as u32);
                     }
                     found.chains.push(user);
-                    pending.push((module.result(user), part, path));
+                    pending.push((module.result(user)?, part, path));
                 }
                 _ => return None,
             }
@@ -94,10 +107,18 @@ struct Writer {
     above: Option<usize>,
 }
 
+struct Step {
+    access: Access,
+    /// `None` if it can't be reached.
+    block: Option<Block>,
+    /// For a store, what the variable then holds.
+    left: Option<Id>,
+}
+
 struct Promotion<'a> {
     cfg: &'a Cfg,
-    ty: Id,
-    marks: Marks,
+    ty: TypeId,
+    flags: DecorationFlags,
     first: Option<Id>,
     /// In preorder of the dominator tree.
     writers: Vec<Writer>,
@@ -107,24 +128,22 @@ struct Promotion<'a> {
 
 fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, frontiers: &[SmallVec<[Block; 2]>]) {
     let module = &editor.db.module;
-    found.moves.sort_unstable_by_key(|access| module.order(access.0));
-    let (id, first) = (module.result(variable), module.operands(variable).get(1).copied());
-    let ty = module.pointer(module.type_of(id)).map_or(0, |it| it.1);
+    found.moves.sort_unstable_by_key(|access| module.order(access.inst));
+    let (id, first, ty) = (module.result(variable), module.operand(variable, 1), found.ty);
     let is_number = module.numeric(ty).is_some_and(|ty| ty.class != Class::Bool);
-    let marks = if is_number { module.marks(id) & Marks::RELAXED } else { Marks::empty() };
-    // Each access with its block, and for a store what the variable then holds.
-    let mut steps: Vec<(Access, Option<Block>, Option<Id>)> = Vec::with_capacity(found.moves.len());
-    for (inst, path) in found.moves {
+    let flags = if is_number { module.flags(id) & DecorationFlags::RELAXED } else { DecorationFlags::empty() };
+    let mut steps: Vec<Step> = Vec::with_capacity(found.moves.len());
+    for Access { inst, path } in found.moves {
         let module = &mut editor.db.module;
         let block = module.block(inst).and_then(|label| cfg.block(label));
         let is_store = module.op(inst) == Op::Store;
-        let left = is_store.then(|| if path.is_empty() { module.operand(inst, 1) } else { module.fresh_id() });
-        steps.push(((inst, path), block, left));
+        let left = is_store.then(|| if path.is_empty() { module.id_operands(inst)[1] } else { module.fresh_id() });
+        steps.push(Step { access: Access { inst, path }, block, left });
     }
-    let stores = steps.iter().filter_map(|step| step.1.zip(step.2));
-    let mut promotion = Promotion { cfg, ty, marks, first, writers: writers(stores, cfg, frontiers), open: Vec::new() };
+    let stores = steps.iter().filter_map(|step| step.block.zip(step.left));
+    let mut promotion = Promotion { cfg, ty, flags, first, writers: writers(stores, cfg, frontiers), open: Vec::new() };
     let mut held: Option<(Block, Id)> = None;
-    for ((inst, path), block, left) in steps {
+    for Step { access: Access { inst, path }, block, left } in steps {
         if left.is_some() && path.is_empty() {
             editor.discard(inst);
         } else {
@@ -140,10 +159,9 @@ fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, f
     }
     while let Some((phi, block)) = promotion.open.pop() {
         let mut operands = Words::new();
-        for branch in editor.db.module.branches_to(cfg.labels[block]) {
-            let from = editor.db.module.block(branch).unwrap_or(0);
+        for from in Vec::from_iter(editor.db.module.predecessors(cfg.labels[block])) {
             let value = cfg.block(from).map(|from| contents(editor, &mut promotion, from, true));
-            operands.extend([value.unwrap_or_else(|| declarations::declare(editor, Op::Undef, ty, &[])), from]);
+            operands.extend(words![value.unwrap_or_else(|| declarations::declare(editor, Op::Undef, ty, &[])), from]);
         }
         editor.db.module.rewrite(phi, &encode(Op::Phi, ty, editor.db.module.result(phi), &operands));
     }
@@ -156,14 +174,14 @@ fn access_value(editor: &mut Editor, inst: Inst, whole: Id, path: &[u32], left: 
     let (id, ty) = (module.result(inst), module.result_type(inst));
     let words = match left {
         Some(new) => {
-            encode(Op::CompositeInsert, promotion.ty, new, &[&[module.operand(inst, 1), whole], path].concat())
+            encode(Op::CompositeInsert, promotion.ty, new, &[&words![module.operands(inst)[1], whole], path].concat())
         }
-        None if !path.is_empty() => encode(Op::CompositeExtract, ty, id, &[&[whole], path].concat()),
+        None if !path.is_empty() => encode(Op::CompositeExtract, ty, id, &[&words![whole], path].concat()),
         None => return editor.pass_on(inst, whole),
     };
     module.rewrite(inst, &words);
-    editor.db.module.orphans.push(left.unwrap_or(id));
-    left.into_iter().for_each(|new| annotations::decorate(&mut editor.db.module, new, promotion.marks));
+    editor.db.module.orphans.extend(left.or(id));
+    left.into_iter().for_each(|new| annotations::decorate(&mut editor.db.module, new, promotion.flags));
 }
 
 /// What the variable holds where a block starts, or where it ends.
@@ -182,7 +200,7 @@ fn contents(editor: &mut Editor, promotion: &mut Promotion, block: Block, mut is
                 let phi = first.map(|next| module.insert_before(next, &encode(Op::Phi, *ty, id, &[])));
                 promotion.open.extend(phi.map(|phi| (phi, writer.block)));
                 writer.phi = Some(id);
-                annotations::decorate(&mut editor.db.module, id, promotion.marks);
+                annotations::decorate(&mut editor.db.module, id, promotion.flags);
                 return id;
             }
             (None, false) => {}

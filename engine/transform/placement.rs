@@ -3,16 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use crate::language::Position;
-use crate::spirv::opcodes::Section;
-use crate::spirv::{Id, Inst, Module, Op};
-
-/// The first block of a function.
-pub fn entry_block(module: &Module, function: Id) -> Option<Id> {
-    module.body(function).find(|&inst| module.op(inst) == Op::Label).map(|label| module.result(label))
-}
+use crate::spirv::traits::Section;
+use crate::spirv::{Id, Inst, Label, Module, Op};
 
 /// The first instruction of a block after its phis and variables.
-pub fn first_code(module: &Module, label: Id) -> Option<Inst> {
+pub fn first_code(module: &Module, label: Label) -> Option<Inst> {
     let is_head = |op: Op| op == Op::Phi || op.is_variable();
     let is_between = |op: Op| matches!(op, Op::Line | Op::NoLine | Op::Undef) || op.is_debug_info();
     let head = module.block_body(label).take_while(|&inst| is_head(module.op(inst)) || is_between(module.op(inst)));
@@ -31,9 +26,9 @@ pub fn beside(module: &Module, position: Position, at: Inst) -> Option<Inst> {
 fn nearest(module: &Module, position: Position, at: Inst) -> Option<Inst> {
     let op = module.op(at);
     match op {
-        Op::Function => first_code(module, entry_block(module, module.result(at))?),
-        Op::FunctionParameter => first_code(module, entry_block(module, module.function(at)?)?),
-        Op::Label => first_code(module, module.result(at)),
+        Op::Function => first_code(module, module.labels(module.started_function(at)).next()?),
+        Op::FunctionParameter => first_code(module, module.labels(module.function(at)).next()?),
+        Op::Label => first_code(module, module.label(at)?),
         _ if op == Op::Phi || op.is_variable() => first_code(module, module.block(at)?),
         _ if module.block(at).is_none() => None,
         // These may stand among the phis and variables.

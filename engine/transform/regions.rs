@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::placement::first_code;
 use crate::analysis::{Db, handles};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::features::Missing;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{Id, Inst, Label, Module, Op};
 
 /// The most instructions in a region. It bounds the work and the growth of one edit.
 const MAX_SIZE: usize = 256;
@@ -21,7 +21,7 @@ pub fn between(module: &Module, first: Inst, end: Inst, most: usize) -> Option<V
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![first], FxHashSet::from_iter(module.block(first)));
     let (start, mut has_end) = (module.block(first)?, false);
     while let Some(from) = pending.pop() {
-        let block = module.block(from).unwrap_or(module.result(from));
+        let block = module.block(from).or(module.label(from))?;
         for inst in [from].into_iter().chain(module.after(from).take_while(|&it| module.block(it) == Some(block))) {
             if inst == end {
                 has_end = true;
@@ -29,7 +29,7 @@ pub fn between(module: &Module, first: Inst, end: Inst, most: usize) -> Option<V
             }
             found.push(inst);
             if module.op(inst).is_branch() || module.op(inst).is_merge() {
-                let labels = module.used_by(inst).filter(|&id| module.op_of(id) == Op::Label);
+                let labels = module.used_by(inst).filter(|&id| module.op_of(id) == Op::Label).map(Id::as_label);
                 for label in labels {
                     (label != start).then_some(())?;
                     pending.extend(module.definition(label).filter(|_| seen.insert(label)));
@@ -46,19 +46,18 @@ pub fn between(module: &Module, first: Inst, end: Inst, most: usize) -> Option<V
 pub fn crossing(module: &Module, code: &[Inst]) -> [Vec<Id>; 2] {
     let (within, mut seen): (FxHashSet<Inst>, FxHashSet<Id>) = (code.iter().copied().collect(), FxHashSet::default());
     let is_outer = |&id: &Id| {
-        module.type_of(id) != 0
+        module.type_of(id).is_some()
             && module.definition(id).is_some_and(|it| !module.is_global(it) && !within.contains(&it))
     };
     let taken =
         code.iter().flat_map(|&inst| module.used_by(inst)).filter(is_outer).filter(|&id| seen.insert(id)).collect();
-    let own = code.iter().filter(|&&inst| module.op(inst).has_type()).map(|&inst| module.result(inst));
+    let own = code.iter().filter(|&&inst| module.op(inst).has_type()).filter_map(|&inst| module.result(inst));
     [
         taken,
         own.filter(|&id| {
             module
-                .uses(id)
-                .map(|it| it.0)
-                .chain(module.notes(id).filter(|&it| !module.is_global(it)))
+                .users(id)
+                .chain(module.annotations(id).filter(|&it| !module.is_global(it)))
                 .any(|user| !within.contains(&user))
         })
         .collect(),
@@ -70,7 +69,7 @@ fn is_plain(db: &Db, id: Id) -> bool {
     let mut missing = Missing::new();
     db.module.numeric_of(id).is_some_and(|ty| db.features.require_arithmetic(ty, &mut missing).is_ok())
         && missing.is_empty()
-        && !db.module.marks(id).contains(Marks::OTHER)
+        && !db.module.flags(id).contains(DecorationFlags::OTHER)
 }
 
 pub fn is_region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> bool {
@@ -82,10 +81,10 @@ pub fn is_region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> bool {
             && !handles::strands_handle(db, inst)
     };
     // The way from one to the other passes over each construct as a whole.
-    let onwards = |&block: &Id| {
+    let onwards = |&block: &Label| {
         let branch = module.terminator(block)?;
         let leading = module.merge_before(branch).or((module.op(branch) == Op::Branch).then_some(branch))?;
-        Some(module.operand(leading, 0))
+        module.label_operand(leading, 0)
     };
     let is_level =
         || successors(module.block(first), onwards).take(MAX_SIZE / 2).any(|it| Some(it) == module.block(end));
@@ -95,17 +94,15 @@ pub fn is_region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> bool {
     let Some(code) = between(module, first, end, MAX_SIZE) else { return false };
     let within: FxHashSet<Inst> = code.iter().copied().collect();
     let stays_whole = |&inst: &Inst| match module.op(inst) {
-        Op::Label => {
-            module.uses(module.result(inst)).all(|(user, _)| within.contains(&user) || module.op(user) == Op::Phi)
-        }
+        Op::Label => module.users(module.result(inst)).all(|user| within.contains(&user) || module.op(user) == Op::Phi),
         Op::Unknown | Op::ExtInst | Op::ShaderDebugInfo_DebugFunctionDefinition => false,
         op if op.is_debug_info() || op.is_terminator() && !op.is_branch() && op != Op::Unreachable => !is_outlined,
         _ => !module.is_pinned(module.result(inst)),
     };
     let [taken, given] = crossing(module, &code);
     let is_passed = |&id: &Id| {
-        let is_memory = matches!(module.op_of(id), Op::Variable | Op::FunctionParameter) && module.marks(id).is_empty();
-        let pointer = module.pointer(module.type_of(id)).filter(|it| it.0 == StorageClass::Function as u32);
+        let is_memory = matches!(module.op_of(id), Op::Variable | Op::FunctionParameter) && module.flags(id).is_empty();
+        let pointer = module.pointer(module.type_of(id)).filter(|it| it.class == StorageClass::Function as u32);
         is_plain(db, id)
             || is_memory && pointer.is_some() && !db.features.has(Capability::PhysicalStorageBufferAddresses)
     };

@@ -8,9 +8,9 @@ use super::placement::{beside, first_code};
 use super::transformation::{Phase, Reason, Transformation};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::{Db, Fact, handles};
-use crate::language::Position;
-use crate::spirv::module::encode;
-use crate::spirv::{Id, Inst, Op, blocks};
+use crate::language::{FactId, Position};
+use crate::spirv::module::{encode, statement};
+use crate::spirv::{Inst, Label, Op, blocks, words};
 
 /// Starts a block at an instruction.
 pub struct Split {
@@ -38,25 +38,33 @@ pub fn can_split(db: &Db, at: Inst) -> bool {
     !handles::strands_handle(db, at)
         && module.block(at).and_then(|block| module.loop_merge(block)).is_none_or(|merge| {
             let targets = module.after(merge).take(1).flat_map(|branch| blocks::targets(module, branch));
-            let mut within = targets.filter(|to| !module.operands(merge)[..2].contains(to));
+            let mut within = targets.filter(|to| !module.operands(merge)[..2].contains(&to.word()));
             within.next().is_none_or(|first| within.all(|other| other == first))
         })
 }
 
 /// Adds an instruction to the end of the block before the label `next`.
-pub fn append(editor: &mut Editor, next: Inst, block: Id, op: Op, operands: &[u32]) -> Inst {
-    editor.db.module.insert(next, block, &encode(op, 0, 0, operands))
+pub fn append(editor: &mut Editor, next: Inst, block: Label, op: Op, operands: &[u32]) -> Inst {
+    editor.db.module.insert(next, block, &statement(op, operands))
 }
 
-pub fn add_label(editor: &mut Editor, next: Inst, label: Id) -> Inst {
-    let function = editor.db.module.function(next).unwrap_or(0);
-    editor.db.module.insert(next, function, &encode(Op::Label, 0, label, &[]))
+pub fn add_label(editor: &mut Editor, next: Inst, label: Label) -> Inst {
+    let function = editor.db.module.function(next);
+    editor.db.module.insert(next, function, &encode(Op::Label, None, label, &[]))
 }
 
-/// Starts a block at `at`, and leaves the one before with no terminator. Gives that one's label, and the new.
-pub fn cut(editor: &mut Editor, at: Inst) -> (Id, Inst) {
+/// The halves of a block.
+pub struct Cut {
+    pub head: Label,
+    pub tail: Label,
+    /// The instruction that defines `tail`.
+    pub start: Inst,
+}
+
+/// Starts a block at `at`, and leaves the one before with no terminator.
+pub fn cut(editor: &mut Editor, at: Inst) -> Cut {
     let module = &mut editor.db.module;
-    let (head, tail) = (module.block(at).unwrap_or(0), module.fresh_id());
+    let (head, tail) = (module.block(at).expect("only a block is cut"), module.fresh_label());
     let moved: Vec<Inst> =
         [at].into_iter().chain(module.after(at)).take_while(|&inst| module.block(inst) == Some(head)).collect();
     let takes_handle =
@@ -70,24 +78,24 @@ pub fn cut(editor: &mut Editor, at: Inst) -> (Id, Inst) {
             _ => module.adopt(inst, tail),
         }
     }
-    let phis: Vec<_> = module.uses(head).filter(|it| module.op(it.0) == Op::Phi).collect();
-    phis.into_iter().for_each(|(phi, word)| module.set_word(phi, word, tail));
+    let phis: Vec<_> = module.uses(head).filter(|it| module.op(it.user) == Op::Phi).collect();
+    phis.into_iter().for_each(|it| module.set_word(it.user, it.word, tail));
     editor.forwarding.split_block(head, tail);
     editor.repairs.dominance.extend(module.function(label).filter(|_| takes_handle));
     // What is known of a block holds for both its halves.
-    for index in 0..editor.db.facts().last().map_or(0, |last| last.index + 1) {
-        if editor.db.facts().contains(&Fact { index, words: vec![head] }) {
-            editor.db.record(Fact { index, words: vec![tail] });
+    for index in (0..editor.db.facts().last().map_or(0, |last| last.index.0 + 1)).map(FactId) {
+        if editor.db.facts().contains(&Fact { index, words: vec![head.word()] }) {
+            editor.db.record(Fact { index, words: vec![tail.word()] });
         }
     }
-    (head, label)
+    Cut { head, tail, start: label }
 }
 
-/// Cuts a block in two that are joined by a branch. Gives the new label.
-pub fn split(editor: &mut Editor, at: Inst) -> Inst {
-    let (head, label) = cut(editor, at);
-    append(editor, label, head, Op::Branch, &[editor.db.module.result(label)]);
-    label
+/// Cuts a block in two that are joined by a branch.
+pub fn split(editor: &mut Editor, at: Inst) -> Cut {
+    let cut = cut(editor, at);
+    append(editor, cut.start, cut.head, Op::Branch, &words![cut.tail]);
+    cut
 }
 
 /// A loop's merge instruction must stay in the block that the back edge reaches, so the code there moves out.
@@ -102,7 +110,7 @@ pub fn clear_header<'a>(editor: &mut Editor, at: Inst, anchors: impl IntoIterato
     };
     let phis = module.block_body(header).filter(|&inst| module.op(inst) == Op::Phi);
     let (heads, first): (Vec<Inst>, _) = (phis.chain(module.definition(header)).collect(), first_code(module, header));
-    let body = split(editor, first.unwrap_or(merge));
+    let body = split(editor, first.unwrap_or(merge)).start;
     let module = &mut editor.db.module;
     let jump = module.before(body).next().unwrap_or(body);
     module.move_before(merge, jump);
@@ -111,17 +119,19 @@ pub fn clear_header<'a>(editor: &mut Editor, at: Inst, anchors: impl IntoIterato
     let mut anchors = Vec::from_iter(anchors);
     anchors.iter_mut().filter(|it| ***it == merge).for_each(|anchor| **anchor = branch);
     // A header that is its own continue target would make the whole loop a continue construct.
-    if module.operand(merge, 1) == header {
-        let cfg = Cfg::of(module, module.function(merge).unwrap_or(0));
+    if module.label_operand(merge, 1) == Some(header)
+        && let Some(function) = module.function(merge)
+    {
+        let cfg = Cfg::of(module, function);
         let is_back = |&&back: &&Inst| {
-            let blocks = cfg.block(header).zip(module.block(back).and_then(|label| cfg.block(label)));
+            let blocks = cfg.block(header).zip(cfg.block(module.block(back)));
             blocks.is_some_and(|(header, from)| cfg.dominates(header, from))
         };
         let Some(&back) = module.branches_to(header).iter().find(is_back) else { return };
         let target = split(editor, back);
         let module = &mut editor.db.module;
-        module.set_word(merge, 2, module.result(target));
-        let jump = module.before(target).next().unwrap_or(back);
+        module.set_word(merge, 2, target.tail);
+        let jump = module.before(target.start).next().unwrap_or(back);
         anchors.into_iter().filter(|it| **it == back).for_each(|anchor| *anchor = jump);
     }
 }

@@ -9,13 +9,13 @@ use super::{Editor, annotations, declarations};
 use crate::analysis::cfg::{Block, Cfg, Edges};
 use crate::analysis::handles;
 use crate::spirv::module::{Words, encode};
-use crate::spirv::uses::Role;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::use_lists::Role;
+use crate::spirv::{FunctionId, Id, Inst, Label, Module, Op, words};
 
 /// Takes every word for an id, which is quicker than to ask the grammar.
 fn uses_another_block(module: &Module, inst: Inst) -> bool {
-    let is_elsewhere = |home: Id| module.op(inst) == Op::Phi || Some(home) != module.block(inst);
-    module.operands(inst).iter().filter_map(|&id| module.block(module.definition(id)?)).any(is_elsewhere)
+    let is_elsewhere = |home: Label| module.op(inst) == Op::Phi || Some(home) != module.block(inst);
+    module.id_operands(inst).iter().filter_map(|&id| module.block(module.definition(id)?)).any(is_elsewhere)
 }
 
 struct Repair<'a> {
@@ -28,7 +28,7 @@ struct Repair<'a> {
 }
 
 /// Handles and pointers are made again where they are used. Other values go through new phis.
-pub fn repair(editor: &mut Editor, function: Id, cfg: &Cfg) {
+pub fn repair(editor: &mut Editor, function: FunctionId, cfg: &Cfg) {
     let module = &editor.db.module;
     let pending = module.body(function).filter(|&inst| uses_another_block(module, inst)).collect();
     let mut repair = Repair { cfg, pending, joins: FxHashMap::default(), frontiers: None, phis: FxHashMap::default() };
@@ -36,14 +36,14 @@ pub fn repair(editor: &mut Editor, function: Id, cfg: &Cfg) {
         for mention in editor.db.module.mentions(user).into_iter().filter(|it| it.role != Role::Possible) {
             let (module, index) = (&editor.db.module, usize::from(mention.index));
             let is_phi = module.op(user) == Op::Phi;
-            let place = if is_phi { module.words(user).get(index + 1).copied() } else { module.block(user) };
+            let place = if is_phi { module.words(user).get(index + 1).copied().map(Label) } else { module.block(user) };
             let Some(definition) = module.definition(mention.id) else { continue };
             let Some(home) = module.block(definition).filter(|&home| Some(home) != place) else { continue };
             let Some(below) = place.and_then(|label| cfg.block(label)) else { continue };
             // A block that could not be reached may have used values of another such.
             let Some(above) = cfg.block(home) else {
-                let filler = declarations::filler(editor, module.result_type(definition));
-                editor.db.module.set_word(user, index, filler);
+                let undef_or_zero = declarations::undef_or_zero(editor, module.result_type(definition));
+                editor.db.module.set_word(user, index, undef_or_zero);
                 continue;
             };
             let is_handle = !is_phi && !module.op(user).is_debug_info() && handles::is_repeatable(module, definition);
@@ -62,9 +62,9 @@ pub fn repair(editor: &mut Editor, function: Id, cfg: &Cfg) {
 fn repeat(editor: &mut Editor, inst: Inst, user: Inst, repair: &mut Repair) -> Id {
     let module = &mut editor.db.module;
     let (mut words, id) = (Words::from_slice(module.words(inst)), module.fresh_id());
-    let marks = module.marks(std::mem::replace(&mut words[2], id));
+    let flags = module.flags(Id(std::mem::replace(&mut words[2], id.word())));
     repair.pending.push(module.insert_before(user, &words));
-    annotations::decorate(&mut editor.db.module, id, marks);
+    annotations::decorate(&mut editor.db.module, id, flags);
     id
 }
 
@@ -82,15 +82,15 @@ fn reaching(editor: &mut Editor, value: Id, home: Block, mut block: Block, repai
     let ty = editor.db.module.type_of(value);
     while !joins.contains(&block) {
         if block == 0 {
-            return declarations::filler(editor, ty);
+            return declarations::undef_or_zero(editor, ty);
         }
         block = cfg.immediate_dominators[block];
     }
     // Its operands are uses like any other, and are repaired in their turn.
     *phis.entry((value, block)).or_insert_with(|| {
         let (module, label) = (&mut editor.db.module, cfg.labels[block]);
-        let incoming = module.branches_to(label).into_iter().filter_map(|branch| module.block(branch));
-        let (operands, id): (Words, Id) = (incoming.flat_map(|from| [value, from]).collect(), module.fresh_id());
+        let incoming = module.predecessors(label);
+        let (operands, id): (Words, Id) = (incoming.flat_map(|from| words![value, from]).collect(), module.fresh_id());
         let first = module.block_body(label).next();
         pending.extend(first.map(|next| module.insert_before(next, &encode(Op::Phi, ty, id, &operands))));
         id

@@ -30,11 +30,10 @@ impl Transformation for Swap {
 
 /// An instruction with all that belongs to it.
 fn whole(module: &Module, inst: Inst) -> Vec<Inst> {
-    let id = module.result(inst);
     let mut parts = vec![inst];
     match module.op(inst) {
-        Op::Function => parts.extend(module.body_and_end(id)),
-        Op::Label => parts.extend(module.block_body(id)),
+        Op::Function => parts.extend(module.body_and_end(module.started_function(inst))),
+        Op::Label => parts.extend(module.block_body(module.label(inst))),
         _ => {}
     }
     parts
@@ -45,7 +44,7 @@ fn swapped_parts(db: &Db, inst: Inst) -> Option<Vec<Inst>> {
     let (module, op) = (&db.module, db.module.op(inst));
     let next = module.after(*whole(module, inst).last()?).next()?;
     let is_code = |op: Op| !op.is_terminator() && !op.is_merge() && op != Op::Phi && !op.is_variable();
-    let has_body = |function: Inst| module.body(module.result(function)).any(|it| module.op(it) == Op::Label);
+    let has_body = |function: Inst| module.labels(module.started_function(function)).next().is_some();
     let may = match (op, module.op(next)) {
         (Op::Function, Op::Function) => has_body(inst) == has_body(next),
         (Op::Label, Op::Label) => {
@@ -58,7 +57,7 @@ fn swapped_parts(db: &Db, inst: Inst) -> Option<Vec<Inst>> {
             module.block(inst).is_some()
                 && (op == other || is_code(op) && is_code(other))
                 && module.block(next) == module.block(inst)
-                && module.mentions(next).iter().all(|it| it.id != module.result(inst))
+                && module.mentions(next).iter().all(|it| Some(it.id) != module.result(inst))
         }
     };
     may.then(|| whole(module, next))

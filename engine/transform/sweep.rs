@@ -6,7 +6,8 @@ use super::Editor;
 use crate::analysis::Db;
 use crate::analysis::effects::{self, is_plain_access};
 use crate::analysis::locals::{Locals, Source};
-use crate::spirv::opcodes::Traits;
+use crate::spirv::traits::Traits;
+use crate::spirv::uses::Use;
 use crate::spirv::{Id, Inst, Op};
 
 /// How many instructions [`would_die`] looks at.
@@ -14,14 +15,16 @@ const MAX_FORESEEN: usize = 64;
 
 /// Whether an instruction may go once nothing uses its result.
 fn is_disposable(db: &Db, inst: Inst) -> bool {
-    let (module, id) = (&db.module, db.module.result(inst));
+    let (module, Some(id)) = (&db.module, db.module.result(inst)) else { return false };
     match module.op(inst) {
         Op::Load => {
             let is_known = || Locals::of_access(db, inst).is_some_and(|locals| locals.source(id).is_some());
             is_plain_access(&module.operands(inst)[1..]) && (!db.features.has_volatile || is_known())
         }
         // A decorated constant, such as the workgroup size, speaks to the host.
-        op if op.is_constant() || op.has(Traits::UNDEFINED) => module.notes(id).all(|note| module.op(note) == Op::Name),
+        op if op.is_constant() || op.has(Traits::UNDEFINED) => {
+            module.annotations(id).all(|annotation| module.op(annotation) == Op::Name)
+        }
         _ => effects::has_no_effect(db, inst) && !module.is_global(inst),
     }
 }
@@ -29,7 +32,7 @@ fn is_disposable(db: &Db, inst: Inst) -> bool {
 /// The store that a load reads, if only loads like it do, and how many of those remain. `forget` counts this one out.
 fn feeding_store(db: &Db, load: Inst, forget: bool) -> Option<(Inst, u32)> {
     let locals = (db.module.op(load) == Op::Load).then(|| Locals::of_access(db, load))??;
-    let Source::Store(store) = locals.source(db.module.result(load))? else { return None };
+    let Source::Store(store) = locals.source(db.module.result(load)?)? else { return None };
     let readers = locals.readers(store)?;
     readers.remaining.update(|count| count.saturating_sub(forget.into()));
     (!readers.has_others).then(|| (store, readers.remaining.get()))
@@ -101,11 +104,11 @@ pub fn sweep_variables(editor: &mut Editor, mut pending: Vec<Id>) {
         variables.dedup();
         for id in variables {
             let module = &editor.db.module;
-            let only_writes = |(user, word): (Inst, usize)| {
+            let only_writes = |Use { user, word }| {
                 module.op(user) == Op::Store && word == 1 && is_plain_access(&module.operands(user)[2..])
             };
             if !editor.db.features.has_volatile && module.uses(id).all(only_writes) {
-                let unread: Vec<Inst> = module.uses(id).map(|it| it.0).chain(module.definition(id)).collect();
+                let unread: Vec<Inst> = module.users(id).chain(module.definition(id)).collect();
                 unread.into_iter().for_each(|inst| editor.discard(inst));
                 sweep_values(editor, &mut pending);
             }

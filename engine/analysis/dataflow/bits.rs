@@ -7,18 +7,18 @@ use super::solver::{Client, Solver};
 use crate::analysis::db::{Analysis, Db};
 use crate::semantics::known_bits::{self, KnownBits};
 use crate::spirv::log::Part;
-use crate::spirv::{Class, Constant, Id, Inst, Module, Numeric, Op};
+use crate::spirv::{Class, Constant, FunctionId, Id, Inst, Module, Numeric, Op};
 
 pub struct PhiBits(pub FxHashMap<Id, KnownBits>);
 
 impl Analysis for PhiBits {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Code(function)
     }
 
-    fn compute(db: &Db, function: Id) -> PhiBits {
+    fn compute(db: &Db, function: FunctionId) -> PhiBits {
         PhiBits(Solver::solve(&db.module, function, Bits(&db.module)).into_phis())
     }
 }
@@ -45,9 +45,8 @@ impl Client for Bits<'_> {
         let operand = |(&id, state): (&Id, &Option<KnownBits>)| {
             Some(known_bits::Operand(module.numeric_of(id)?, state.unwrap_or_default()))
         };
-        let operands: SmallVec<[_; 3]> =
-            module.split_operands(inst).0.iter().zip(states).map(operand).collect::<Option<_>>()?;
-        informative(known_bits::transfer(module.op(inst), ty, &operands, module.marks(module.result(inst))))
+        let operands: SmallVec<[_; 3]> = module.inputs(inst).iter().zip(states).map(operand).collect::<Option<_>>()?;
+        informative(known_bits::transfer(module.op(inst), ty, &operands, module.flags(module.result(inst))))
     }
 
     fn is_strict(&self, op: Op) -> bool {

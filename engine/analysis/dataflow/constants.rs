@@ -8,21 +8,21 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::db::{Analysis, Db};
 use crate::semantics::Operation;
 use crate::spirv::log::Part;
-use crate::spirv::{Constant, Id, Inst, Numeric, Op};
+use crate::spirv::{Constant, FunctionId, Id, Inst, Numeric, Op};
 
 pub struct ConstantPhis(pub FxHashMap<Id, Constant>);
 
 impl Analysis for ConstantPhis {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Code(function)
     }
 
-    fn compute(db: &Db, function: Id) -> ConstantPhis {
+    fn compute(db: &Db, function: FunctionId) -> ConstantPhis {
         let module = &db.module;
         // The first phi to be constant gets that from an operand.
-        let has_constant = |phi: Inst| module.operands(phi).iter().step_by(2).any(|&it| module.op_of(it).is_constant());
+        let has_constant = |phi: Inst| module.incoming(phi).any(|(value, _)| module.op_of(value).is_constant());
         let may_have_any =
             db.get::<Cfg>(function).labels.iter().flat_map(|&label| module.phis(label)).any(has_constant);
         ConstantPhis(if may_have_any {

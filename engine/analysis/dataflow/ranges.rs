@@ -10,7 +10,7 @@ use crate::analysis::cfg::{Block, Cfg};
 use crate::analysis::db::{Analysis, Db};
 use crate::analysis::loops::{ExitTest, Loop, Loops};
 use crate::spirv::log::Part;
-use crate::spirv::{Class, Constant, Id, Inst, Module, Numeric, Op};
+use crate::spirv::{Class, Constant, FunctionId, Id, Inst, Label, Module, Numeric, Op};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct ValueRange {
@@ -21,13 +21,13 @@ pub struct ValueRange {
 pub struct PhiRanges(pub FxHashMap<Id, ValueRange>);
 
 impl Analysis for PhiRanges {
-    type Scope = Id;
+    type Scope = FunctionId;
 
-    fn depends_on(function: Id) -> Part {
+    fn depends_on(function: FunctionId) -> Part {
         Part::Code(function)
     }
 
-    fn compute(db: &Db, function: Id) -> PhiRanges {
+    fn compute(db: &Db, function: FunctionId) -> PhiRanges {
         let (module, cfg) = (&db.module, db.get::<Cfg>(function));
         let guards = db.get::<Loops>(function).all.iter().filter_map(|it| guard(module, &cfg, it)).collect();
         PhiRanges(Solver::solve(module, function, Ranges { module, cfg: &cfg, guards }).into_phis())
@@ -47,9 +47,10 @@ fn greatest_natural(ty: Numeric) -> u64 {
 /// The phi of a loop's header that its test compares with a bound.
 fn guard(module: &Module, cfg: &Cfg, Loop { header, test, .. }: &Loop) -> Option<(Id, Guard)> {
     let &ExitTest { condition, goes_on_if, body } = test.as_ref()?;
-    let (op, &[a, b]) = module.definition_of(condition).filter(|_| module.marks(condition).is_empty())? else {
+    let (op, &[a, b]) = module.definition_of(condition).filter(|_| module.flags(condition).is_empty())? else {
         return None;
     };
+    let (a, b) = (Id(a), Id(b));
     // As `low < high` or `low <= high`.
     let (low, high, is_strict) = match op {
         Op::SLessThan | Op::ULessThan => (a, b, true),
@@ -126,7 +127,7 @@ impl Client for Ranges<'_> {
     }
 
     /// Where no value passes the test the body can't run, and any range will do.
-    fn refine(&self, value: Id, block: Id, range: ValueRange) -> ValueRange {
+    fn refine(&self, value: Id, block: Label, range: ValueRange) -> ValueRange {
         let is_within =
             |guard: &&Guard| self.cfg.block(block).is_some_and(|block| self.cfg.dominates(guard.body, block));
         let Some(Guard { allowed, .. }) = self.guards.get(&value).filter(is_within) else { return range };

@@ -1,40 +1,17 @@
 //! Comparing on a device. The interpreter still runs the first module: it finds inputs on which that is defined, and
 //! tells which outputs are.
 
-use std::collections::BTreeMap;
-
 use enumerants::{ExecutionModel, StorageClass};
 
-use super::judge::{Mismatch, Trial, Verdict};
-use super::{Agreement, Comparison, Pair};
+use super::launch::{Contents, Device, Launch, Memory};
+use super::pair::{Agreement, Comparison, Pair};
+use super::trial::{Mismatch, Trial, Verdict};
 use crate::running::{BufferKey, Race, Results, Shape, World};
 use crate::semantics::flat::Cell;
-use crate::spirv::{Id, Module, Numeric, Op};
+use crate::spirv::{Numeric, Op, TypeId};
 
 const MAX_BYTES: u64 = 1 << 26;
 const MAX_ELEMENTS: u64 = 64;
-
-#[derive(Clone)]
-pub struct Contents {
-    pub is_uniform: bool,
-    pub bytes: Vec<u8>,
-}
-
-pub type Memory = BTreeMap<BufferKey, Contents>;
-
-/// One dispatch of a compute shader.
-pub struct Launch<'a> {
-    pub module: &'a Module,
-    pub entry: &'a str,
-    pub shape: Shape,
-}
-
-pub trait Device {
-    fn subgroup_size(&self) -> u32;
-
-    /// Updates the memory.
-    fn run(&mut self, launch: &Launch, memory: &mut Memory) -> Result<(), String>;
-}
 
 fn read(memory: &Memory, (buffer, offset): (BufferKey, u64), ty: Numeric) -> Option<Cell> {
     let bytes = memory.get(&buffer)?.bytes.get(offset as usize..)?.get(..usize::from(ty.width / 8))?;
@@ -134,13 +111,14 @@ impl Pair<'_> {
         if !self.entries[side].is(ExecutionModel::GLCompute) {
             return Err("has a stage other than compute, which only the interpreter runs");
         }
-        let handles =
-            module.with_op(Op::Variable).any(|inst| module.operand(inst, 0) == StorageClass::UniformConstant as u32);
+        let handles = module
+            .with_op(Op::Variable)
+            .any(|inst| module.literal(inst, 0) == Some(StorageClass::UniformConstant as u32));
         if handles {
             return Err("has images or samplers, which only the interpreter runs");
         }
-        let count = |ty: Id| module.part_count(ty).or(expected.lengths.get(&ty).copied()).unwrap_or(world.length());
-        for resource in module.with_op(Op::Variable).filter_map(|inst| shader.resource(module.result(inst))) {
+        let count = |ty: TypeId| module.part_count(ty).or(expected.lengths.get(&ty).copied()).unwrap_or(world.length());
+        for resource in module.with_op(Op::Variable).filter_map(|inst| shader.resource(module.result(inst)?)) {
             let block = shader.innermost(resource.ty);
             let size = shader
                 .extent(block, count)

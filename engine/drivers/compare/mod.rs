@@ -6,63 +6,24 @@
 mod coverage;
 pub mod device;
 mod judge;
+pub mod launch;
 mod mutation;
+mod pair;
 mod search;
 mod slice;
+mod trial;
 
 pub use self::coverage::{Coverage, Share};
-use self::device::Device;
-use self::judge::{Mismatch, Trial, Verdict};
+use self::launch::Device;
+pub use self::pair::{Agreement, Comparison, Difference, Settings};
+use self::pair::{BUDGET, Pair};
 use self::search::Search;
-use crate::running::{Binding, Conditions, Entry, Input, Marks, Shader, Trace, doubtful_stand_ins};
+use self::trial::{Mismatch, Trial, Verdict};
+use crate::running::{Conditions, Observed, Shader, Trace, doubtful_stand_ins};
 use crate::spirv::{Module, Op};
 
-/// A search may take this many times the steps that one run may.
-const BUDGET: u64 = 4;
 /// A workgroup with more invocations is explored by scouts.
 const FEW_INVOCATIONS: u32 = 8;
-
-pub struct Settings<'a> {
-    pub seed: u64,
-    /// The inputs that are made up before the search starts. Its patience is a multiple of this.
-    pub runs: usize,
-    pub step_limit: u64,
-    /// Relative, or absolute for values below one.
-    pub tolerance: f64,
-    /// The second module may assume that there are no NaNs and infinities.
-    pub fast_math: bool,
-    /// What is written to these isn't compared.
-    pub ignored: &'a [Binding],
-}
-
-#[derive(Default)]
-pub struct Agreement {
-    pub runs: usize,
-    /// The defined scalars that were compared.
-    pub values: usize,
-    /// That of each module, in the runs that were compared.
-    pub coverage: [Coverage; 2],
-    /// Where the device and the interpreter disagree on the first module.
-    pub device_differs: Option<Difference>,
-    /// How many scalars those two were compared on.
-    pub witnessed: usize,
-}
-
-pub struct Difference {
-    pub entry: String,
-    pub place: String,
-    pub first: String,
-    pub second: String,
-    /// Each input that was read.
-    pub inputs: Vec<Input>,
-}
-
-pub enum Comparison {
-    Same(Box<Agreement>),
-    Differs(Box<Difference>),
-    /// With the module at fault, 0 or 1, and the reason.
-    Undecided(usize, String),
-}
 
 pub fn compare(modules: [&Module; 2], settings: &Settings, mut device: Option<&mut dyn Device>) -> Comparison {
     let shaders = modules.map(Shader::new);
@@ -77,7 +38,8 @@ pub fn compare(modules: [&Module; 2], settings: &Settings, mut device: Option<&m
         doubtful: doubtful_stand_ins(modules),
         ignored: settings.ignored,
     };
-    let mut tally = Tally { agreement: Agreement::default(), marks: modules.map(|module| Trace::new(module).marks) };
+    let mut tally =
+        Tally { agreement: Agreement::default(), observed: modules.map(|module| Trace::new(module).observed) };
     let mut undecided = None;
     for entry in &shaders[0].entries {
         let Some(twin) = shaders[1].entries.iter().find(|it| (it.model, &it.name) == (entry.model, &entry.name)) else {
@@ -90,32 +52,24 @@ pub fn compare(modules: [&Module; 2], settings: &Settings, mut device: Option<&m
             ending => undecided = undecided.or(ending.err()),
         }
     }
-    let coverage = [0, 1].map(|side| Coverage::of(&shaders[side], &shaders[side].entries, &tally.marks[side]));
+    let coverage = [0, 1].map(|side| Coverage::of(&shaders[side], &shaders[side].entries, &tally.observed[side]));
     undecided.unwrap_or(Comparison::Same(Agreement { coverage, ..tally.agreement }.into()))
 }
 
 /// The runs that have been compared, of all entry points.
 struct Tally {
     agreement: Agreement,
-    marks: [Vec<Marks>; 2],
+    observed: [Vec<Observed>; 2],
 }
 
 impl Tally {
     fn add(&mut self, trial: &Trial, values: usize) {
         self.agreement.runs += 1;
         self.agreement.values += values;
-        for (marks, results) in self.marks.iter_mut().zip(&trial.results) {
-            search::merge(marks, results.trace.marks.iter().copied());
+        for (observed, results) in self.observed.iter_mut().zip(&trial.results) {
+            search::merge(observed, results.trace.observed.iter().copied());
         }
     }
-}
-
-/// One entry point in both modules.
-struct Pair<'a> {
-    shaders: &'a [Shader<'a>; 2],
-    entries: [&'a Entry; 2],
-    settings: &'a Settings<'a>,
-    conditions: &'a Conditions<'a>,
 }
 
 impl Pair<'_> {
@@ -173,7 +127,7 @@ impl Pair<'_> {
             return Err(Comparison::Undecided(1, why));
         }
         let is_unrun =
-            |side: usize| coverage::has_unrun_output(&self.shaders[side], self.entries[side], &tally.marks[side]);
+            |side: usize| coverage::has_unrun_output(&self.shaders[side], self.entries[side], &tally.observed[side]);
         let obstacle = obstacle.or_else(|| (is_unrun(0) && is_unrun(1)).then(|| "never gets to a store".into()));
         match obstacle.filter(|_| tally.agreement.values == known_values) {
             Some(why) => {

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
-use super::judge::Trial;
 use super::slice::slice;
-use crate::running::{Input, NearMiss, Place, Recipe, Style, Trouble, number};
+use super::trial::Trial;
+use crate::running::{Input, InputCell, NearMiss, Recipe, Style, Trouble, number};
 use crate::spirv::numbers::{float_bits, float_value};
 use crate::spirv::{Class, Inst, Module, Numeric, Op};
 
@@ -25,7 +25,7 @@ pub struct Sample {
     pub is_fruitful: bool,
     pub trouble: Option<Trouble>,
     /// For each module.
-    readers: [Vec<(Inst, Place)>; 2],
+    readers: [Vec<(Inst, InputCell)>; 2],
 }
 
 impl Sample {

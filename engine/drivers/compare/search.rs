@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::judge::Trial;
 use super::mutation::{Mutator, Sample, Site};
-use super::{BUDGET, Pair};
-use crate::running::{Marks, NearMiss, Recipe, Stop, Trace, Trouble};
+use super::pair::{BUDGET, Pair};
+use super::trial::Trial;
+use crate::running::{NearMiss, Observed, Recipe, Stop, Trace, Trouble};
 
 /// In multiples of the starting runs: how long to go on after the last discovery, with nothing in sight, with a goal,
 /// and with code that has run but couldn't be judged; and how long at all.
@@ -30,8 +30,8 @@ pub struct Search<'a> {
     mutator: Mutator<'a>,
     rng: Rng,
     /// What each module has done in any run, and in those that were defined throughout.
-    reached: [Vec<Marks>; 2],
-    known: [Vec<Marks>; 2],
+    reached: [Vec<Observed>; 2],
+    known: [Vec<Observed>; 2],
     samples: Vec<Rc<Sample>>,
     /// By module and instruction.
     goals: BTreeMap<(usize, usize), Goal>,
@@ -50,14 +50,14 @@ pub struct Search<'a> {
 }
 
 /// Tells whether that added anything.
-pub fn merge(all: &mut [Marks], more: impl Iterator<Item = Marks>) -> bool {
+pub fn merge(all: &mut [Observed], more: impl Iterator<Item = Observed>) -> bool {
     all.iter_mut().zip(more).fold(false, |is_new, (all, more)| is_new | (std::mem::replace(all, *all | more) != *all))
 }
 
 impl<'a> Search<'a> {
     pub fn new(pair: &'a Pair<'a>) -> Search<'a> {
         let modules = pair.shaders.each_ref().map(|shader| shader.module);
-        let nothing = modules.map(|module| Trace::new(module).marks);
+        let nothing = modules.map(|module| Trace::new(module).observed);
         Search {
             pair,
             mutator: Mutator::new(modules),
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn known(&self, side: usize) -> &[Marks] {
+    pub fn known(&self, side: usize) -> &[Observed] {
         &self.known[side]
     }
 
@@ -151,11 +151,11 @@ impl<'a> Search<'a> {
         let mut sample = None;
         let mut sample = || sample.get_or_insert_with(|| Rc::new(Sample::new(recipe, trial))).clone();
         let (mut reaches_more, mut knows_more) = (false, false);
-        for (side, Trace { marks, near_misses, .. }) in trial.results.iter().map(|it| &it.trace).enumerate() {
-            reaches_more |= merge(&mut self.reached[side], marks.iter().copied());
+        for (side, Trace { observed, near_misses, .. }) in trial.results.iter().map(|it| &it.trace).enumerate() {
+            reaches_more |= merge(&mut self.reached[side], observed.iter().copied());
             // A number tells nothing in a run that has no output.
-            let shown = if trial.is_fruitful() { Marks::all() } else { !Marks::TELLING };
-            knows_more |= is_clean && merge(&mut self.known[side], marks.iter().map(|&marks| marks & shown));
+            let shown = if trial.is_fruitful() { Observed::all() } else { !Observed::TELLING };
+            knows_more |= is_clean && merge(&mut self.known[side], observed.iter().map(|&observed| observed & shown));
             for (inst, &miss) in near_misses.iter().filter(|_| !is_endless) {
                 // A tie is taken too, so that the search can drift where the distance is flat.
                 let is_better = |goal: &Goal| {
@@ -172,11 +172,11 @@ impl<'a> Search<'a> {
             }
         }
         let progress = |trouble: Option<Trouble>| trouble.map(|it| it.progress);
-        let is_unknown = |(marks, known): (&Marks, &Marks)| !known.contains(*marks & Marks::RAN);
+        let is_unknown = |(observed, known): (&Observed, &Observed)| !known.contains(*observed & Observed::RAN);
         let is_further = progress(first.trace.trouble) >= self.broken.as_ref().and_then(|it| progress(it.trouble));
         if knows_more {
             self.broken = None;
-        } else if !is_endless && is_further && first.trace.marks.iter().zip(&self.known[0]).any(is_unknown) {
+        } else if !is_endless && is_further && first.trace.observed.iter().zip(&self.known[0]).any(is_unknown) {
             self.broken = Some(sample());
         }
         if reaches_more || knows_more {

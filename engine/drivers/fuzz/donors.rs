@@ -5,9 +5,9 @@ use enumerants::{Capability, StorageClass};
 use crate::analysis::Db;
 use crate::drivers::load::from_text;
 use crate::language::{Origin, Source};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::features::Features;
-use crate::spirv::{Inst, Module, Op, binary};
+use crate::spirv::{FunctionId, Inst, Module, Op, binary};
 use crate::transform::Editor;
 use crate::transform::link::Linker;
 
@@ -23,7 +23,7 @@ fn is_portable(module: &Module, inst: Inst) -> bool {
         Name | MemberName | ExtInstImport | Label | FunctionEnd | SelectionMerge | LoopMerge | Branch | Switch => true,
         TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeStruct => true,
         TypeFunction | FunctionParameter | AccessChain | InBoundsAccessChain | Store | Return | ReturnValue => true,
-        Decorate => (Marks::RELAXED | Marks::PRECISE).contains(Marks::of(operands[1])),
+        Decorate => (DecorationFlags::RELAXED | DecorationFlags::PRECISE).contains(DecorationFlags::of(operands[1])),
         TypePointer | Variable => operands[0] == StorageClass::Function as u32,
         BranchConditional => operands[1] != operands[2],
         Function | FunctionCall | Load | Phi | Undef | Unreachable => !gives_pointer,
@@ -34,13 +34,13 @@ fn is_portable(module: &Module, inst: Inst) -> bool {
 /// Each function that computes with its parameters alone, as a module of its own.
 pub fn functions(name: &str, module: &Module) -> Vec<Source> {
     let is_shader = Features::of(module).has(Capability::Shader);
-    let is_lent = |&function: &u32| {
+    let is_lent = |&function: &FunctionId| {
         let parts = module.closure(function);
-        let has_body = module.body(function).any(|inst| module.op(inst) == Op::Label);
-        let is_entry = module.uses(function).any(|it| module.op(it.0) == Op::EntryPoint);
+        let has_body = module.labels(function).next().is_some();
+        let is_entry = module.users(function).any(|user| module.op(user) == Op::EntryPoint);
         is_shader && has_body && !is_entry && parts.len() <= MAX_SIZE && parts.iter().all(|&it| is_portable(module, it))
     };
-    let alone = |function: u32| {
+    let alone = |function: FunctionId| {
         let mut empty = from_text("OpCapability Shader OpMemoryModel Logical GLSL450", None).ok()?;
         empty.version = module.version;
         let mut editor = Editor::new(Db::new(empty, None));
@@ -48,5 +48,5 @@ pub fn functions(name: &str, module: &Module) -> Vec<Source> {
         let (module, source) = (binary::to_bytes(&editor.db.module), Source::new(&format!("{name}#{function}"), ""));
         Some(Source { module: Some(module.into()), origin: Origin::Donor, is_asked_for: false, ..source })
     };
-    module.with_op(Op::Function).map(|inst| module.result(inst)).filter(is_lent).filter_map(alone).collect()
+    module.functions().filter(is_lent).filter_map(alone).collect()
 }

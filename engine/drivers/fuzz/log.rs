@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use thiserror::Error;
 
-use super::Variant;
 use super::layout::TwoLevels;
-use crate::drivers::Selection;
+use crate::analysis::Db;
+use crate::drivers::{Selection, Tally};
 use crate::language::{Origin, Program, Source};
 use crate::spirv::{Id, Module};
 
@@ -242,7 +242,7 @@ impl FromStr for Place {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Place, String> {
-        let result = || Some(Place::Result(text.strip_prefix('%')?.parse().ok()?));
+        let result = || Some(Place::Result(Id(text.strip_prefix('%')?.parse().ok()?)));
         let made = || {
             let (step, index) = text.strip_prefix('@')?.split_once('.')?;
             Some(Place::Made(step.parse().ok()?, index.parse().ok()?))
@@ -263,4 +263,13 @@ impl TryFrom<String> for Place {
     fn try_from(text: String) -> Result<Place, String> {
         text.parse()
     }
+}
+
+pub struct Variant {
+    pub db: Db,
+    /// Those that were carried out, with the ids that they took.
+    pub steps: Vec<Step>,
+    /// The files of their rules, and their donors.
+    pub sources: BTreeSet<usize>,
+    pub tally: Tally,
 }

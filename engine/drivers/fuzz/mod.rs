@@ -8,5 +8,5 @@ pub mod replay;
 pub mod shrink;
 mod stepper;
 
+pub use log::Variant;
 pub use random::{Ending, Limits, fuzz};
-pub use stepper::Variant;

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::stepper::{Effort, Found, Stepper, Variant};
+use super::log::Variant;
+use super::stepper::{Effort, Found, Stepper};
 use crate::analysis::Db;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};

@@ -4,8 +4,8 @@ use miette::Diagnostic;
 use rustc_hash::FxHashMap;
 use thiserror::Error;
 
-use super::log::{Log, LogError, Place, Step, hash};
-use super::stepper::{Effort, Stepper, Variant};
+use super::log::{Log, LogError, Place, Step, Variant, hash};
+use super::stepper::{Effort, Stepper};
 use crate::analysis::Db;
 use crate::drivers::journal::Journal;
 use crate::drivers::selection::Chosen;

@@ -4,25 +4,15 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::log::{Place, Step};
+use super::log::{Place, Step, Variant};
 use crate::analysis::{Db, values};
-use crate::drivers::directed::FUEL;
 use crate::drivers::selection::Chosen;
 use crate::drivers::{Failure, Selection, Tally};
 use crate::execution::commit::{Rewriter, admit};
 use crate::execution::plan::{Directive, Plan};
-use crate::execution::{Choice, Context, Fault, Matched, Matcher, Origin, Scratch};
-use crate::spirv::Inst;
-use crate::spirv::module::Supply;
-
-pub struct Variant {
-    pub db: Db,
-    /// Those that were carried out, with the ids that they took.
-    pub steps: Vec<Step>,
-    /// The files of their rules, and their donors.
-    pub sources: BTreeSet<usize>,
-    pub tally: Tally,
-}
+use crate::execution::{Choice, Context, FUEL, Fault, Matched, Matcher, Origin, Scratch};
+use crate::spirv::module::{IdQueue, Supply};
+use crate::spirv::{Id, Inst};
 
 pub struct Stepper<'a> {
     selection: &'a Selection<'a>,
@@ -81,7 +71,7 @@ impl<'a> Stepper<'a> {
     fn name_places(&mut self, step: u32, first: usize) {
         let module = &self.rewriter.editor.db.module;
         let made = (first..module.slot_count()).filter_map(|slot| module.at_slot(slot));
-        for (index, inst) in (0..).zip(made.filter(|&inst| module.result(inst) == 0)) {
+        for (index, inst) in (0..).zip(made.filter(|&inst| module.result(inst).is_none())) {
             self.places.insert(inst, Place::Made(step, index));
             self.placed.insert(Place::Made(step, index), inst);
         }
@@ -89,8 +79,8 @@ impl<'a> Stepper<'a> {
 
     fn place_of(&self, inst: Inst) -> Option<Place> {
         match self.db().module.result(inst) {
-            0 => self.places.get(&inst).copied(),
-            id => Some(Place::Result(id)),
+            None => self.places.get(&inst).copied(),
+            Some(id) => Some(Place::Result(id)),
         }
     }
 
@@ -127,12 +117,12 @@ impl<'a> Stepper<'a> {
             Ok(()) | Err(Fault::OutOfFuel) => Ok(found),
             // Its free variables are tried on values of every kind, also where only a literal will do.
             Err(_) if rule.is_reversed => Ok(None),
-            Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.number, fault, db, root)),
+            Err(fault) => Err(Failure::of_rule(self.selection.program, chosen.id, fault, db, root)),
         }
     }
 
     /// `planned` are the ids to take first: the step's own, and the shared ones.
-    pub fn take(&mut self, found: Found, number: u32, planned: [&[u32]; 2]) -> Result<(), Failure> {
+    pub fn take(&mut self, found: Found, number: u32, planned: [&[Id]; 2]) -> Result<(), Failure> {
         let Found { chosen, variant, root, choices, plan } = found;
         let spell = |choice| match choice {
             Choice::Place(inst) => self.place_of(inst).map(String::from),
@@ -142,14 +132,17 @@ impl<'a> Stepper<'a> {
             return Ok(());
         };
         let module = &mut self.rewriter.editor.db.module;
-        let (first, planned) = (module.slot_count(), planned.map(|ids| ids.iter().rev().copied().collect()));
-        self.tally.fire(&[chosen.number], module, root);
-        module.supply = Some(Supply { planned, ..Supply::default() });
+        let first = module.slot_count();
+        let [own, shared] =
+            planned.map(|ids| IdQueue { planned: ids.iter().rev().copied().collect(), given: Vec::new() });
+        self.tally.fire(&[chosen.id], module, root);
+        module.supply = Some(Supply { own, shared });
         self.rewriter.commit(&plan, root);
         self.rewriter.finalise()?;
 
         self.name_places(number, first);
-        let [ids, shared_ids] = self.rewriter.editor.db.module.supply.take().unwrap_or_default().given;
+        let Supply { own, shared } = self.rewriter.editor.db.module.supply.take().unwrap_or_default();
+        let (ids, shared_ids) = (own.given, shared.given);
         self.steps.push(Step { number, rule: chosen.rule.name.clone(), variant, at, choices, ids, shared_ids });
         let donors =
             plan.directives().filter_map(|it| if let Directive::Borrow(donor) = it { Some(donor) } else { None });

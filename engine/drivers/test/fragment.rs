@@ -6,7 +6,7 @@ use super::Sample;
 use crate::drivers::load::named_from_text;
 use crate::language::{Problem, Program, Span};
 use crate::spirv::assemble::{AssemblyError, statements};
-use crate::spirv::opcodes::Section;
+use crate::spirv::traits::Section;
 use crate::spirv::{Environment, Numeric, Op, Version};
 
 /// Within `Section::Functions`, what goes into an implied `%main` comes first.

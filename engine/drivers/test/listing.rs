@@ -6,7 +6,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::Sample;
 use crate::spirv::names::Names;
-use crate::spirv::opcodes::Section;
+use crate::spirv::traits::Section;
 use crate::spirv::{Id, Inst, Module, Op, disassemble};
 
 /// `actual` takes the names of `expected` wherever the two line up.
@@ -32,9 +32,9 @@ pub fn align(expected: &Sample, actual: &Module) -> [String; 2] {
 /// Equal types and constants get one name in both modules. Every other id is blank.
 fn name_shared(module: &Module, own: &Names, shared: &mut FxHashMap<String, String>) -> Names {
     let mut names = Names::numeric();
-    module.instructions().for_each(|inst| names.set(module.result(inst), "%".into()));
+    module.instructions().filter_map(|inst| module.result(inst)).for_each(|id| names.set(id, "%".into()));
     for inst in module.instructions().filter(|&inst| module.op(inst).is_shared()) {
-        let (id, shape) = (module.result(inst), disassemble::instruction(module, inst, &names));
+        let (Some(id), shape) = (module.result(inst), disassemble::instruction(module, inst, &names)) else { continue };
         let is_taken = shared.values().any(|name| *name == own.of(id));
         let fresh = if is_taken { format!("{}_{}", own.of(id), shared.len()) } else { own.of(id) };
         names.set(id, shared.entry(shape).or_insert(fresh).clone());
@@ -44,8 +44,8 @@ fn name_shared(module: &Module, own: &Names, shared: &mut FxHashMap<String, Stri
 
 /// The other ids, and the instruction of each.
 fn outline(module: &Module, names: &Names) -> (Vec<Id>, Vec<String>) {
-    let own = module.instructions().filter(|&inst| module.result(inst) != 0 && !module.op(inst).is_shared());
-    own.map(|inst| (module.result(inst), disassemble::instruction(module, inst, names))).unzip()
+    let own = module.instructions().filter(|&inst| !module.op(inst).is_shared());
+    own.filter_map(|inst| Some((module.result(inst)?, disassemble::instruction(module, inst, names)))).unzip()
 }
 
 fn text(module: &Module, names: &Names, has_names: bool) -> String {

@@ -11,11 +11,11 @@ use super::apply::{Applied, apply};
 use super::fuzz::donors;
 use super::{Failure, Selection};
 use crate::analysis::Db;
-use crate::language::options::Options;
 use crate::language::program::{Expected, Subject, Test};
-use crate::language::{Located, Problem, Program};
+use crate::language::settings::Options;
+use crate::language::{Located, Problem, Program, RuleId};
 use crate::spirv::names::Names;
-use crate::spirv::{Id, Module};
+use crate::spirv::{FunctionId, Module};
 
 /// A test of `mutate` rules passes if one of this many seeds gives what it expects.
 const SEEDS: u64 = 64;
@@ -23,7 +23,7 @@ const SEEDS: u64 = 64;
 pub struct Outcome {
     pub failure: Option<Located>,
     /// The rules that fired or reported.
-    pub fired: Vec<usize>,
+    pub fired: Vec<RuleId>,
     /// For a test of a module: that module, completed.
     pub input: Option<String>,
 }
@@ -31,7 +31,7 @@ pub struct Outcome {
 /// A module that a test has built, with the function that stands for its term or the names that its text has.
 struct Sample {
     module: Module,
-    function: Option<Id>,
+    function: Option<FunctionId>,
     names: Names,
 }
 
@@ -51,9 +51,9 @@ pub fn add_donors(program: &mut Program) {
 /// A test runs the rules of its file and of the files that this uses, or all rules if those have none.
 pub fn run(program: &Program, options: &Options, test: &Test) -> Outcome {
     let mut options = options.clone();
-    test.settings.iter().for_each(|(index, value)| options.values[*index] = value.clone());
-    let is_near = |rule: usize| program.is_in_sight(test.span.file, program.rules[rule].span.file);
-    let has_own = (0..program.rules.len()).any(is_near);
+    test.settings.iter().for_each(|(index, value)| options.values[index.0] = value.clone());
+    let is_near = |rule: RuleId| program.is_in_sight(test.span.file, program.rules[rule].span.file);
+    let has_own = program.rule_ids().any(is_near);
     let mut selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
     // A test's module is too small to pay for its constants.
     selection.simplifying.iter_mut().for_each(|index| index.costs.max_growth = None);

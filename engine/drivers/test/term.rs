@@ -10,7 +10,7 @@ use crate::execution::{Matcher, Scratch};
 use crate::language::Problem;
 use crate::language::program::{Example, Subject, Test};
 use crate::spirv::names::Names;
-use crate::spirv::{Constant, Id, Module, Op, disassemble};
+use crate::spirv::{Constant, FunctionId, Id, Module, Op, disassemble};
 
 /// A longer term is cut short here. Rules can make one that doubles at each step.
 const LONGEST: usize = 1 << 16;
@@ -32,7 +32,7 @@ pub fn build(selection: &Selection, test: &Test, example: &Example, input: Optio
         let plan =
             Matcher::new(selection.context(rewriter.db()), &mut Scratch::default()).plan_type(ty).map_err(unbuilt)?;
         let id = rewriter.add_declarations(&plan).expect("the plan of a type gives that type");
-        types.push(rewriter.editor.db.as_type(id));
+        types.push(rewriter.editor.db.as_type(id.as_type()));
     }
     let result = input.and_then(|input| rewriter.editor.db.type_of(input.function?));
     let instance = Matcher::new(selection.context(rewriter.db()), &mut Scratch::default()).instantiate(
@@ -47,12 +47,12 @@ pub fn build(selection: &Selection, test: &Test, example: &Example, input: Optio
 
 /// What two functions return. They read the same if they differ only in the order of commutative operands and in
 /// the signedness of what is computed on the way.
-pub fn show(functions: [(&Module, Id); 2]) -> [String; 2] {
+pub fn show(functions: [(&Module, FunctionId); 2]) -> [String; 2] {
     let with = |style: Style| {
         functions.map(|(module, function)| {
             let mut text = String::new();
             let returned = module.body(function).filter(|&inst| module.op(inst) == Op::ReturnValue);
-            returned.for_each(|inst| write(module, module.operand(inst, 0), style, &mut text));
+            returned.for_each(|inst| write(module, module.id_operands(inst)[0], style, &mut text));
             text + "\n"
         })
     };
@@ -89,7 +89,7 @@ fn write(module: &Module, id: Id, style: Style, text: &mut String) {
     let operand = |span: crate::spirv::operands::Span| {
         let mut own = String::new();
         match span.kind.filter(|kind| kind.is_id()) {
-            Some(_) => write(module, module.operand(inst, span.words.start), style, &mut own),
+            Some(_) => write(module, module.id_operands(inst)[span.words.start], style, &mut own),
             None => own = disassemble::operand(module, inst, &span, &Names::numeric()).unwrap_or_default(),
         }
         own

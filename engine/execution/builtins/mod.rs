@@ -13,7 +13,7 @@ use crate::analysis::Db;
 use crate::language::Value;
 use crate::language::builtin_table::with_builtins;
 use crate::language::builtins::{Builtin, Effect};
-use crate::spirv::{Class, Id, Inst};
+use crate::spirv::{Class, FunctionId, Inst};
 use crate::transform::{inlining, mem2reg, removal, split, swap};
 
 macro_rules! dispatch {
@@ -26,7 +26,7 @@ macro_rules! dispatch {
         }
 
         /// Adds the only instructions of a function of which a builtin is true or has a value, if it can list them.
-        pub fn list_places(builtin: Builtin, db: &Db, function: Id, places: &mut Vec<Inst>) {
+        pub fn list_places(builtin: Builtin, db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
             match builtin { $($(Builtin::$variant => { $(($lister)(db, function, places))? })*)* }
         }
     };
@@ -37,7 +37,7 @@ with_builtins!(dispatch);
 #[inline]
 pub fn call(planner: &mut Planner, builtin: Builtin, arguments: &[&Value]) -> Option<Value> {
     match (builtin.effect(), arguments) {
-        (Effect::Pure, [Value::New(step), ..]) => relations::settle_through(planner, *step)?,
+        (Effect::Pure, [Value::New(step), ..]) => relations::infer_through(planner, *step)?,
         (Effect::Pure, _) => {}
         (Effect::Reads | Effect::Edits | Effect::Restructures, _) => planner.cx.leave_classes(),
     }

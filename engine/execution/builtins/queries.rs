@@ -10,10 +10,10 @@ use crate::analysis::{Analysis, Db, dominance};
 use crate::execution::forms;
 use crate::execution::plan::planner::Planner;
 use crate::language::{self, Value};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::features::{self, Feature, is_dialect};
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Kind, Module, Op, Version};
+use crate::spirv::{FunctionId, Inst, Kind, Module, Op, Version};
 use crate::transform::Transformation;
 
 /// How many values `available` gives, and how many instructions it looks at for them.
@@ -120,7 +120,7 @@ pub fn stages(db: &Db, inst: Inst) -> Value {
 }
 
 pub fn uses(Db { module, .. }: &Db, inst: Inst) -> Vec<Inst> {
-    let users = module.uses(module.result(inst)).map(|(user, _)| user);
+    let users = module.users(module.result(inst));
     let mut users = Vec::from_iter(users.filter(|&user| !module.op(user).is_debug_info()));
     module.sort(&mut users);
     users
@@ -136,8 +136,8 @@ fn is_code(module: &Module, inst: Inst) -> bool {
 
 pub fn instructions(Db { module, .. }: &Db, inst: Inst) -> Option<Vec<Inst>> {
     match module.op(inst) {
-        Op::Function => Some(module.body(module.result(inst)).filter(|&it| is_code(module, it)).collect()),
-        Op::Label => Some(module.block_body(module.result(inst)).filter(|&it| is_code(module, it)).collect()),
+        Op::Function => Some(module.body(module.started_function(inst)).filter(|&it| is_code(module, it)).collect()),
+        Op::Label => Some(module.block_body(module.label(inst)).filter(|&it| is_code(module, it)).collect()),
         _ => None,
     }
 }
@@ -153,7 +153,7 @@ pub fn parameters(Db { module, .. }: &Db, inst: Inst) -> Option<Vec<Inst>> {
 }
 
 pub fn available(Db { module, .. }: &Db, inst: Inst) -> Vec<Inst> {
-    let own = module.block(inst).or((module.op(inst) == Op::Label).then(|| module.result(inst)));
+    let own = module.block(inst).or(module.label(inst));
     let above = std::iter::successors(own, |&it| module.near_dominator(it));
     let ends = [inst].into_iter().chain(above.skip(1).filter_map(|label| module.terminator(label)));
     let earlier = ends.flat_map(|end| {
@@ -161,7 +161,8 @@ pub fn available(Db { module, .. }: &Db, inst: Inst) -> Vec<Inst> {
     });
     let parameters = module.enclosing_function(inst).into_iter().flat_map(|it| module.parameters(it));
     // A decoration such as a rounding mode limits what may use a value.
-    let is_free = |&it: &Inst| module.op(it).has_type() && !module.marks(module.result(it)).contains(Marks::OTHER);
+    let is_free =
+        |&it: &Inst| module.op(it).has_type() && !module.flags(module.result(it)).contains(DecorationFlags::OTHER);
     earlier.take(MOST_PASSED).chain(parameters).filter(is_free).take(MOST_AVAILABLE).collect()
 }
 
@@ -172,7 +173,7 @@ pub fn next(Db { module, .. }: &Db, inst: Inst) -> Option<Value> {
 pub fn is_pure(Db { module, .. }: &Db, inst: Inst) -> bool {
     module.block(inst).is_some()
         && module.op(inst).is_pure()
-        && !module.marks(module.result(inst)).intersects(Marks::OTHER | Marks::NO_WRAP)
+        && !module.flags(module.result(inst)).intersects(DecorationFlags::OTHER | DecorationFlags::NO_WRAP)
 }
 
 pub fn is_total(db: &Db, inst: Inst) -> bool {
@@ -180,11 +181,11 @@ pub fn is_total(db: &Db, inst: Inst) -> bool {
 }
 
 pub fn block_of(db: &Db, inst: Inst) -> Option<Value> {
-    db.module.block(inst).map(Value::Id)
+    Some(Value::Id(db.module.block(inst)?.id()))
 }
 
 pub fn function_of(db: &Db, inst: Inst) -> Option<Value> {
-    db.module.enclosing_function(inst).map(Value::Id)
+    Some(Value::Id(db.module.enclosing_function(inst)?.id()))
 }
 
 pub fn constructs(db: &Db, inst: Inst) -> Vec<Inst> {
@@ -201,10 +202,10 @@ pub fn dominates(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Opti
 
 pub fn earlier(db: &Db, inst: Inst) -> Option<Value> {
     let numbering = db.get::<ValueNumbering>(db.module.enclosing_function(inst)?);
-    numbering.leaders.get(&db.module.result(inst)).copied().map(Value::Id)
+    numbering.leaders.get(&db.module.result(inst)?).copied().map(Value::Id)
 }
 
-pub fn repeated_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
+pub fn repeated_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<ValueNumbering>(function).leaders.keys().filter_map(|&id| db.module.definition(id)));
 }
 
@@ -215,21 +216,21 @@ pub fn is_dead(db: &Db, inst: Inst) -> bool {
     })
 }
 
-pub fn dead_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
+pub fn dead_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<DeadValues>(function).0.iter().chain(&db.get::<ValueNumbering>(function).dead_stores));
 }
 
 pub fn known_value(db: &Db, inst: Inst) -> Option<Value> {
     let ConstantPhis(constants) = &*db.get(db.module.function(inst)?);
-    constants.get(&db.module.result(inst)).cloned().map(Value::Constant)
+    constants.get(&db.module.result(inst)?).cloned().map(Value::Constant)
 }
 
-pub fn constant_places(db: &Db, function: Id, places: &mut Vec<Inst>) {
+pub fn constant_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<ConstantPhis>(function).0.keys().filter_map(|&id| db.module.definition(id)));
 }
 
 pub fn known_range(db: &Db, inst: Inst) -> Option<Value> {
     let PhiRanges(ranges) = &*db.get(db.module.function(inst)?);
-    let range = ranges.get(&db.module.result(inst))?;
+    let range = ranges.get(&db.module.result(inst)?)?;
     Some(Value::List([range.least, range.greatest].map(|end| Value::Int(end.into())).into()))
 }

@@ -8,8 +8,8 @@ use crate::analysis::{Db, dominance, handles};
 use crate::execution::plan::{Directive, Operand, Plan, Skip, Step};
 use crate::language::Position;
 use crate::semantics::typing::Type;
-use crate::spirv::opcodes::Section;
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::traits::Section;
+use crate::spirv::{Id, Inst, Label, Op};
 use crate::transform::placement::{among_parameters, beside};
 use crate::transform::regions::is_region;
 use crate::transform::split::can_split;
@@ -18,7 +18,7 @@ use crate::transform::{Reason, removal};
 /// Checks that a plan can be carried out at `root` and leave the module valid.
 pub fn admit(db: &Db, plan: &Plan, root: Inst) -> Result<(), Skip> {
     let (entered, anchors) = Default::default();
-    let mut site = Site {
+    let mut admission = Admission {
         db,
         plan,
         root,
@@ -31,24 +31,24 @@ pub fn admit(db: &Db, plan: &Plan, root: Inst) -> Result<(), Skip> {
     for (index, step) in (0..).zip(&plan.steps) {
         let is_result = matches!(plan.result, Some(Operand::Step(result)) if result == index);
         match step.directive {
-            Some(directive) => site.follow(directive)?,
-            None if !site.may_stand(step, is_result) => return Err(Skip::Misplaced(step.op)),
+            Some(directive) => admission.follow(directive)?,
+            None if !admission.may_stand(step, is_result) => return Err(Skip::Misplaced(step.op)),
             None => {}
         }
-        if !site.has_operands(step) {
+        if !admission.has_operands(step) {
             return Err(Skip::Unavailable);
         }
-        site.anchors.push(site.anchor());
+        admission.anchors.push(admission.anchor());
     }
     match &plan.result {
-        Some(Operand::Id(id)) if *id == db.module.result(root) => Ok(()),
-        Some(result) if db.module.is_global(root) && !site.is_global(result) => Err(Skip::Unavailable),
-        Some(result) if !site.is_available(result) => Err(Skip::Unavailable),
+        Some(Operand::Id(id)) if Some(*id) == db.module.result(root) => Ok(()),
+        Some(result) if db.module.is_global(root) && !admission.is_global(result) => Err(Skip::Unavailable),
+        Some(result) if !admission.is_available(result) => Err(Skip::Unavailable),
         _ => Ok(()),
     }
 }
 
-struct Site<'a> {
+struct Admission<'a> {
     db: &'a Db,
     plan: &'a Plan,
     root: Inst,
@@ -61,7 +61,7 @@ struct Site<'a> {
     has_split: bool,
 }
 
-impl Site<'_> {
+impl Admission<'_> {
     fn anchor(&self) -> Option<Inst> {
         self.entered.last().map_or(self.own_anchor, |&(position, at)| beside(&self.db.module, position, at))
     }
@@ -123,7 +123,7 @@ impl Site<'_> {
         let is_there = |id: Id| {
             let mut earlier = self.plan.directives().take_while(|&it| it != Directive::Hoist(inst));
             dominance::is_available(&self.db, id, anchor)
-                || earlier.any(|it| matches!(it, Directive::Hoist(it) if module.result(it) == id))
+                || earlier.any(|it| matches!(it, Directive::Hoist(it) if module.result(it) == Some(id)))
         };
         module.op(inst).is_pure()
             && dominance::dominates(&self.db, anchor, inst)
@@ -156,7 +156,7 @@ impl Site<'_> {
     /// Whether the function or the invocation may end at `at`.
     fn may_exit(&self, step: &Step, at: Inst) -> bool {
         let module = &self.db.module;
-        let returned = module.function(at).map_or(0, |function| module.type_of(function));
+        let returned = module.type_of(module.function(at));
         // Code that can't be reached may be part of a continue construct all the same.
         let continues =
             dominance::continues(&self.db, at).unwrap_or(self.depth > 0 || module.op(self.root).is_branch());
@@ -169,7 +169,7 @@ impl Site<'_> {
                     Operand::Constant(ref constant) => Some(Type::Numeric(constant.ty)),
                     _ => None,
                 };
-                self.depth == 0 || ty == Some(self.db.as_type(returned))
+                self.depth == 0 || ty == returned.map(|ty| self.db.as_type(ty))
             }
             _ => true,
         };
@@ -204,9 +204,9 @@ impl Site<'_> {
     fn must_stay(&self, merge: Inst, target: Id, old: &[Id]) -> bool {
         let module = &self.db.module;
         module.op(merge) == Op::SelectionMerge
-            && old.iter().all(|&to| to == target || to == module.operand(merge, 0))
+            && old.iter().all(|&to| to == target || Some(to) == module.operand(merge, 0))
             && dominance::locate(self.db, merge).is_some_and(|it| {
-                self.db.get::<Constructs>(it.function).has_early_exits(module, &it.cfg, merge, target)
+                self.db.get::<Constructs>(it.function).has_early_exits(module, &it.cfg, merge, target.as_label())
             })
     }
 
@@ -220,7 +220,7 @@ impl Site<'_> {
         if let Some(Directive::Replace(at) | Directive::Set(at, _) | Directive::Arguments(at)) = step.directive {
             let place = match step.directive {
                 Some(Directive::Set(_, word)) if module.op(at) == Op::Phi => {
-                    module.words(at).get(usize::from(word) + 1).and_then(|&from| module.terminator(from))
+                    module.words(at).get(usize::from(word) + 1).and_then(|&from| module.terminator(Label(from)))
                 }
                 _ => beside(module, Position::Before, at),
             };
@@ -291,7 +291,7 @@ impl Site<'_> {
         let Some(block) = self.anchor().and_then(|anchor| module.block(anchor)) else { return false };
         let (branches, pairs) = (module.branches_to(block), phi.operands.as_chunks().0);
         let supplies = |branch: Inst, [value, from]: &[Operand; 2]| {
-            from.id() == module.block(branch) && self.reaches(value, Some(branch))
+            from.id() == module.block(branch).map(Label::id) && self.reaches(value, Some(branch))
         };
         pairs.len() == branches.len() && branches.iter().all(|&branch| pairs.iter().any(|pair| supplies(branch, pair)))
     }

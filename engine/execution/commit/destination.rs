@@ -4,7 +4,7 @@ use enumerants::StorageClass;
 
 use crate::execution::plan::{Operand, Plan, Step};
 use crate::language::Position;
-use crate::spirv::opcodes::{Section, Traits};
+use crate::spirv::traits::{Section, Traits};
 use crate::spirv::{Inst, Module, Op};
 use crate::transform::placement::beside;
 
@@ -40,7 +40,7 @@ pub fn builds_on(module: &Module, plan: &Plan, root: Inst) -> bool {
     let computes =
         |step: &&Step| !matches!(Destination::of(step), Destination::Section(section) if section < Section::Globals);
     let mut operands = plan.steps.iter().filter(computes).flat_map(|step| &step.operands);
-    operands.any(|operand| matches!(*operand, Operand::Id(used) if used == id))
+    operands.any(|operand| matches!(*operand, Operand::Id(used) if Some(used) == id))
 }
 
 /// The instruction before which the code for a match goes. `None` outside functions.

@@ -8,16 +8,17 @@ use smallvec::SmallVec;
 
 use super::destination::{Destination, anchor, builds_on};
 use crate::analysis::Fact;
-use crate::execution::plan::{Directive, Instance, Operand, Plan, Step};
+use crate::execution::plan::{Directive, Donated, Instance, Operand, Plan, Step};
+use crate::language::HelperId;
 use crate::semantics::typing::Type;
-use crate::spirv::decorations::Marks;
-use crate::spirv::module::{Words, encode};
-use crate::spirv::opcodes::Section;
-use crate::spirv::{Id, Inst, Op, blocks};
+use crate::spirv::decorations::DecorationFlags;
+use crate::spirv::module::{Words, encode, statement};
+use crate::spirv::traits::Section;
+use crate::spirv::{FunctionId, Id, Inst, Label, Op, TypeId, blocks, words};
 use crate::transform::builder::{Builder, Made};
 use crate::transform::cloning::{self, DetachedRegion, Renaming};
 use crate::transform::link::Linker;
-use crate::transform::placement::{entry_block, hoist_declarations};
+use crate::transform::placement::hoist_declarations;
 use crate::transform::removal::Removal;
 use crate::transform::{Editor, NarrowedBranch, Phase, Retyped, Transform, annotations, declarations};
 
@@ -25,10 +26,10 @@ use crate::transform::{Editor, NarrowedBranch, Phase, Retyped, Transform, annota
 #[derive(Default)]
 pub struct Shared {
     /// The function made for each `fn` and list of parameter types.
-    helpers: FxHashMap<(usize, Vec<Type>), Id>,
+    helpers: FxHashMap<(Option<HelperId>, Vec<Type>), FunctionId>,
     linker: Linker,
     /// What each step within a `once` has made.
-    made_once: FxHashMap<NonZeroU64, Id>,
+    made_once: FxHashMap<NonZeroU64, Option<Id>>,
     /// The transformations that wait for the end of the batch.
     pub deferred: Vec<(&'static Transform, Inst)>,
     /// The global variables that no interface lists yet.
@@ -41,7 +42,7 @@ pub struct Job<'a> {
     plan: &'a Plan,
     builder: Builder,
     /// The result of each step so far.
-    ids: SmallVec<[Id; 4]>,
+    ids: SmallVec<[Option<Id>; 4]>,
     /// The instruction that the plan's result is to become, keeping its id.
     target: Option<Inst>,
     /// The code that the plan moves.
@@ -59,8 +60,8 @@ impl<'a> Job<'a> {
         let (old, keeps_root) = (module.result(root), builds_on(module, plan, root));
         let (former_op, former_type) = (module.op(root), module.result_type(root));
         let former_targets = Vec::from_iter(blocks::targets(module, root));
-        let has_own_flags = self.editor.db.features.has(Capability::FloatControls2);
-        let flags = has_own_flags.then(|| annotations::stated_fast_math(module, old)).flatten();
+        let has_own_mask = self.editor.db.features.has(Capability::FloatControls2);
+        let fast_math = has_own_mask.then(|| annotations::stated_fast_math(module, old)).flatten();
         self.builder.anchor = anchor(module, plan, self.editor.forwarding.place(root));
         self.target = (!keeps_root).then_some(root);
         let moved = |it| if let Directive::Region(first) | Directive::Outline(first) = it { Some(first) } else { None };
@@ -70,31 +71,36 @@ impl<'a> Job<'a> {
             .map(|first| cloning::detach(self.editor, &mut self.builder, first).into());
 
         self.run();
-        flags.inspect(|&flags| annotations::hand_down_fast_math(&mut self.editor.db.module, flags, &self.builder.made));
+        fast_math.inspect(|&fast_math| {
+            annotations::hand_down_fast_math(&mut self.editor.db.module, fast_math, &self.builder.made)
+        });
         match &plan.result {
             Some(_) if former_op.is_branch() => self.note_narrowing(root, former_op, former_targets),
-            Some(result) if former_op.is_variable() => {
-                let value = self.word(result);
+            Some(result)
+                if former_op.is_variable()
+                    && let Some(value) = self.id(result) =>
+            {
                 let is_retyped = self.editor.db.module.type_of(value) != former_type;
                 self.editor.repairs.retyped.extend(is_retyped.then_some(Retyped { value, former_type }));
             }
             _ => {}
         }
         for (index, operands) in &plan.facts {
-            let words = operands.iter().map(|operand| self.word(operand)).collect();
+            let words = operands.iter().filter_map(|operand| self.word(operand)).collect();
             self.editor.db.record(Fact { index: *index, words });
         }
         match &plan.result {
             None => {}
             Some(_) if self.builder.made.contains(&root) => {}
-            Some(_) if old == 0 => self.editor.discard(root),
+            Some(_) if old.is_none() => self.editor.discard(root),
             Some(Operand::Constant(constant)) if self.editor.db.module.is_global(root) && !keeps_root => {
                 let (op, ty, operands) = declarations::spell_constant(self.editor, constant);
-                self.editor.overwrite(root, &encode(op, ty, old, &operands), Marks::empty());
+                self.editor.overwrite(root, &encode(op, ty, old, &operands), DecorationFlags::empty());
             }
             Some(result) => {
-                let new = self.word(result);
-                self.substitute(root, new, keeps_root);
+                if let Some((old, new)) = old.zip(self.id(result)).filter(|(old, new)| old != new) {
+                    self.substitute(root, old, new, keeps_root);
+                }
             }
         }
         self.builder.made
@@ -103,11 +109,11 @@ impl<'a> Job<'a> {
     /// Carries out a plan that only declares, and gives its result.
     pub fn declare(mut self) -> Option<Id> {
         self.run();
-        self.plan.result.as_ref().map(|result| self.word(result))
+        self.plan.result.as_ref().and_then(|result| self.id(result))
     }
 
     /// Asks for a repair if a branch has lost targets, or is another kind of branch now.
-    fn note_narrowing(&mut self, branch: Inst, former_op: Op, former_targets: Vec<Id>) {
+    fn note_narrowing(&mut self, branch: Inst, former_op: Op, former_targets: Vec<Label>) {
         let module = &self.editor.db.module;
         let targets = FxHashSet::from_iter(blocks::targets(module, branch));
         let is_narrowed = module.op(branch) != former_op || !former_targets.iter().all(|to| targets.contains(to));
@@ -117,31 +123,32 @@ impl<'a> Job<'a> {
     }
 
     /// Gives the step's result, if it has a type.
-    fn direct(&mut self, directive: Directive, ty: Id, operands: &[Id]) -> Id {
+    fn direct(&mut self, directive: Directive, ty: Option<TypeId>, operands: &[u32]) -> Option<Id> {
         let (editor, builder) = (&mut *self.editor, &mut self.builder);
-        let (module, operand) = (&mut editor.db.module, operands.first().copied().unwrap_or(0));
+        let (module, operand) = (&mut editor.db.module, operands.first().copied().map(Id));
         match directive {
             Directive::Enter(position, at) => builder.enter(editor, position, at),
-            Directive::If => builder.open_branch(editor, operand),
+            Directive::If => builder.open_branch(editor, operand?),
             Directive::Else => builder.open_else(operand),
-            Directive::Loop => return builder.open_loop(editor, ty, operand),
+            Directive::Loop => return builder.open_loop(editor, ty.zip(operand)),
             Directive::Leave | Directive::Join | Directive::Repeat => return builder.close(editor, ty, operand),
             Directive::Break(outer) => {
-                let target = outer.map(|(merge, operand)| module.operand(merge, operand.into()));
+                let target = outer.and_then(|(merge, operand)| module.label_operand(merge, operand.into()));
                 builder.leave_loop(editor, target);
             }
-            Directive::Here => return module.block(builder.place()).unwrap_or(0),
+            Directive::Here => return module.block(builder.place()).map(Label::id),
             Directive::Borrow(_) => return operand,
             Directive::Replace(inst) if module.result(inst) == operand => {}
             Directive::Replace(inst) => {
-                editor.replace_uses(editor.db.module.result(inst), operand, &builder.made);
+                editor.replace_uses(editor.db.module.result(inst)?, operand?, &builder.made);
                 self.shared.deferred.push((Transform::of::<Removal>(), inst));
             }
-            Directive::Set(inst, word) => module.set_word(inst, word.into(), operand),
+            Directive::Set(inst, word) => module.set_word(inst, word.into(), operand?),
             Directive::Arguments(call) => {
-                let (callee, id) = (module.operand(call, 0), module.result(call));
-                let words = encode(Op::FunctionCall, module.result_type(call), id, &[&[callee], operands].concat());
-                editor.overwrite(call, &words, editor.db.module.marks(id));
+                let (callee, id) = (module.callee(call)?, module.result(call));
+                let words =
+                    encode(Op::FunctionCall, module.result_type(call), id, &[&[callee.word()], operands].concat());
+                editor.overwrite(call, &words, editor.db.module.flags(id));
                 editor.db.changed_signatures.insert(callee);
             }
             Directive::Region(_) => self
@@ -152,9 +159,7 @@ impl<'a> Job<'a> {
                 self.region.iter_mut().for_each(|region| cloning::outline(editor, builder, region))
             }
             Directive::Hoist(inst) if !module.is_present(inst) => {}
-            Directive::Hoist(inst) => {
-                module.move_into(inst, builder.place(), module.block(builder.place()).unwrap_or(0))
-            }
+            Directive::Hoist(inst) => module.move_into(inst, builder.place(), module.parent(builder.place())),
             Directive::Transform(transform, at) if transform.phase == Phase::AtOnce => {
                 // One that runs at once adds too little to pass a limit, and the end of the batch checks those.
                 _ = (transform.apply_all)(editor, vec![at]);
@@ -162,7 +167,7 @@ impl<'a> Job<'a> {
             Directive::Transform(transform, at) => self.shared.deferred.push((transform, at)),
             Directive::Raise(version) => module.raise_version(version),
         }
-        0
+        None
     }
 
     /// Makes the steps that are not made yet.
@@ -171,7 +176,7 @@ impl<'a> Job<'a> {
         for (index, step) in plan.steps.iter().enumerate().skip(self.ids.len()) {
             let is_result = matches!(plan.result, Some(Operand::Step(result)) if result as usize == index);
             let once = step.once.filter(|_| matches!(Destination::of(step), Destination::Section(_)));
-            let is_there = |&id: &Id| id == 0 || self.editor.db.module.definition(id).is_some();
+            let is_there = |&id: &Option<Id>| id.is_none() || self.editor.db.module.definition(id).is_some();
             let known = once.and_then(|key| self.shared.made_once.get(&key).copied()).filter(is_there);
             let id = known.unwrap_or_else(|| self.make(step, is_result));
             self.shared.made_once.extend(once.map(|key| (key, id)));
@@ -179,14 +184,14 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn make(&mut self, step: &Step, is_result: bool) -> Id {
-        let ty = step.ty.filter(|_| step.op.has_type()).map_or(0, |ty| self.word(&ty.into()));
-        let mut operands: Words = step.operands.iter().map(|operand| self.word(operand)).collect();
-        let (place, marks) = (Destination::of(step), step.kept_marks(is_result));
+    fn make(&mut self, step: &Step, is_result: bool) -> Option<Id> {
+        let ty = step.ty.filter(|_| step.op.has_type()).and_then(|ty| self.declare_type(ty));
+        let mut operands: Words = step.operands.iter().filter_map(|operand| self.word(operand)).collect();
+        let (place, flags) = (Destination::of(step), step.kept_flags(is_result));
         if let Some(directive) = step.directive {
             let id = self.direct(directive, ty, &operands);
-            if ty != 0 {
-                annotations::decorate(&mut self.editor.db.module, id, marks);
+            if ty.is_some() {
+                annotations::decorate(&mut self.editor.db.module, id, flags);
             }
             return id;
         }
@@ -197,22 +202,21 @@ impl<'a> Job<'a> {
             self.editor.repairs.dominance.extend(self.builder.anchor.and_then(|anchor| module.function(anchor)));
         }
         match step.op {
-            Op::Phi => {
-                operands.iter_mut().skip(1).step_by(2).for_each(|from| *from = self.editor.forwarding.block_end(*from))
-            }
+            Op::Phi => operands
+                .iter_mut()
+                .skip(1)
+                .step_by(2)
+                .for_each(|from| *from = self.editor.forwarding.block_end(Label(*from)).word()),
             // Workgroup memory takes no other spelling of zero.
             Op::Variable
                 if let [Operand::Literal(class), Operand::Constant(first)] = &step.operands[..]
                     && *class == StorageClass::Workgroup as u32
                     && first.lanes.iter().all(|&lane| lane == 0) =>
             {
-                self.editor.db.module.orphans.push(operands[1]);
-                operands[1] = declarations::declare(
-                    self.editor,
-                    Op::ConstantNull,
-                    self.editor.db.module.type_of(operands[1]),
-                    &[],
-                );
+                let spelled = Id(operands[1]);
+                self.editor.db.module.orphans.push(spelled);
+                let ty = self.editor.db.module.type_of(spelled);
+                operands[1] = declarations::declare(self.editor, Op::ConstantNull, ty, &[]).word();
             }
             Op::SampledImage => {
                 self.editor.repairs.dominance.extend(self.editor.db.module.function(self.builder.place()))
@@ -223,10 +227,10 @@ impl<'a> Job<'a> {
                 .signatures
                 .extend(self.builder.parameters.and_then(|next| self.editor.db.module.function(next))),
             op if op.is_terminator() && self.builder.is_nested() => {
-                let words = declarations::encode_any(self.editor, op, 0, 0, &operands);
+                let words = declarations::encode_any(self.editor, op, None, None, &operands);
                 self.builder.terminate(self.editor, &words);
                 self.builder.made.push(self.builder.place());
-                return 0;
+                return None;
             }
             _ => {}
         }
@@ -234,13 +238,13 @@ impl<'a> Job<'a> {
         if let Some(root) = self.target.filter(|&root| is_result && is_at_root && self.may_become(root, place)) {
             let id = self.editor.db.module.result(root);
             let words = declarations::encode_any(self.editor, step.op, ty, id, &operands);
-            self.become_result(root, place, &words, marks);
+            self.become_result(root, place, &words, flags);
             return id;
         }
         if let Some(id) = self.find_equal(step.op, ty, &operands) {
-            return id;
+            return Some(id);
         }
-        let id = if step.op.has_result() { self.editor.db.module.fresh(step.op.is_shared()) } else { 0 };
+        let id = step.op.has_result().then(|| self.editor.db.module.fresh(step.op.is_shared()));
         let words = declarations::encode_any(self.editor, step.op, ty, id, &operands);
         let inst = match place {
             Destination::Section(section) => declarations::add_to(self.editor, section, &words),
@@ -251,9 +255,9 @@ impl<'a> Job<'a> {
         };
         self.builder.made.push(inst);
         if !matches!(place, Destination::Section(_)) {
-            annotations::decorate(&mut self.editor.db.module, id, marks);
+            annotations::decorate(&mut self.editor.db.module, id, flags);
         } else if step.op.is_variable() {
-            self.shared.new_globals.push(id);
+            self.shared.new_globals.extend(id);
         }
         id
     }
@@ -272,9 +276,9 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn become_result(&mut self, root: Inst, place: Destination, words: &[u32], marks: Marks) {
+    fn become_result(&mut self, root: Inst, place: Destination, words: &[u32], flags: DecorationFlags) {
         let old_op = self.editor.db.module.op(root);
-        self.editor.overwrite(root, words, marks);
+        self.editor.overwrite(root, words, flags);
         self.builder.made.push(root);
         let op = self.editor.db.module.op(root);
         if self.builder.anchor == Some(root) && !op.is_terminator() && !op.is_merge() {
@@ -283,7 +287,7 @@ impl<'a> Job<'a> {
         let was_head = old_op == Op::Phi || old_op.is_variable();
         if place == Destination::Code && was_head || place == Destination::Phis && old_op != Op::Phi {
             let next = self.position(place);
-            self.editor.db.module.move_into(root, next, self.editor.db.module.block(next).unwrap_or(0));
+            self.editor.db.module.move_into(root, next, self.editor.db.module.parent(next));
         }
     }
 
@@ -295,7 +299,7 @@ impl<'a> Job<'a> {
         }
         let anchor = self.builder.place();
         let block = match place {
-            Destination::Variables => module.function(anchor).and_then(|function| entry_block(module, function)),
+            Destination::Variables => module.labels(module.function(anchor)).next(),
             Destination::Phis => module.block(anchor),
             _ => None,
         };
@@ -303,19 +307,15 @@ impl<'a> Job<'a> {
     }
 
     /// Makes the users of `root` use `new`.
-    fn substitute(&mut self, root: Inst, new: Id, keeps_root: bool) {
+    fn substitute(&mut self, root: Inst, old: Id, new: Id, keeps_root: bool) {
         let module = &mut self.editor.db.module;
-        let old = module.result(root);
-        if new == old {
-            return;
-        }
-        let loses_mark = (module.marks(old) - module.marks(new)).contains(Marks::NON_UNIFORM);
+        let loses_flag = (module.flags(old) - module.flags(new)).contains(DecorationFlags::NON_UNIFORM);
         if !keeps_root
             && self.builder.anchor.is_some()
-            && (module.is_pinned(old) || loses_mark && !module.op_of(new).is_constant())
+            && (module.is_pinned(old) || loses_flag && !module.op_of(new).is_constant())
         {
-            let copy = encode(Op::CopyObject, module.type_of(old), old, &[new]);
-            return self.become_result(root, Destination::Code, &copy, Marks::empty());
+            let copy = encode(Op::CopyObject, module.type_of(old), old, &[new.word()]);
+            return self.become_result(root, Destination::Code, &copy, DecorationFlags::empty());
         }
         if module.is_global(root) {
             // Other declarations may use it, so the new one must come as early.
@@ -334,24 +334,35 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The word that an operand has in the module. Whatever it needs is declared.
-    fn word(&mut self, operand: &Operand) -> u32 {
+    /// The id that an operand has in the module. Whatever it needs is declared.
+    fn id(&mut self, operand: &Operand) -> Option<Id> {
         match *operand {
-            Operand::Id(id) => self.editor.forwarding.value(id),
+            Operand::Id(id) => Some(self.editor.forwarding.value(id)),
             Operand::Step(step) => self.ids[step as usize],
-            Operand::Constant(ref constant) => declarations::declare_constant(self.editor, constant),
-            Operand::Type(numeric) => declarations::declare_numeric(self.editor, numeric),
-            Operand::Helper(ref helper) => self.declare_helper(helper),
-            Operand::Literal(word) => word,
+            Operand::Constant(ref constant) => Some(declarations::declare_constant(self.editor, constant)),
+            Operand::Type(numeric) => Some(declarations::declare_numeric(self.editor, numeric).id()),
+            Operand::Helper(ref helper) => Some(self.declare_helper(helper).id()),
+            Operand::Literal(_) => None,
             Operand::Class(_) => unreachable!("extraction turns classes into values"),
         }
     }
 
+    fn word(&mut self, operand: &Operand) -> Option<u32> {
+        if let Operand::Literal(word) = *operand { Some(word) } else { self.id(operand).map(Id::word) }
+    }
+
+    fn declare_type(&mut self, ty: Type) -> Option<TypeId> {
+        self.id(&ty.into()).map(Id::as_type)
+    }
+
     /// An instruction of the module that a step would only repeat.
-    fn find_equal(&self, op: Op, ty: Id, operands: &[u32]) -> Option<Id> {
+    fn find_equal(&self, op: Op, ty: Option<TypeId>, operands: &[u32]) -> Option<Id> {
         let (module, index) = (&self.editor.db.module, self.ids.len() as u32);
         if matches!(op, Op::ExtInstImport | Op::String) {
-            return module.with_op(op).find(|&inst| module.operands(inst) == operands).map(|inst| module.result(inst));
+            return module
+                .with_op(op)
+                .find(|&inst| module.operands(inst) == operands)
+                .and_then(|inst| module.result(inst));
         }
         if !op.is_shared() {
             return None;
@@ -363,15 +374,15 @@ impl<'a> Job<'a> {
     }
 
     /// The function for a `fn` at some types.
-    pub fn declare_helper(&mut self, helper: &Instance) -> Id {
-        let key = (helper.index, helper.parameters.iter().map(|parameter| parameter.1).collect::<Vec<Type>>());
-        let is_intact = |id: &&Id| {
+    pub fn declare_helper(&mut self, helper: &Instance) -> FunctionId {
+        let key = (helper.helper, helper.parameters.iter().map(|&(_, ty)| ty).collect::<Vec<Type>>());
+        let is_intact = |id: &&FunctionId| {
             self.editor.db.module.definition(**id).is_some() && !self.editor.db.changed_signatures.contains(id)
         };
         if let Some(&id) = self.shared.helpers.get(&key).filter(is_intact) {
             return id;
         }
-        if let Some((source, donor, function)) = &helper.linked {
+        if let Some(Donated { source, module: donor, function }) = &helper.linked {
             // Mutations may have been at work on an earlier copy.
             if self.editor.keeps_unused {
                 self.shared.linker = Linker::default();
@@ -384,32 +395,35 @@ impl<'a> Job<'a> {
     }
 
     /// Makes a function whose body is the plan.
-    fn define(mut self, helper: &Instance) -> Id {
-        let types: Words = [&helper.result]
-            .into_iter()
-            .chain(helper.parameters.iter().map(|(_, ty)| ty))
-            .map(|&ty| self.word(&ty.into()))
-            .collect();
-        let signature = declarations::declare(self.editor, Op::TypeFunction, 0, &types);
+    fn define(mut self, helper: &Instance) -> FunctionId {
+        let declared = |ty| self.declare_type(ty).expect("the types of a `fn` exist");
+        let types = Vec::from_iter(
+            [helper.result].into_iter().chain(helper.parameters.iter().map(|&(_, ty)| ty)).map(declared),
+        );
+        let signature = declarations::declare_signature(self.editor, types[0], types[1..].iter().copied());
 
         let module = &mut self.editor.db.module;
-        let (end, function) = (module.end_of(Section::Functions), module.fresh_id());
-        module.insert(end, 0, &encode(Op::Function, types[0], function, &[FunctionControl::NONE.bits(), signature]));
+        let (end, function) = (module.end_of(Section::Functions), module.fresh_id().as_function());
+        module.insert_before(
+            end,
+            &encode(Op::Function, types[0], function, &words![FunctionControl::NONE.bits(), signature]),
+        );
         for &ty in &types[1..] {
             let parameter = module.fresh_id();
-            self.ids.push(parameter);
+            self.ids.push(Some(parameter));
             module.insert(end, function, &encode(Op::FunctionParameter, ty, parameter, &[]));
         }
-        let label = module.fresh_id();
-        module.insert(end, function, &encode(Op::Label, 0, label, &[]));
-        let placeholder = module.insert(end, label, &encode(Op::Unreachable, 0, 0, &[]));
-        module.insert(end, function, &encode(Op::FunctionEnd, 0, 0, &[]));
+        let label = module.fresh_label();
+        module.insert(end, function, &encode(Op::Label, None, label, &[]));
+        let placeholder = module.insert(end, label, &statement(Op::Unreachable, &[]));
+        module.insert(end, function, &statement(Op::FunctionEnd, &[]));
 
-        annotations::name(&mut self.editor.db.module, function, &helper.name);
+        annotations::name(&mut self.editor.db.module, function.id(), &helper.name);
         self.ids
             .iter()
+            .flatten()
             .zip(&helper.parameters)
-            .for_each(|(&id, parameter)| annotations::name(&mut self.editor.db.module, id, &parameter.0));
+            .for_each(|(&id, (name, _))| annotations::name(&mut self.editor.db.module, id, name));
         self.builder.anchor = Some(placeholder);
         self.run();
         self.editor.db.module.remove(placeholder);

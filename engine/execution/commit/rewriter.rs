@@ -7,7 +7,7 @@ use super::job::{Job, Shared};
 use crate::analysis::Db;
 use crate::execution::plan::{Directive, Instance, Plan};
 use crate::spirv::features::Feature;
-use crate::spirv::{Id, Inst};
+use crate::spirv::{FunctionId, Id, Inst};
 use crate::transform::builder::Made;
 use crate::transform::removal::Removal;
 use crate::transform::retype::Retyping;
@@ -59,7 +59,7 @@ impl Rewriter {
     }
 
     /// Adds a function that nothing calls yet.
-    pub fn add_function(&mut self, function: &Instance) -> Id {
+    pub fn add_function(&mut self, function: &Instance) -> FunctionId {
         self.job(&function.body).declare_helper(function)
     }
 

@@ -6,14 +6,14 @@ use std::num::NonZeroU64;
 use smallvec::SmallVec;
 
 use super::{Directive, Skip};
-use crate::language::Value;
+use crate::language::{FactId, HelperId, Value};
 use crate::semantics::typing::{Solver, Type, Unknown};
 use crate::spirv::{Class, Inst, Kind, Numeric, Op};
 
 #[derive(Default)]
 pub struct Draft {
     pub steps: Vec<Sketch>,
-    pub facts: Vec<(usize, Vec<Value>)>,
+    pub facts: Vec<(FactId, Vec<Value>)>,
     pub solver: Solver,
     pub nesting: Nesting,
     /// Why the latest expression had no value.
@@ -63,7 +63,7 @@ impl Draft {
 pub struct Sketch {
     pub op: Op,
     /// The `fn` that it calls.
-    pub helper: Option<usize>,
+    pub helper: Option<HelperId>,
     pub ty: Unknown,
     /// The result's signedness, where there is no choice.
     pub signed: Option<bool>,

@@ -12,7 +12,7 @@ use crate::execution::operators;
 use crate::language::Value;
 use crate::semantics::typing::{Conflict, Type};
 use crate::spirv::constants::literal_words;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Class, Constant, Inst, Kind, Numeric, Op, Version};
 
 /// What became of a step of the draft.
@@ -29,12 +29,12 @@ type Typed = (Operand, Option<Type>);
 struct Finish {
     plan: Plan,
     fates: SmallVec<[Fate; 4]>,
-    marks: Marks,
+    flags: DecorationFlags,
 }
 
 impl Finish {
     fn push(&mut self, op: Op, ty: Option<Type>, operands: SmallVec<[Operand; 3]>) -> Operand {
-        self.plan.steps.push(Step::new(op, ty, operands, self.marks));
+        self.plan.steps.push(Step::new(op, ty, operands, self.flags));
         Operand::Step(self.plan.steps.len() as u32 - 1)
     }
 
@@ -58,13 +58,13 @@ pub fn plan(
     height: Height,
     value: Option<Value>,
     ty: Option<Type>,
-    marks: Marks,
+    flags: DecorationFlags,
 ) -> Result<Plan, Skip> {
     // A form is left open if something within it had no value.
     let is_whole = planner.draft.nesting.open.is_empty() && planner.draft.nesting.onces.is_empty();
     let plan = value.filter(|_| is_whole).and_then(|value| {
         planner.draft.skip = Skip::IllTyped;
-        finish(planner, value, ty, marks)
+        finish(planner, value, ty, flags)
     });
     planner.draft.truncate(height);
     plan.filter(|_| planner.budget.fault.is_none()).ok_or(planner.draft.skip)
@@ -73,13 +73,13 @@ pub fn plan(
 /// Plans what declaring a type takes. The plan's result is that type.
 pub fn plan_type(planner: &mut Planner, ty: Value) -> Result<Plan, Skip> {
     let argument = planner.as_type(&ty).and_then(|_| sketching::id_argument(planner, ty, Kind::IdRef));
-    let mut finish = Finish { plan: Plan::default(), fates: fates(planner, None), marks: Marks::empty() };
+    let mut finish = Finish { plan: Plan::default(), fates: fates(planner, None), flags: DecorationFlags::empty() };
     finish.plan.result =
         Some(argument.and_then(|it| make_argument(planner, &mut finish, &it, false)).ok_or(Skip::IllTyped)?.0);
     requirements::require_operands(planner, &mut finish.plan, None).map(|()| finish.plan).ok_or(planner.draft.skip)
 }
 
-fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, marks: Marks) -> Option<Plan> {
+fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, flags: DecorationFlags) -> Option<Plan> {
     let root = planner.root;
     // The commonest right side is a value that exists, and needs no inference.
     if let (true, Some(existing @ (Operand::Id(_) | Operand::Class(_)))) =
@@ -113,10 +113,10 @@ fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, marks: Marks) -
         (None, _) => {}
     }
     if let Some(last) = planner.draft.steps.len().checked_sub(1) {
-        relations::settle_through(planner, last as u32)?;
+        relations::infer_through(planner, last as u32)?;
     }
 
-    let mut finish = Finish { plan: Plan::default(), fates: fates(planner, result.as_ref()), marks };
+    let mut finish = Finish { plan: Plan::default(), fates: fates(planner, result.as_ref()), flags };
     for step in 0..finish.fates.len() {
         if finish.fates[step].is_needed {
             make(planner, &mut finish, step, root)?;

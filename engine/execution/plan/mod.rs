@@ -18,11 +18,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use crate::language::Position;
+use crate::language::{FactId, HelperId, Position};
 use crate::semantics::typing::Type;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::features::{Feature, Missing, Unavailable};
-use crate::spirv::{Constant, Id, Inst, Module, Numeric, Op, Version};
+use crate::spirv::{Constant, FunctionId, Id, Inst, Module, Numeric, Op, Version};
 use crate::transform::{Reason, Transform};
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// What takes the matched instruction's place. With none, that stays.
     pub result: Option<Operand>,
-    pub facts: Vec<(usize, Vec<Operand>)>,
+    pub facts: Vec<(FactId, Vec<Operand>)>,
     /// What the module must declare first.
     pub missing: Missing,
 }
@@ -41,7 +41,7 @@ pub struct Step {
     pub op: Op,
     pub ty: Option<Type>,
     pub operands: SmallVec<[Operand; 3]>,
-    pub marks: Marks,
+    pub flags: DecorationFlags,
     pub directive: Option<Directive>,
     /// What a step within a `once` is known by, in every plan that has it.
     pub once: Option<NonZeroU64>,
@@ -95,38 +95,44 @@ pub enum Operand {
 
 /// A `fn` at one list of types.
 pub struct Instance {
-    /// Among the program's helpers.
-    pub index: usize,
+    /// `None` for a donor's function.
+    pub helper: Option<HelperId>,
     /// The `fn`'s name, with the types.
     pub name: String,
     pub parameters: Vec<(String, Type)>,
     pub result: Type,
     /// A step for each parameter, the instructions, and an `OpReturnValue`.
     pub body: Plan,
-    /// For a function that is copied from a used module instead: that one's source, the module, and the function.
-    pub linked: Option<(usize, Module, Id)>,
+    /// For a function that is copied from a used module instead.
+    pub linked: Option<Donated>,
+}
+
+pub struct Donated {
+    pub source: usize,
+    pub module: Module,
+    pub function: FunctionId,
 }
 
 impl Step {
-    pub fn new(op: Op, ty: Option<Type>, operands: SmallVec<[Operand; 3]>, marks: Marks) -> Step {
-        Step { op, ty, operands, marks, directive: None, once: None }
+    pub fn new(op: Op, ty: Option<Type>, operands: SmallVec<[Operand; 3]>, flags: DecorationFlags) -> Step {
+        Step { op, ty, operands, flags, directive: None, once: None }
     }
 
-    /// The inherited marks that suit this instruction. Integers on the way to a relaxed result may need all their bits.
-    pub fn kept_marks(&self, is_result: bool) -> Marks {
-        if self.marks.is_empty() {
-            return self.marks;
+    /// The inherited flags that suit this instruction. Integers on the way to a relaxed result may need all their bits.
+    pub fn kept_flags(&self, is_result: bool) -> DecorationFlags {
+        if self.flags.is_empty() {
+            return self.flags;
         }
         let numeric = self.ty.and_then(Type::numeric);
         let on_floats = self.op.computes_with_floats();
-        let mut suits = Marks::empty();
-        suits.set(Marks::PRECISE, on_floats);
-        suits.set(Marks::NON_UNIFORM, is_result || numeric.is_none());
+        let mut suits = DecorationFlags::empty();
+        suits.set(DecorationFlags::PRECISE, on_floats);
+        suits.set(DecorationFlags::NON_UNIFORM, is_result || numeric.is_none());
         suits.set(
-            Marks::RELAXED,
+            DecorationFlags::RELAXED,
             is_result || on_floats && numeric == numeric.map(|ty| Numeric::float(32).with_lanes(ty.lanes)),
         );
-        self.marks & suits
+        self.flags & suits
     }
 }
 
@@ -140,7 +146,7 @@ impl From<Type> for Operand {
     fn from(ty: Type) -> Operand {
         match ty {
             Type::Numeric(numeric) => Operand::Type(numeric),
-            Type::Declared(id) => Operand::Id(id),
+            Type::Declared(ty) => Operand::Id(ty.id()),
             Type::Planned(step) => Operand::Step(step),
         }
     }

@@ -9,15 +9,15 @@ use super::{Instance, Skip};
 use crate::execution::budget::Budget;
 use crate::execution::context::Context;
 use crate::execution::forms::Origin;
-use crate::language::Value;
+use crate::language::{HelperId, Value};
 use crate::semantics::typing::{Type, Unknown};
 use crate::spirv::{Inst, Numeric, Op};
 
 /// The bodies of `fn`s, by index and by the types of their arguments.
-pub type Instances = FxHashMap<(usize, Vec<Type>), Result<Rc<Instance>, Skip>>;
+pub type Instances = FxHashMap<(HelperId, Vec<Type>), Result<Rc<Instance>, Skip>>;
 
 /// Gives a `fn` at some types, with a result type if it states none.
-pub type Instantiate = fn(&mut Planner, usize, Vec<Type>, Option<Type>) -> Result<Rc<Instance>, Skip>;
+pub type Instantiate = fn(&mut Planner, HelperId, Vec<Type>, Option<Type>) -> Result<Rc<Instance>, Skip>;
 
 pub struct Planner<'a> {
     pub cx: Context<'a>,

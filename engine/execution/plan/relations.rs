@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 use super::draft::{Demand, sign_of};
 use super::planner::Planner;
 use super::{Skip, sketching};
-use crate::language::Value;
-use crate::language::program::Tie;
+use crate::language::program::TypeConstraint;
+use crate::language::{HelperId, Value};
 use crate::semantics::signature::Classes;
 use crate::semantics::typing::{Conflict, Type, Unknown};
-use crate::spirv::{Kind, Numeric, Op};
+use crate::spirv::{Kind, Numeric, Op, TypeId};
 
 /// Why a relation was not established.
 pub enum Open {
@@ -38,7 +38,7 @@ pub fn add_instruction(planner: &mut Planner, op: Op, ty: &Value, operands: &mut
 }
 
 /// The same for a call of a `fn`.
-pub fn add_call(planner: &mut Planner, helper: usize, arguments: &mut Vec<Value>) -> Option<Value> {
+pub fn add_call(planner: &mut Planner, helper: HelperId, arguments: &mut Vec<Value>) -> Option<Value> {
     sketching::sketch_call(planner, helper, arguments).and_then(|value| related(planner, value))
 }
 
@@ -67,7 +67,7 @@ pub fn relate(planner: &mut Planner, step: usize, force: bool) -> Option<()> {
 }
 
 /// Settles the types of the steps up to `last`, as far as what is known so far decides them.
-pub fn settle_through(planner: &mut Planner, last: u32) -> Option<()> {
+pub fn infer_through(planner: &mut Planner, last: u32) -> Option<()> {
     // Types flow outwards from operands and inwards from the result, so each direction gets a pass.
     (0..=last as usize).rev().try_for_each(|step| relate(planner, step, false))?;
     (0..=last as usize).try_for_each(|step| relate(planner, step, true))
@@ -174,15 +174,16 @@ fn relation(planner: &mut Planner, step: usize, force: bool) -> Related {
         }),
         Op::FunctionCall => {
             let module = &planner.cx.db.module;
-            let callee = planner.cx.id_of(&sketch.arguments[0].value).unwrap_or(0);
+            let callee = planner.cx.id_of(&sketch.arguments[0].value).ok_or(Open::Conflict)?.as_function();
             let Some((Op::Function, &[_, ty])) = module.definition_of(callee) else { return Err(Open::Conflict) };
-            let types = module.definition_of(ty).map_or(&[][..], |(_, types)| types);
+            let types = module.definition_of(TypeId(ty)).map_or(&[][..], |(_, types)| types);
             if types.len() == count {
-                (1..count).try_for_each(|index| takes(planner, step, index, planner.cx.db.as_type(types[index])))?;
+                (1..count)
+                    .try_for_each(|index| takes(planner, step, index, planner.cx.db.as_type(TypeId(types[index]))))?;
             } else {
                 require(planner.cx.db.changed_signatures.contains(&callee))?;
             }
-            gives(planner, step, planner.cx.db.as_type(types[0]))
+            gives(planner, step, planner.cx.db.as_type(TypeId(types[0])))
         }
         Op::Select | Op::Bitcast | Op::BitCount if !force => Err(Open::Waiting),
         Op::Select | Op::Bitcast | Op::BitCount => relate_sizes(planner, step, op),
@@ -328,7 +329,7 @@ fn relate_matrices(planner: &mut Planner, step: usize, op: Op, force: bool) -> R
 }
 
 /// Parameters that don't have the result's type take that of the first argument for their type variable.
-pub fn relate_call(planner: &mut Planner, step: usize, index: usize, force: bool) -> Related {
+pub fn relate_call(planner: &mut Planner, step: usize, index: HelperId, force: bool) -> Related {
     let helper = &planner.cx.program.helpers[index];
     let mut types = Vec::new();
     for (position, parameter) in helper.parameters.iter().enumerate() {
@@ -341,19 +342,19 @@ pub fn relate_call(planner: &mut Planner, step: usize, index: usize, force: bool
             planner.draft.solver.prefer(ty.width(), 32);
             planner.draft.solver.prefer(ty.lanes(), 1);
         }
-        let ty = match parameter.tie {
-            Tie::Fixed(numeric) => Type::Numeric(numeric),
-            Tie::Free => operand_type(planner, step, position)?,
-            tie => operand_type(
+        let ty = match parameter.constraint {
+            TypeConstraint::Fixed(numeric) => Type::Numeric(numeric),
+            TypeConstraint::Free => operand_type(planner, step, position)?,
+            constraint => operand_type(
                 planner,
                 step,
-                helper.parameters.iter().position(|other| other.tie == tie).unwrap_or(position),
+                helper.parameters.iter().position(|other| other.constraint == constraint).unwrap_or(position),
             )?,
         };
         takes(planner, step, position, ty)?;
         types.push(ty);
     }
-    let is_tied = matches!(helper.result_tie, Tie::Fixed(_))
+    let is_tied = matches!(helper.result_constraint, TypeConstraint::Fixed(_))
         || planner.draft.steps[step].arguments.iter().any(|it| it.demand == Demand::OfResult);
     if is_tied {
         return Ok(());

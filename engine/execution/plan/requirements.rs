@@ -5,13 +5,13 @@ use smallvec::SmallVec;
 
 use super::draft::{Argument, Sketch};
 use super::planner::Planner;
-use super::{Instance, Operand, Plan, Skip};
+use super::{Donated, Instance, Operand, Plan, Skip};
 use crate::language::Value;
 use crate::semantics::typing::Type;
 use crate::spirv::features::{Feature, Missing, Unavailable};
 use crate::spirv::implied::{Given, Usage};
-use crate::spirv::opcodes::Traits;
-use crate::spirv::{Class, Id, Inst, Kind, Module, Numeric, Op, Version, binary, operands};
+use crate::spirv::traits::Traits;
+use crate::spirv::{Class, FunctionId, Id, Inst, Kind, Module, Numeric, Op, Version, binary, operands};
 
 pub fn require_step(
     planner: &mut Planner,
@@ -31,7 +31,7 @@ pub fn require_step(
             _ => None,
         },
         numeric: ty.and_then(Type::numeric),
-        ty: if let Some(Type::Declared(id)) = *ty { id } else { 0 },
+        ty: if let Some(Type::Declared(id)) = *ty { Some(id) } else { None },
     };
     let (op, missing) = (sketch.op, &mut plan.missing);
     let mut numerics = operands.iter().map(|operand| operand.1).chain([ty]).flatten().filter_map(Type::numeric);
@@ -93,12 +93,12 @@ pub fn require_operands(planner: &mut Planner, plan: &mut Plan, root: Option<Ins
 }
 
 /// What a copy of another module's function needs.
-pub fn require_copy(planner: &Planner, donor: &Module, function: Id) -> Result<Missing, Skip> {
+pub fn require_copy(planner: &Planner, donor: &Module, function: FunctionId) -> Result<Missing, Skip> {
     let (features, mut missing) = (&planner.cx.db.features, Missing::new());
     for inst in donor.closure(function).into_iter().filter(|&inst| !donor.is_linkage(inst)) {
         let op = donor.op(inst);
         let unsupported = |why| Skip::Unsupported(op, why);
-        let numeric = donor.numeric(donor.result(inst));
+        let numeric = donor.numeric(donor.result(inst).map(Id::as_type));
         if numeric.is_some_and(|ty| features.declarable(ty) != ty) {
             return Err(Skip::Unsupported(op, Unavailable::Types));
         }
@@ -107,9 +107,9 @@ pub fn require_copy(planner: &Planner, donor: &Module, function: Id) -> Result<M
         let usage = Usage { module: donor, op, result, operands: &donor.givens(inst) };
         features.require_implied(&usage, &mut missing).map_err(unsupported)?;
         require_op(planner, op, None, None, &mut missing).map_err(unsupported)?;
-        let words = donor.spans(inst).filter_map(|span| Some((span.kind?, donor.operand(inst, span.words.start))));
+        let words = donor.spans(inst).filter_map(|span| Some((span.kind?, donor.literal(inst, span.words.start)?)));
         let mut enumerants =
-            words.filter(|it| it.0.is_enumerated()).flat_map(|(kind, word)| kind.parts(word).flatten());
+            words.filter(|(kind, _)| kind.is_enumerated()).flat_map(|(kind, word)| kind.parts(word).flatten());
         enumerants.try_for_each(|it| features.require(&it.requirements, &mut missing)).map_err(unsupported)?;
     }
     Ok(missing)
@@ -164,7 +164,7 @@ fn require_enumerants(
     let in_root = |kind: Kind, value: u32| {
         let has = |word: u32| if kind.is_mask() { word & value == value } else { word == value };
         root.is_some_and(|root| {
-            module.spans(root).any(|span| span.kind == Some(kind) && has(module.operand(root, span.words.start)))
+            module.spans(root).any(|span| span.kind == Some(kind) && has(module.operands(root)[span.words.start]))
         })
     };
     for argument in sketch.arguments.iter().filter(|argument| argument.kind.is_enumerated()) {
@@ -200,16 +200,20 @@ fn require_numeric(planner: &Planner, op: Op, ty: Numeric, missing: &mut Missing
 pub fn borrow(planner: &mut Planner, source: usize) -> Result<Instance, Skip> {
     let bytes = planner.cx.program.sources[source].module.as_deref().unwrap_or_default();
     let donor = binary::read_bytes(bytes).map_err(|_| Skip::NoValue)?;
-    let function = donor
-        .with_op(Op::Function)
-        .map(|inst| donor.result(inst))
-        .find(|&id| donor.use_count(id) == 0)
-        .ok_or(Skip::NoValue)?;
+    let function = donor.functions().find(|&id| donor.use_count(id) == 0).ok_or(Skip::NoValue)?;
     // Up to 1.3, a version adds only what the grammar tells of.
     if donor.version > planner.cx.db.module.version.max(crate::spirv::Version::HIGHEST_RAISE) {
         return Err(Skip::Version(donor.version));
     }
     let body = Plan { missing: require_copy(planner, &donor, function)?, ..Plan::default() };
-    let (name, parameters, result) = (String::new(), Vec::new(), Type::Declared(0));
-    Ok(Instance { index: usize::MAX, name, parameters, result, body, linked: Some((source, donor, function)) })
+    // A copy brings its own signature, so these are never looked at.
+    let (name, parameters, result) = (String::new(), Vec::new(), Type::Numeric(Numeric::BOOL));
+    Ok(Instance {
+        helper: None,
+        name,
+        parameters,
+        result,
+        body,
+        linked: Some(Donated { source, module: donor, function }),
+    })
 }

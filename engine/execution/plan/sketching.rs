@@ -6,19 +6,19 @@ use super::Operand;
 use super::draft::{Argument, Demand, Sketch, sign_of};
 use super::planner::Planner;
 use crate::execution::{operators, show};
-use crate::language::Value;
-use crate::language::program::Tie;
+use crate::language::program::TypeConstraint;
+use crate::language::{FactId, HelperId, Value};
 use crate::semantics::signature::{Classes, Sign, signature};
 use crate::semantics::typing::{Conflict, Type};
 use crate::spirv::operands::{Expected, string_words};
-use crate::spirv::{Class, Kind, Numeric, Op};
+use crate::spirv::{Class, Id, Kind, Numeric, Op};
 use crate::text;
 
 /// How many instructions one match may make.
 const MAX_STEPS: usize = 1 << 16;
 const MAX_FACTS: usize = 1 << 20;
 
-pub fn add_fact(planner: &mut Planner, fact: usize, arguments: Vec<Value>) -> Option<Value> {
+pub fn add_fact(planner: &mut Planner, fact: FactId, arguments: Vec<Value>) -> Option<Value> {
     if planner.draft.facts.len() == MAX_FACTS {
         return planner.budget.fail(format!("one match records more facts than the limit of {MAX_FACTS}"));
     }
@@ -42,7 +42,7 @@ pub fn sketch_instruction(planner: &mut Planner, op: Op, ty: &Value, operands: &
         return planner.budget.fail(format!("{op} lacks an operand"));
     }
     if let Some(id) = op.is_type().then(|| find_type(planner, op, &arguments)).flatten() {
-        return Some(Value::Id(id));
+        return Some(Value::Id(Id(id.word())));
     }
     let solver = &mut planner.draft.solver;
     let ty = match stated {
@@ -106,16 +106,16 @@ fn plain_declaration(planner: &Planner, op: Op, stated: Option<Type>, operands: 
 }
 
 /// The module's own declaration of a type. A struct may be about to get decorations, so that is decided later.
-fn find_type(planner: &Planner, op: Op, arguments: &[Argument]) -> Option<u32> {
+fn find_type(planner: &Planner, op: Op, arguments: &[Argument]) -> Option<Id> {
     let word = |argument: &Argument| match argument.value {
         Value::Int(word) if !argument.kind.is_id() => Some(word as u32),
-        ref value => planner.cx.id_of(value),
+        ref value => planner.cx.id_of(value).map(Id::word),
     };
     let words: SmallVec<[u32; 8]> = arguments.iter().map(word).collect::<Option<_>>()?;
     planner
         .cx
         .db
-        .find_declaration(op, 0, &words)
+        .find_declaration(op, None, &words)
         .filter(|_| !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray))
 }
 
@@ -218,7 +218,7 @@ pub fn as_operand(value: &Value) -> Option<Operand> {
     })
 }
 
-pub fn sketch_call(planner: &mut Planner, index: usize, values: &mut Vec<Value>) -> Option<Value> {
+pub fn sketch_call(planner: &mut Planner, index: HelperId, values: &mut Vec<Value>) -> Option<Value> {
     let helper = &planner.cx.program.helpers[index];
     let arguments = values.drain(..).map(|value| id_argument(planner, value, Kind::IdRef)).collect::<Option<_>>()?;
     let ty = planner.draft.solver.unknown();
@@ -226,22 +226,25 @@ pub fn sketch_call(planner: &mut Planner, index: usize, values: &mut Vec<Value>)
     let types: Option<SmallVec<[_; 4]>> =
         sketch.arguments.iter().map(|argument| argument.ty).chain([Some(ty)]).collect();
     let types = planner.typed(types.ok_or(Conflict))?;
-    let ties = || helper.parameters.iter().map(|parameter| parameter.tie).chain([helper.result_tie]);
-    for (tie, &own) in ties().zip(&types) {
+    let constraints =
+        || helper.parameters.iter().map(|parameter| parameter.constraint).chain([helper.result_constraint]);
+    for (constraint, &own) in constraints().zip(&types) {
         let solver = &mut planner.draft.solver;
-        let tied = match tie {
-            Tie::Fixed(numeric) => solver.assign(own, Type::Numeric(numeric)),
-            Tie::Variable(..) => solver.unify(own, types[ties().position(|other| other == tie)?]),
-            Tie::Free => Ok(()),
+        let tied = match constraint {
+            TypeConstraint::Fixed(numeric) => solver.assign(own, Type::Numeric(numeric)),
+            TypeConstraint::Variable(..) => {
+                solver.unify(own, types[constraints().position(|other| other == constraint)?])
+            }
+            TypeConstraint::Free => Ok(()),
         };
         planner.typed(tied)?;
     }
-    for (argument, tie) in sketch.arguments.iter_mut().zip(ties()) {
-        if tie == helper.result_tie && tie != Tie::Free {
+    for (argument, constraint) in sketch.arguments.iter_mut().zip(constraints()) {
+        if constraint == helper.result_constraint && constraint != TypeConstraint::Free {
             argument.demand = Demand::OfResult;
         }
     }
-    if let Tie::Fixed(numeric) = helper.result_tie {
+    if let TypeConstraint::Fixed(numeric) = helper.result_constraint {
         sketch.signed = Some(numeric.signed);
     }
     add_sketch(planner, sketch)

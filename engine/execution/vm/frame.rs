@@ -3,7 +3,7 @@
 use crate::execution::forms::Origin;
 use crate::language::Value;
 use crate::language::code::{Input, Layout, Register, Rest};
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 
 /// The state of a generator, or a list that is being built. Its vectors are kept for the next use.
 #[derive(Default)]
@@ -16,8 +16,8 @@ pub struct CursorState {
     pub list: Option<Input>,
     /// How long the trail, or the list of choices, was when it was opened.
     pub height: usize,
-    /// The marks of the copies and loads that were looked through.
-    pub passed: Marks,
+    /// The flags of the copies and loads that were looked through.
+    pub passed: DecorationFlags,
     /// How many of `values` come before the operands of the instruction at hand.
     pub prefix: usize,
     /// Operands have been exchanged, or both arms of an `if` run.

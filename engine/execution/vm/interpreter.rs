@@ -13,8 +13,8 @@ use crate::execution::plan::control;
 use crate::execution::plan::planner::Planner;
 use crate::execution::{builtins, operators};
 use crate::language::code::{Address, Code, Control, Cursor, Input, Instruction, Operation, Register};
-use crate::language::{BinaryOp, Span, Value};
-use crate::spirv::decorations::Marks;
+use crate::language::{BinaryOp, DefId, Span, Value};
+use crate::spirv::decorations::DecorationFlags;
 
 /// How deep recursive `def`s may call one another, and how many registers they may have in all.
 const MAX_RECURSION: usize = 1 << 14;
@@ -58,7 +58,7 @@ pub enum Outcome {
 /// Why the code of one frame has stopped.
 enum Exit {
     Done(Outcome),
-    Call { function: usize, arguments: Cursor, to: Register, on_failure: Address },
+    Call { function: DefId, arguments: Cursor, to: Register, on_failure: Address },
 }
 
 /// Where some code is running.
@@ -272,7 +272,7 @@ fn step(
         Operation::OpenForms { cursor, subject, op, reads_operands } => {
             let cursor = &mut cursors[index(cursor)];
             cursor.origins.clear();
-            (cursor.next, cursor.height, cursor.passed) = (0, search.trail.len(), Marks::empty());
+            (cursor.next, cursor.height, cursor.passed) = (0, search.trail.len(), DecorationFlags::empty());
             match subject {
                 Some(value) => patterns::open_forms(cx, cursor, frame.get(value), op, reads_operands),
                 None => cursor.origins.extend(search.root.filter(|&root| op.is_none_or(|op| cx.op(root).is_a(op)))),

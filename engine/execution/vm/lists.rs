@@ -8,8 +8,9 @@ use crate::execution::budget::Budget;
 use crate::execution::plan::planner::Planner;
 use crate::execution::plan::{relations, sketching};
 use crate::execution::show;
-use crate::language::Value;
 use crate::language::code::Aggregate;
+use crate::language::{FactId, Value};
+use crate::spirv::Id;
 
 /// The longest list, and the longest string in bytes, that a rule may build.
 const MAX_ITEMS: usize = 1 << 21;
@@ -83,20 +84,20 @@ fn message(planner: &mut Planner, pieces: &[Value]) -> Option<Value> {
 }
 
 /// The rest of each record that starts with `known`: a value, or a tuple if there are several.
-fn records(planner: &mut Planner, index: usize, known: &[Value], are_ids: &[bool]) -> Option<Value> {
+fn records(planner: &mut Planner, index: FactId, known: &[Value], are_ids: &[bool]) -> Option<Value> {
     let cx = planner.cx;
     cx.leave_classes();
     let start = Fact { index, words: known.iter().map(|value| cx.fact_word(value)).collect::<Option<_>>()? };
     let facts = cx.db.facts().range(&start..).take_while(|it| it.index == index && it.words.starts_with(&start.words));
     let is_current = |rest: &&[u32]| {
         rest.len() == are_ids.len()
-            && rest.iter().zip(are_ids).all(|(&word, &is_id)| !is_id || cx.db.module.definition(word).is_some())
+            && rest.iter().zip(are_ids).all(|(&word, &is_id)| !is_id || cx.db.module.definition(Id(word)).is_some())
     };
     let record = |rest: &[u32]| {
         let mut values = rest
             .iter()
             .zip(are_ids)
-            .map(|(&word, &is_id)| if is_id { Value::Id(word) } else { Value::Int(word.into()) });
+            .map(|(&word, &is_id)| if is_id { Value::Id(Id(word)) } else { Value::Int(word.into()) });
         if are_ids.len() == 1 { values.next().unwrap_or_default() } else { Value::List(values.collect()) }
     };
     let records: Vec<Value> = facts.map(|fact| &fact.words[known.len()..]).filter(is_current).map(record).collect();

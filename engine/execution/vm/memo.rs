@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::Db;
-use crate::language::Value;
+use crate::language::{DefId, Value};
 use crate::spirv::log::{Part, ReadSet, Recording};
 
 /// With more, a result is taken to have read everything.
@@ -15,18 +15,18 @@ const MAX_READS: usize = 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
-    function: usize,
+    function: DefId,
     arguments: SmallVec<[u64; 4]>,
 }
 
-enum Entry {
+enum CallState {
     InProgress,
     Done { value: Value, reads: SmallVec<[Part; 2]> },
 }
 
 #[derive(Default)]
 pub struct Memo {
-    entries: FxHashMap<Key, Entry>,
+    entries: FxHashMap<Key, CallState>,
     /// That of the module for which the entries hold.
     revision: u64,
     /// A call in progress has been taken to be false, so what is computed from that may not be the true answer.
@@ -51,20 +51,20 @@ impl Memo {
         }
     }
 
-    pub fn look_up(&mut self, reads: &ReadSet, function: usize, arguments: &[Value]) -> Lookup {
+    pub fn look_up(&mut self, reads: &ReadSet, function: DefId, arguments: &[Value]) -> Lookup {
         let Some(arguments) = arguments.iter().map(identity).collect() else { return Lookup::Unknown(None) };
         let key = Key { function, arguments };
         match self.entries.get(&key) {
-            Some(Entry::Done { value, reads: parts }) => {
+            Some(CallState::Done { value, reads: parts }) => {
                 parts.iter().for_each(|&part| reads.add(part));
                 Lookup::Known(value.clone())
             }
-            Some(Entry::InProgress) => {
+            Some(CallState::InProgress) => {
                 self.has_assumed = true;
                 Lookup::Known(Value::Bool(false))
             }
             None => {
-                self.entries.insert(key.clone(), Entry::InProgress);
+                self.entries.insert(key.clone(), CallState::InProgress);
                 Lookup::Unknown(Some(Pending { key, recording: reads.is_recording().then(|| reads.start()) }))
             }
         }
@@ -77,7 +77,7 @@ impl Memo {
         let summarise = |parts: &[Part]| (parts.len() <= MAX_READS).then(|| SmallVec::from_slice(parts));
         let reads = recording.and_then(|it| reads.finish(it, summarise)).unwrap_or_else(|| smallvec![Part::Anything]);
         match value.filter(|_| !self.has_assumed) {
-            Some(value) => self.entries.insert(key, Entry::Done { value: value.clone(), reads }),
+            Some(value) => self.entries.insert(key, CallState::Done { value: value.clone(), reads }),
             None => self.entries.remove(&key),
         };
     }
@@ -86,7 +86,7 @@ impl Memo {
 /// A number that tells an argument from every other, for those that have one.
 fn identity(value: &Value) -> Option<u64> {
     let (tag, payload): (u64, u64) = match *value {
-        Value::Id(id) => (0, id.into()),
+        Value::Id(id) => (0, id.word().into()),
         Value::Bool(truth) => (1, truth.into()),
         Value::Int(int) => (2, u32::try_from(int).ok()?.into()),
         Value::Op(op) => (3, op as u64),

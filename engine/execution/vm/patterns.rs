@@ -8,9 +8,9 @@ use crate::execution::operators;
 use crate::language::Value;
 use crate::language::code::{Layout, Search};
 use crate::semantics::typing::Type;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::log::Part;
-use crate::spirv::opcodes::Section;
+use crate::spirv::traits::Section;
 use crate::spirv::{Inst, Op};
 
 /// Finds the instructions that compute a value: the one that is written, and then those that it only copies.
@@ -23,7 +23,7 @@ pub fn open_forms(cx: &Context, cursor: &mut CursorState, value: &Value, op: Opt
         Value::Type(ty) if suits(ty.op()) => cursor.origins.push(Origin::Type(ty)),
         Value::Id(id) => {
             for id in values::trace(cx.db, id).take(if cx.sees_through { usize::MAX } else { 1 }) {
-                cursor.passed |= module.marks(id) & Marks::NON_UNIFORM;
+                cursor.passed |= module.flags(id) & DecorationFlags::NON_UNIFORM;
                 let inst = module.head(id).filter(|&inst| suits(module.op(inst)));
                 let inst = if reads_operands { inst.and_then(|_| module.definition(id)) } else { inst };
                 cursor.origins.extend(inst.map(Origin::Inst));
@@ -50,8 +50,11 @@ pub fn unpack_operands(cx: &Context, frame: &mut Frame, cursor: &mut CursorState
     let (operands, op) = (&mut cursor.values, cx.op(origin));
     operands.truncate(cursor.prefix);
     cx.operands(origin, operands);
-    let differ =
-        matches!(operands[..], [Value::Id(a), Value::Id(b), ..] | [Value::Class(a), Value::Class(b), ..] if a != b);
+    let differ = match operands[..] {
+        [Value::Id(a), Value::Id(b), ..] => a != b,
+        [Value::Class(a), Value::Class(b), ..] => a != b,
+        _ => false,
+    };
     (!is_swapped || differ && op.is_commutative()).then_some(())?;
     frame.unpack(layout, operands.len(), |index| std::mem::take(&mut operands[place(index)]))
 }
@@ -100,12 +103,12 @@ pub fn candidates(cx: &Context, search: &Search, first_operand: Option<&Value>) 
         return module.instructions_with(search.ops.as_deref());
     };
     // A value may also be matched behind a copy, so only the users of other ids are sure to be all there is.
-    let is_exact = module.type_of(id) == 0 || module.op_of(id).is_variable() || module.op_of(id) == Op::Function;
+    let is_exact = module.type_of(id).is_none() || module.op_of(id).is_variable() || module.op_of(id) == Op::Function;
     let mut found: Vec<Inst> = if op.is_decoration() || op.section() == Some(Section::Names) {
         module.reads.add(Part::Opcode(op));
-        module.notes(id).collect()
+        module.annotations(id).collect()
     } else if is_exact && module.with_op(op).nth(module.use_count(id) as usize).is_some() {
-        module.uses(id).map(|(user, _)| user).collect()
+        module.users(id).collect()
     } else {
         return module.instructions_with(Some(&[op]));
     };

@@ -1,14 +1,14 @@
 //! Calls of builtins, `def`s, `fn`s and facts.
 
-use super::declarations::{Callable, Declaration};
+use super::checker::{Binding, Checker, Scope};
+use super::declared::{Callable, Declaration};
 use super::expressions::{Checked, invalid};
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker, Scope};
 use crate::language::builtins::{Builtin, Effect, Role};
-use crate::language::program::Tie;
+use crate::language::program::TypeConstraint;
 use crate::language::syntax::{Form, Term};
 use crate::language::tree::{Condition, Expr};
-use crate::language::{BinaryOp, Problem, RuleKind, Span, Value};
+use crate::language::{BinaryOp, HelperId, Problem, RuleKind, Span, Value};
 use crate::semantics::typing::{Type, Unknown};
 use crate::spirv::{Kind, Op};
 use crate::text;
@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
         (if steps.is_empty() { body } else { Expr::Block(steps, Box::new(body)) }, sort)
     }
 
-    fn call_helper(&mut self, index: Option<usize>, arguments: &'a [Term], span: Span) -> Checked {
+    fn call_helper(&mut self, index: Option<HelperId>, arguments: &'a [Term], span: Span) -> Checked {
         self.require_building("call a `fn`", span);
         if self.body.kind == Some(RuleKind::Simplify) {
             self.report(
@@ -159,14 +159,17 @@ impl<'a> Checker<'a> {
             return invalid();
         };
         let helper = &self.program.helpers[index];
-        let ties: Vec<_> = helper.parameters.iter().map(|it| it.tie).chain([helper.result_tie]).collect();
+        let constraints: Vec<_> =
+            helper.parameters.iter().map(|it| it.constraint).chain([helper.result_constraint]).collect();
         let mut types: Vec<Unknown> = Vec::new();
-        for (position, &tie) in ties.iter().enumerate() {
-            let earlier = ties[..position].iter().position(|&other| other == tie && tie != Tie::Free);
-            types.push(match (earlier, tie) {
+        for (position, &constraint) in constraints.iter().enumerate() {
+            let earlier = constraints[..position]
+                .iter()
+                .position(|&other| other == constraint && constraint != TypeConstraint::Free);
+            types.push(match (earlier, constraint) {
                 (Some(earlier), _) => types[earlier],
-                (_, Tie::Fixed(numeric)) => self.body.solver.known(Type::Numeric(numeric)),
-                (_, Tie::Variable(_, classes)) => {
+                (_, TypeConstraint::Fixed(numeric)) => self.body.solver.known(Type::Numeric(numeric)),
+                (_, TypeConstraint::Variable(_, classes)) => {
                     let ty = self.given();
                     let _ = self.body.solver.require_class(ty, classes);
                     ty

@@ -1,6 +1,6 @@
 //! Terms read as preconditions.
 
-use super::Checker;
+use super::checker::Checker;
 use super::sorts::Sort;
 use crate::language::syntax::{Clause, Form, Term};
 use crate::language::tree::{Condition, Items};

@@ -1,9 +1,9 @@
 //! The forms that say where code goes and when it runs.
 
+use super::checker::{Binding, Checker};
 use super::conditions::binds;
 use super::expressions::Checked;
 use super::sorts::Sort;
-use super::{Binding, Checker};
 use crate::language::builtins::Builtin;
 use crate::language::syntax::{Form, Name, Term};
 use crate::language::tree::{Condition, Expr};
@@ -37,8 +37,8 @@ impl<'a> Checker<'a> {
             self.enclosed(|checker| (checker.test_of_if(test), checker.expression(then, kind)));
         let (otherwise, b) =
             otherwise.map_or((Expr::Value(Value::Absent), Sort::Nothing), |term| self.expression(term, kind));
-        self.settle(&a);
-        self.settle(&b);
+        self.resolve_sort(&a);
+        self.resolve_sort(&b);
         let sorts = if is_branch { [a, b].map(value_sort) } else { [a, b] };
         let sort = match self.common(&sorts) {
             Sort::Nothing => Sort::Nothing,

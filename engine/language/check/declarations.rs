@@ -2,67 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::checker::{Binding, Checker};
+use super::declared::{Callable, Declaration, Progress, parameter_name};
+use super::link;
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker, link};
 use crate::language::code::{Code, Register};
 use crate::language::lazy::Links;
 use crate::language::options::{COSTS, FAST_MATH, OptionDeclaration, OptionType};
-use crate::language::program::{Function, Helper, Parameter, Tie};
+use crate::language::program::{Function, Helper, Parameter, TypeConstraint};
 use crate::language::syntax::{Form, Item, ItemKind, Term};
 use crate::language::tree::Pattern;
-use crate::language::{Problem, Span, Value, lower};
+use crate::language::{DefId, HelperId, OptionId, Problem, Span, Value, lower};
 use crate::text;
-
-#[derive(Clone, Copy)]
-pub enum Declaration<'a> {
-    Option(usize),
-    Fact(usize, &'a [Term]),
-    Def(Callable<'a>),
-    Fn(Callable<'a>, &'a Term),
-    /// A function of a used module, by its index among the helpers.
-    Linked(usize),
-    /// An item with a syntax error.
-    Broken,
-}
-
-#[derive(Clone, Copy)]
-pub struct Callable<'a> {
-    pub item: &'a Item,
-    pub parameters: &'a [Term],
-    pub body: &'a Term,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Progress {
-    /// A `def` that is expanded where it is used.
-    Expanded,
-    /// A `fn` whose body is being checked.
-    Started,
-    /// Its index among the program's helpers or functions.
-    Compiled(usize),
-}
-
-impl<'a> Callable<'a> {
-    pub fn file(&self) -> usize {
-        self.item.span.file
-    }
-
-    pub fn key(&self) -> (usize, usize) {
-        (self.file(), self.item.span.start)
-    }
-
-    pub fn parameter_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.parameters.iter().map(|parameter| parameter_name(parameter).unwrap_or("_"))
-    }
-}
-
-fn parameter_name(parameter: &Term) -> Option<&str> {
-    match &parameter.form {
-        Form::Variable(name) => Some(name),
-        Form::Typed(inner, _) => parameter_name(inner),
-        _ => None,
-    }
-}
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_all(&mut self) {
@@ -100,11 +51,11 @@ impl<'a> Checker<'a> {
         // So far these are all precompiled, or the functions of modules.
         for (index, helper) in self.program.helpers.iter_mut().enumerate().filter(|(_, it)| it.linked.is_none()) {
             helper.code.link(&self.links);
-            self.progress.insert((helper.span.file, helper.span.start), Progress::Compiled(index));
+            self.progress.insert((helper.span.file, helper.span.start), Progress::Helper(HelperId(index)));
         }
         for (index, function) in self.program.functions.iter_mut().enumerate() {
             function.code.link(&self.links);
-            self.progress.insert((function.span.file, function.span.start), Progress::Compiled(index));
+            self.progress.insert((function.span.file, function.span.start), Progress::Function(DefId(index)));
         }
     }
 
@@ -116,9 +67,9 @@ impl<'a> Checker<'a> {
     fn declare(&mut self, item: &'a Item) -> Option<Declaration<'a>> {
         let name = &item.name.text;
         Some(match &item.kind {
-            ItemKind::Option { .. } if self.units[item.span.file].is_some() => {
-                Declaration::Option(self.program.options.iter().position(|it| it.span == Some(item.name.span))?)
-            }
+            ItemKind::Option { .. } if self.units[item.span.file].is_some() => Declaration::Option(OptionId(
+                self.program.options.iter().position(|it| it.span == Some(item.name.span))?,
+            )),
             ItemKind::Option { ty, default } => {
                 let Some(ty) = OptionType::ALL.into_iter().find(|it| it.name() == ty.text) else {
                     let problem = Problem::new(ty.span, format!("unknown option type `{}`", ty.text));
@@ -139,7 +90,7 @@ impl<'a> Checker<'a> {
                     default: value,
                     span,
                 });
-                Declaration::Option(self.program.options.len() - 1)
+                Declaration::Option(OptionId(self.program.options.len() - 1))
             }
             ItemKind::Fact { parameters } => Declaration::Fact(self.program.declare_fact(name), parameters),
             ItemKind::Def { parameters, body } => {
@@ -176,10 +127,10 @@ impl<'a> Checker<'a> {
         let linked = || {
             self.linked
                 .iter()
-                .find(|it| it.1 == name && self.program.is_in_sight(file, it.0))
-                .map(|it| Declaration::Linked(it.2))
+                .find(|it| it.name == name && self.program.is_in_sight(file, it.file))
+                .map(|it| Declaration::Linked(it.helper))
         };
-        declared.or_else(linked).or((name == FAST_MATH).then_some(Declaration::Option(0)))
+        declared.or_else(linked).or((name == FAST_MATH).then_some(Declaration::Option(OptionId(0))))
     }
 
     pub(super) fn declaration(&self, name: &str) -> Option<Declaration<'a>> {
@@ -207,16 +158,16 @@ impl<'a> Checker<'a> {
     }
 
     /// The index of a recursive `def` among the program's functions. `None` for one to expand.
-    pub(super) fn function(&mut self, def: Callable<'a>) -> Option<usize> {
+    pub(super) fn function(&mut self, def: Callable<'a>) -> Option<DefId> {
         if let Some(progress) = self.progress.get(&def.key()) {
-            return if let Progress::Compiled(index) = *progress { Some(index) } else { None };
+            return if let Progress::Function(index) = *progress { Some(index) } else { None };
         }
         if !self.recurses(def) {
             self.progress.insert(def.key(), Progress::Expanded);
             return None;
         }
         let index = self.program.functions.len();
-        self.progress.insert(def.key(), Progress::Compiled(index));
+        self.progress.insert(def.key(), Progress::Function(DefId(index)));
         self.program.functions.push(Function {
             name: def.item.name.text.clone(),
             span: def.item.span,
@@ -230,19 +181,19 @@ impl<'a> Checker<'a> {
             checker.program.functions[index].code = lower::expression(&body, checker.body.slots).into();
             checker.program.functions[index].builds = checker.body.has_built;
         });
-        Some(index)
+        Some(DefId(index))
     }
 
     /// The index of a `fn` among the program's helpers. `None` if it calls itself.
-    pub(super) fn helper(&mut self, function: Callable<'a>, result: &'a Term) -> Option<usize> {
+    pub(super) fn helper(&mut self, function: Callable<'a>, result: &'a Term) -> Option<HelperId> {
         if let Some(progress) = self.progress.get(&function.key()) {
-            return if let Progress::Compiled(index) = *progress { Some(index) } else { None };
+            return if let Progress::Helper(index) = *progress { Some(index) } else { None };
         }
         self.progress.insert(function.key(), Progress::Started);
         let helper = self.in_body(function.file(), |checker| checker.helper_body(function, result));
-        self.progress.insert(function.key(), Progress::Compiled(self.program.helpers.len()));
+        self.progress.insert(function.key(), Progress::Helper(HelperId(self.program.helpers.len())));
         self.program.helpers.push(helper);
-        Some(self.program.helpers.len() - 1)
+        Some(HelperId(self.program.helpers.len() - 1))
     }
 
     fn helper_body(&mut self, function: Callable<'a>, result: &'a Term) -> Helper {
@@ -267,23 +218,26 @@ impl<'a> Checker<'a> {
         Helper {
             name: function.item.name.text.clone(),
             span: function.item.span,
-            parameters: names.zip(written).map(|(name, term)| Parameter { name, tie: self.tie(term) }).collect(),
-            result_tie: self.tie(Some(result)),
+            parameters: names
+                .zip(written)
+                .map(|(name, term)| Parameter { name, constraint: self.constraint(term) })
+                .collect(),
+            result_constraint: self.constraint(Some(result)),
             code: lower::helper(&patterns, &result_type, &body, self.body.slots).into(),
             types: Register(self.body.slots as u32),
             linked: None,
         }
     }
 
-    fn tie(&self, ty: Option<&Term>) -> Tie {
+    fn constraint(&self, ty: Option<&Term>) -> TypeConstraint {
         match ty.map(|term| &term.form) {
             Some(Form::Variable(name)) if let Some(Binding::Slot(slot, Sort::Id(ty))) = self.variable(name) => {
-                Tie::Variable(slot, self.body.solver.classes(ty))
+                TypeConstraint::Variable(slot, self.body.solver.classes(ty))
             }
             Some(Form::Word(name)) if self.declaration(name).is_none() => {
-                crate::spirv::Numeric::from_name(name).map_or(Tie::Free, Tie::Fixed)
+                crate::spirv::Numeric::from_name(name).map_or(TypeConstraint::Free, TypeConstraint::Fixed)
             }
-            _ => Tie::Free,
+            _ => TypeConstraint::Free,
         }
     }
 

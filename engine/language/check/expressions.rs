@@ -1,9 +1,9 @@
 //! Terms read as expressions.
 
+use super::checker::{Binding, Checker};
 use super::conditions::binds;
-use super::declarations::Declaration;
+use super::declared::Declaration;
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker};
 use crate::language::builtins::Builtin;
 use crate::language::options::OptionType;
 use crate::language::syntax::{Form, Name, Term};
@@ -111,7 +111,7 @@ impl<'a> Checker<'a> {
             Form::Comprehension(item, clauses) => self.enclosed(|checker| {
                 let condition = checker.generators(clauses);
                 let (item, sort) = checker.item(item, kind);
-                checker.settle(&sort);
+                checker.resolve_sort(&sort);
                 (Expr::Collect(Box::new(condition), Box::new(item)), Sort::List(Box::new(checker.loosen(&sort))))
             }),
             Form::If(condition, then, otherwise) => self.conditional(condition, then, otherwise.as_deref(), kind),
@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Leaves a type to be settled by the match, where the checker loses sight of a value.
-    pub(super) fn settle(&mut self, sort: &Sort) {
+    pub(super) fn resolve_sort(&mut self, sort: &Sort) {
         if let Sort::Id(ty) = sort {
             self.body.solver.mark_given(*ty);
         }
@@ -269,7 +269,7 @@ impl<'a> Checker<'a> {
 
     fn list(&mut self, items: &'a [Term], kind: Option<Kind>) -> Checked {
         let (exprs, sorts): (Vec<_>, Vec<_>) = items.iter().map(|item| self.item(item, kind)).unzip();
-        sorts.iter().for_each(|sort| self.settle(sort));
+        sorts.iter().for_each(|sort| self.resolve_sort(sort));
         let sort = Sort::List(Box::new(self.common(&sorts)));
         let values: Option<_> =
             exprs.iter().map(|it| if let Expr::Value(value) = it { Some(value.clone()) } else { None }).collect();

@@ -1,6 +1,6 @@
 //! New instructions.
 
-use super::Checker;
+use super::checker::Checker;
 use super::expressions::Checked;
 use super::operands::{Placed, is_variadic};
 use super::sorts::{Sort, Want};

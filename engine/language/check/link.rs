@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::language::Span;
 use crate::language::lazy::Links;
 use crate::language::options::OptionDeclaration;
 use crate::language::precompiled::{self, Declarations};
 use crate::language::program::{Function, Helper, Program, Rule};
+use crate::language::{OptionId, Span};
 
 /// Notes that what units know by `index` is at `place` in the program.
 fn map(table: &mut Vec<usize>, index: usize, place: usize) {
@@ -24,7 +24,7 @@ pub fn declare(program: &mut Program, links: &mut Links, unit: usize, file: usiz
         program.options.push(OptionDeclaration { span: option.span.map(|span| Span { file, ..span }), ..option });
     }
     for (index, name) in facts {
-        map(&mut links.facts, index, program.declare_fact(&name));
+        map(&mut links.facts, index, program.declare_fact(&name).0);
     }
     for (index, helper) in helpers {
         map(&mut links.helpers, index, program.helpers.len());
@@ -41,7 +41,7 @@ pub fn rules(unit: usize, links: &Arc<Links>) -> Vec<Rule> {
     for rule in &mut rules {
         rule.span.file = links.sources[unit];
         for variant in &mut rule.variants {
-            variant.switches.iter_mut().for_each(|switch| switch.option = links.options[switch.option]);
+            variant.switches.iter_mut().for_each(|switch| switch.option = OptionId(links.options[switch.option.0]));
             variant.body.link(links);
         }
     }

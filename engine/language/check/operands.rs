@@ -1,7 +1,7 @@
 //! Lining up written operands with the grammar. Patterns and new instructions share this.
 
+use super::checker::{Binding, Checker};
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker};
 use crate::language::syntax::{Form, Term};
 use crate::language::{BinaryOp, Problem, Span};
 use crate::semantics::signature::{Classes, signature};

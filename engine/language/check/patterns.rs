@@ -1,9 +1,9 @@
 //! Terms read as patterns.
 
-use super::declarations::{Callable, Declaration};
+use super::checker::{Binding, Checker, Scope};
+use super::declared::{Callable, Declaration};
 use super::operands::{Placed, mask_parameters};
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker, Scope};
 use crate::language::syntax::{Form, Term};
 use crate::language::tree::{Expr, InstructionPattern, Operands, Pattern};
 use crate::language::{BinaryOp, Problem, RuleKind, Span, Value};

@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::checker::{Binding, Checker};
 use super::sorts::{Sort, Want};
-use super::{Binding, Checker};
 use crate::language::outline::Outlines;
 use crate::language::program::{Body, Rule, Switch, Variant};
 use crate::language::syntax::{self, Form, Item, Name, Side, Term};
 use crate::language::tree::{Condition, Expr, Pattern};
 use crate::language::{Origin, Problem, RuleKind, Span, Stage, Value, lower};
-use crate::semantics::Freedoms;
+use crate::semantics::FastMath;
 use crate::semantics::signature::{Classes, signature};
 use crate::spirv::Op;
 use crate::text;
@@ -74,15 +74,15 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn freedom(&mut self, name: &Name) -> Freedoms {
+    fn freedom(&mut self, name: &Name) -> FastMath {
         let known: Vec<_> =
-            Freedoms::all().iter_names().map(|(name, freedom)| (name.to_lowercase(), freedom)).collect();
+            FastMath::all().iter_names().map(|(name, freedom)| (name.to_lowercase(), freedom)).collect();
         known.iter().find(|entry| entry.0 == name.text).map(|entry| entry.1).unwrap_or_else(|| {
             let names: Vec<_> = known.iter().map(|entry| entry.0.as_str()).collect();
             let help = text::did_you_mean(&name.text, names.clone())
                 .unwrap_or(format!("the freedoms are {}", names.join(", ")));
             self.report(Problem::new(name.span, format!("unknown float freedom `{}`", name.text)).help(help));
-            Freedoms::empty()
+            FastMath::empty()
         })
     }
 

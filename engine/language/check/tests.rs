@@ -1,14 +1,14 @@
 //! `test` items. A term is checked as the body of a `fn` whose parameters are its variables.
 
-use super::Checker;
-use super::declarations::Declaration;
+use super::checker::Checker;
+use super::declared::Declaration;
 use super::expressions::{Checked, invalid};
 use super::sorts::Sort;
 use crate::language::code::Register;
-use crate::language::program::{Example, Expected, Helper, Parameter, Subject, Test, Tie};
+use crate::language::program::{Example, Expected, Helper, Parameter, Subject, Test, TypeConstraint};
 use crate::language::syntax::{self, Form, Item, Name, Side, Term};
 use crate::language::tree::{Expr, Pattern};
-use crate::language::{Problem, Value, lower};
+use crate::language::{HelperId, Problem, Value, lower};
 use crate::semantics::typing::{Type, Unknown};
 use crate::spirv::Numeric;
 
@@ -110,20 +110,20 @@ impl<'a> Checker<'a> {
         if let Some(expected) = expected {
             body = Expr::Block(vec![(None, body)], Box::new(self.checked(expected, &result)));
         }
-        let parameter = |it: &(_, &str, _)| Parameter { name: it.1[1..].into(), tie: Tie::Free };
+        let parameter = |it: &(_, &str, _)| Parameter { name: it.1[1..].into(), constraint: TypeConstraint::Free };
         let (parameters, slots) = (variables.iter().map(parameter).collect(), self.body.slots);
         let patterns = Vec::from_iter(variables.iter().map(|_| Pattern::Any));
         self.program.helpers.push(Helper {
             name: "term".into(),
             span: input.span,
             parameters,
-            result_tie: Tie::Free,
+            result_constraint: TypeConstraint::Free,
             code: lower::helper(&patterns, &invalid().0, &body, slots).into(),
             types: Register(slots as u32),
             linked: None,
         });
         Example {
-            helper: self.program.helpers.len() - 1,
+            helper: HelperId(self.program.helpers.len() - 1),
             types: types.iter().map(|ty| lower::expression(ty, slots)).collect(),
         }
     }

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::num::NonZeroU32;
 
-use crate::spirv::{Numeric, Op, Version, operands};
+use super::{Definition, Import, Module, NumericType, Parent, Slot, Words};
 use crate::spirv::grammar::Set;
+use crate::spirv::ids::{Encode, FunctionId, Id, Inst, Label, TABLE_STEP, TypeId};
 use crate::spirv::log::{Part, ReadStamp};
-use crate::spirv::opcodes::{Section, Traits};
-use super::{Definition, Id, Inst, Module, Slot, TABLE_STEP, Words};
+use crate::spirv::traits::{Section, Traits};
+use crate::spirv::{Op, Version, operands};
 
 const ORDER_GAP: u64 = 1 << 32;
 /// Many instructions are inserted before one place, so each takes only a small part of the gap.
@@ -17,7 +18,7 @@ impl Module {
     /// Ends every section before `section` that has not ended yet.
     pub(in crate::spirv) fn end_sections_before(&mut self, section: usize) {
         while self.section_ends.len() < section {
-            let marker = self.link_new(0, 0, 0, 0);
+            let marker = self.link_new(0, 0, Parent::Module, 0);
             self.section_ends.push(marker);
             self.markers.push(marker);
         }
@@ -30,7 +31,7 @@ impl Module {
     }
 
     /// Adds a slot for words that are in the arena already, before the slot `next`.
-    pub(in crate::spirv) fn link_new(&mut self, start: usize, len: usize, parent: Id, next: u32) -> Inst {
+    pub(in crate::spirv) fn link_new(&mut self, start: usize, len: usize, parent: Parent, next: u32) -> Inst {
         let inst = Inst(NonZeroU32::new(self.slots.len() as u32).expect("slot zero closes the ring"));
         let op = self.classify(&self.words[start..start + len]);
         self.slots.push(Slot { order: 0, start: start as u32, len: len as u16, op, previous: 0, next: 0, parent });
@@ -46,8 +47,8 @@ impl Module {
     pub(in crate::spirv) fn classify(&self, words: &[u32]) -> Op {
         let op = words.first().map_or(Op::Nop, |word| Op::from_opcode(word & 0xffff));
         if let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[_, _, _, set, number, ..]) = (op, words) {
-            let set = self.imports.iter().find(|entry| entry.0 == set);
-            return set.and_then(|entry| entry.1.op(number)).unwrap_or(op);
+            let import = self.imports.iter().find(|import| import.id == Id(set));
+            return import.and_then(|import| import.set.op(number)).unwrap_or(op);
         }
         op
     }
@@ -89,22 +90,19 @@ impl Module {
 
     /// Records what an instruction defines.
     pub(in crate::spirv) fn define(&mut self, inst: Inst) {
-        let id = self.result(inst);
-        if id == 0 {
-            return;
-        }
-        if self.definitions.len() <= id as usize {
-            self.definitions.resize(id as usize + TABLE_STEP, Definition::default());
+        let Some(id) = self.result(inst) else { return };
+        if self.definitions.len() <= id.index() {
+            self.definitions.resize(id.index() + TABLE_STEP, Definition::default());
         }
         // A type declared twice is invalid; the twin is left opaque so that the two are never confused.
-        let numeric = Numeric::declared_by(self, inst).filter(|&numeric| self.find_numeric(numeric).is_none());
+        let numeric = self.declared_numeric(inst).filter(|&numeric| self.find_numeric(numeric).is_none());
         let is_handle = match self.op(inst) {
-            Op::TypeArray | Op::TypeRuntimeArray => self.is_handle(self.operand(inst, 0)),
-            Op::TypeStruct => self.operands(inst).iter().any(|&member| self.is_handle(member)),
+            Op::TypeArray | Op::TypeRuntimeArray => self.is_handle(self.literal(inst, 0).map(TypeId)),
+            Op::TypeStruct => self.operands(inst).iter().any(|&member| self.is_handle(TypeId(member))),
             op => op.has(Traits::HANDLE),
         };
         let ty = self.result_type(inst);
-        self.definitions[id as usize] = Definition {
+        self.definitions[id.index()] = Definition {
             inst: Some(inst),
             read: ReadStamp::new(!self.op(inst).has(Traits::TYPE | Traits::CONSTANT)),
             ty,
@@ -113,9 +111,9 @@ impl Module {
             is_taken: true,
             ..Definition::default()
         };
-        self.numeric_types.extend(numeric.map(|numeric| (numeric, id)));
+        self.numeric_types.extend(numeric.map(|numeric| NumericType { id: id.as_type(), numeric }));
         if self.op(inst) == Op::ExtInstImport {
-            self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| (id, set)));
+            self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| Import { id, set }));
         }
     }
 
@@ -126,14 +124,13 @@ impl Module {
             self.changes.add(Part::Interfaces);
         }
         self.word_count -= self.words(inst).len();
-        let id = self.result(inst);
-        if id != 0 {
-            if self.numeric(id).is_some() {
-                self.numeric_types.retain(|entry| entry.1 != id);
+        if let Some(id) = self.result(inst) {
+            if self.numeric(id.as_type()).is_some() {
+                self.numeric_types.retain(|ty| ty.id != id.as_type());
             }
-            self.imports.retain(|entry| entry.0 != id);
-            let former_case_words = self.case_words(id);
-            self.definitions[id as usize] = Definition { is_taken: true, former_case_words, ..Definition::default() };
+            self.imports.retain(|import| import.id != id);
+            let former_case_words = self.case_words(Some(id));
+            self.definitions[id.index()] = Definition { is_taken: true, former_case_words, ..Definition::default() };
         }
     }
 
@@ -169,33 +166,33 @@ impl Module {
     }
 
     pub(in crate::spirv) fn log_instruction(&mut self, inst: Inst) {
-        let Slot { op, parent, .. } = *self.slot(inst);
+        let op = self.op(inst);
         self.changes.add(Part::Instruction(inst));
         self.changes.add(Part::Opcode(op));
         if let Some(function) = self.enclosing_function(inst) {
-            self.changes.add(Part::Block(if parent == 0 { function } else { parent }));
+            self.changes.add(Part::Block(self.block(inst).map_or(function.id(), Label::id)));
             self.changes.add(Part::Code(function));
             let accesses = matches!(op, Op::Load | Op::Store | Op::FunctionCall | Op::FunctionParameter);
             let is_local = |&id: &Id| self.is_local_pointer(id);
             let pointers = if op == Op::FunctionCall { usize::MAX } else { 1 };
             if (accesses || op.has(Traits::VARIABLE | Traits::CHAIN))
-                && self.operands(inst).iter().take(pointers).chain([&self.result(inst)]).any(is_local)
+                && self.id_operands(inst).iter().take(pointers).chain(&self.result(inst)).any(is_local)
             {
                 self.changes.add(Part::Memory(function));
             }
-        } else if self.result(inst) != 0 {
+        } else if self.result(inst).is_some() {
             self.changes.add(Part::Declarations);
         }
     }
 
     /// The function that an instruction stands in or starts.
-    pub fn enclosing_function(&self, inst: Inst) -> Option<Id> {
-        if self.op(inst) == Op::Function { Some(self.result(inst)) } else { self.function(inst) }
+    pub fn enclosing_function(&self, inst: Inst) -> Option<FunctionId> {
+        self.started_function(inst).or_else(|| self.function(inst))
     }
 
     /// Logs that an instruction, which had the type `former`, has other words under the same id.
-    fn log_redefinition(&mut self, inst: Inst, former: Id) {
-        let is_declaration = self.is_global(inst) && self.result(inst) != 0 && self.op(inst) != Op::Function;
+    fn log_redefinition(&mut self, inst: Inst, former: Option<TypeId>) {
+        let is_declaration = self.is_global(inst) && self.result(inst).is_some() && self.op(inst) != Op::Function;
         if is_declaration || self.result_type(inst) != former {
             self.changes.add(Part::Globals);
         }
@@ -212,9 +209,9 @@ impl Module {
     }
 
     /// Inserts an instruction whose block or function is `parent`.
-    pub fn insert(&mut self, next: Inst, parent: Id, words: &[u32]) -> Inst {
+    pub fn insert(&mut self, next: Inst, parent: impl Into<Parent>, words: &[u32]) -> Inst {
         let start = self.append(words);
-        let inst = self.link_new(start, words.len(), parent, next.0.get());
+        let inst = self.link_new(start, words.len(), parent.into(), next.0.get());
         self.define(inst);
         self.add_uses(inst, 0..0);
         self.log_edit(inst);
@@ -248,26 +245,26 @@ impl Module {
     }
 
     /// Makes an instruction count as one of the block in which it has come to stand.
-    pub fn adopt(&mut self, inst: Inst, label: Id) {
+    pub fn adopt(&mut self, inst: Inst, parent: impl Into<Parent>) {
         // To the journal, which watches edits, the instruction is as it was.
         let edited = self.edited.take();
         self.log_edit(inst);
-        self.set_parent(inst, label);
+        self.set_parent(inst, parent.into());
         self.log_edit(inst);
         self.edited = edited;
     }
 
-    fn set_parent(&mut self, inst: Inst, label: Id) {
-        self.slot_mut(inst).parent = label;
-        if self.op(inst).is_terminator() {
-            self.definitions.get_mut(label as usize).into_iter().for_each(|block| block.end = Some(inst));
+    fn set_parent(&mut self, inst: Inst, parent: Parent) {
+        self.slot_mut(inst).parent = parent;
+        if let (Parent::Block(label), true) = (parent, self.op(inst).is_terminator()) {
+            self.definitions.get_mut(label.index()).into_iter().for_each(|block| block.end = Some(inst));
         }
     }
 
     /// Moves an instruction to another block.
-    pub fn move_into(&mut self, inst: Inst, next: Inst, label: Id) {
+    pub fn move_into(&mut self, inst: Inst, next: Inst, parent: impl Into<Parent>) {
         self.move_before(inst, next);
-        self.adopt(inst, label);
+        self.adopt(inst, parent);
     }
 
     /// Removes one instruction and nothing else.
@@ -280,7 +277,7 @@ impl Module {
     }
 
     /// Puts an instruction, which may have been removed, in another place as the same one. Its opcode stays.
-    pub fn restore(&mut self, inst: Inst, next: Inst, parent: Id, words: &[u32]) {
+    pub fn restore(&mut self, inst: Inst, next: Inst, parent: Parent, words: &[u32]) {
         if self.words(inst) == words {
             return self.move_into(inst, next, parent);
         }
@@ -297,9 +294,9 @@ impl Module {
     }
 
     /// Changes one word of an instruction, by its index within that.
-    pub fn set_word(&mut self, inst: Inst, index: usize, word: u32) {
+    pub fn set_word(&mut self, inst: Inst, index: usize, word: impl Encode) {
         let mut words = Words::from_slice(self.words(inst));
-        words[index] = word;
+        words[index] = word.word();
         self.rewrite(inst, &words);
     }
 
@@ -311,11 +308,10 @@ impl Module {
         } else {
             self.log_operands(inst)
         }
-        self.words[position] = id;
+        self.words[position] = id.word();
         self.log_redefinition(inst, former_type);
-        let result = self.result(inst) as usize;
-        if result != 0 {
-            self.definitions[result].ty = self.result_type(inst);
+        if let Some(result) = self.result(inst) {
+            self.definitions[result.index()].ty = self.result_type(inst);
         }
     }
 }

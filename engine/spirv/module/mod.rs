@@ -10,14 +10,13 @@ use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
 
-use super::{Numeric, Op, Version};
-use super::binary::MAX_BOUND;
 use super::grammar::Set;
-use super::ids::{Id, Inst};
+use super::ids::{AnyId, FunctionId, Id, Inst, Label, MAX_BOUND, TypeId};
 use super::log::{ChangeLog, Part, ReadSet, ReadStamp};
-use super::opcodes::Section;
 use super::operands::Spans;
-use super::uses::Uses;
+use super::traits::Section;
+use super::use_lists::Uses;
+use super::{Numeric, Op, Version};
 
 /// The words of one instruction.
 pub type Words = SmallVec<[u32; 8]>;
@@ -32,15 +31,40 @@ struct Slot {
     op: Op,
     previous: u32,
     next: u32,
-    /// The label of the block; for a label, a parameter or `OpFunctionEnd`, the function; else zero.
-    parent: Id,
+    parent: Parent,
+}
+
+/// What an instruction stands in. A label stands in its function, and `OpFunction` in the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parent {
+    Module,
+    Function(FunctionId),
+    Block(Label),
+}
+
+impl From<Label> for Parent {
+    fn from(label: Label) -> Parent {
+        Parent::Block(label)
+    }
+}
+
+impl From<FunctionId> for Parent {
+    fn from(function: FunctionId) -> Parent {
+        Parent::Function(function)
+    }
+}
+
+impl<T: Into<Parent>> From<Option<T>> for Parent {
+    fn from(parent: Option<T>) -> Parent {
+        parent.map_or(Parent::Module, T::into)
+    }
 }
 
 #[derive(Clone, Default)]
 struct Definition {
     inst: Option<Inst>,
     read: ReadStamp,
-    ty: Id,
+    ty: Option<TypeId>,
     numeric: Option<Numeric>,
     /// It is an opaque type, or holds one.
     is_handle: bool,
@@ -59,9 +83,9 @@ pub struct Module {
     pub schema: u32,
     /// The bound that the header states, and the next fresh id.
     declared_bound: u32,
-    next_id: Id,
+    next_id: u32,
     /// Once the bound is at its limit, fresh ids are those that the input left free. None up to this one is left.
-    last_reused: Id,
+    last_reused: u32,
     /// Only images and samplers count as handles, as a fuzz log of revision 0 expects.
     pub has_image_handles_only: bool,
     /// Where fresh ids come from first, and which have been given, if anyone cares.
@@ -74,8 +98,8 @@ pub struct Module {
     /// Every slot that has ended a section.
     markers: Vec<Inst>,
     by_op: ByOpcode,
-    imports: Vec<(Id, &'static Set)>,
-    numeric_types: Vec<(Numeric, Id)>,
+    imports: Vec<Import>,
+    numeric_types: Vec<NumericType>,
     pub(super) uses: Uses,
     pub(super) input_slots: usize,
     /// Only the owner of the module's analyses may empty it.
@@ -86,6 +110,18 @@ pub struct Module {
     word_count: usize,
     /// The instructions that were made, changed or removed, if anyone watches.
     edited: Option<RefCell<Vec<Inst>>>,
+}
+
+#[derive(Clone)]
+struct Import {
+    id: Id,
+    set: &'static Set,
+}
+
+#[derive(Clone)]
+struct NumericType {
+    id: TypeId,
+    numeric: Numeric,
 }
 
 /// The instructions that have ever had each opcode. A module has few of all the opcodes, and lists only for those.
@@ -112,21 +148,25 @@ impl ByOpcode {
     }
 }
 
-/// Fresh ids in two rows: for what is an edit's own, and for shared declarations, which it may find or have to make.
+/// The ids that an edit takes, so that a replay can give it the same.
 #[derive(Clone, Default)]
 pub struct Supply {
-    /// The next is last.
-    pub planned: [Vec<Id>; 2],
-    pub given: [Vec<Id>; 2],
+    pub own: IdQueue,
+    /// For declarations, which a replay may find where the first run had to make them.
+    pub shared: IdQueue,
 }
 
-/// Tables that are indexed by id grow by this much at a time.
-pub(super) const TABLE_STEP: usize = 256;
+#[derive(Clone, Default)]
+pub struct IdQueue {
+    /// The next is last.
+    pub planned: Vec<Id>,
+    pub given: Vec<Id>,
+}
 
 impl Module {
     /// A module with no instructions or sections yet. `binary::read` fills it from `words`.
     pub(super) fn empty(version: Version, words: Vec<u32>) -> Module {
-        let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: 0 };
+        let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: Parent::Module };
         let mut slots = Vec::with_capacity(words.len() / 2);
         slots.push(ring);
         Module {
@@ -193,10 +233,48 @@ impl Module {
         self.words(inst).get(self.op(inst).head()..).unwrap_or_default()
     }
 
-    /// One word of the operands, or zero.
+    /// The operands of an instruction, for a look at those that are ids.
     #[inline]
-    pub fn operand(&self, inst: Inst, index: usize) -> u32 {
-        self.operands(inst).get(index).copied().unwrap_or(0)
+    pub fn id_operands(&self, inst: Inst) -> &[Id] {
+        Id::all(self.operands(inst))
+    }
+
+    /// An operand that is an id, by the index of its word among the operands.
+    #[inline]
+    pub fn operand(&self, inst: Inst, index: usize) -> Option<Id> {
+        self.literal(inst, index).map(Id)
+    }
+
+    #[inline]
+    pub fn label_operand(&self, inst: Inst, index: usize) -> Option<Label> {
+        self.literal(inst, index).map(Label)
+    }
+
+    #[inline]
+    pub fn literal(&self, inst: Inst, index: usize) -> Option<u32> {
+        self.operands(inst).get(index).copied()
+    }
+
+    /// The function that an instruction calls.
+    pub fn callee(&self, call: Inst) -> Option<FunctionId> {
+        self.literal(call, 0).filter(|_| self.op(call) == Op::FunctionCall).map(FunctionId)
+    }
+
+    /// The block that an instruction starts.
+    #[inline]
+    pub fn label(&self, inst: Inst) -> Option<Label> {
+        (self.op(inst) == Op::Label).then(|| self.result(inst))?.map(Id::as_label)
+    }
+
+    /// The function that an instruction starts.
+    #[inline]
+    pub fn started_function(&self, inst: Inst) -> Option<FunctionId> {
+        (self.op(inst) == Op::Function).then(|| self.result(inst))?.map(Id::as_function)
+    }
+
+    #[inline(always)]
+    fn entry(&self, id: impl AnyId) -> Option<&Definition> {
+        self.definitions.get(id.any()?.index())
     }
 
     pub fn spans(&self, inst: Inst) -> Spans<'_> {
@@ -209,8 +287,8 @@ impl Module {
     }
 
     /// The words of each literal in a switch on `selector`.
-    fn case_words(&self, selector: Id) -> u8 {
-        let Some(definition) = self.definitions.get(selector as usize) else { return 1 };
+    fn case_words(&self, selector: Option<Id>) -> u8 {
+        let Some(definition) = self.entry(selector) else { return 1 };
         match self.definition_of(definition.ty) {
             Some((Op::TypeInt, &[width, ..])) => width.div_ceil(32).try_into().unwrap_or(u8::MAX),
             _ => definition.former_case_words.max(1),
@@ -218,15 +296,15 @@ impl Module {
     }
 
     #[inline]
-    pub fn result(&self, inst: Inst) -> Id {
+    pub fn result(&self, inst: Inst) -> Option<Id> {
         let op = self.op(inst);
         let position = 1 + usize::from(op.has_type());
-        if op.has_result() { self.words(inst).get(position).copied().unwrap_or(0) } else { 0 }
+        if op.has_result() { self.words(inst).get(position).copied().map(Id) } else { None }
     }
 
     #[inline]
-    pub fn result_type(&self, inst: Inst) -> Id {
-        if self.op(inst).has_type() { self.words(inst).get(1).copied().unwrap_or(0) } else { 0 }
+    pub fn result_type(&self, inst: Inst) -> Option<TypeId> {
+        if self.op(inst).has_type() { self.words(inst).get(1).copied().map(TypeId) } else { None }
     }
 
     #[inline]
@@ -252,76 +330,79 @@ impl Module {
         inst.index() < self.input_slots
     }
 
-    /// The label of the block that holds an instruction.
     #[inline]
-    pub fn block(&self, inst: Inst) -> Option<Id> {
-        let slot = self.slot(inst);
-        let in_block = slot.parent != 0 && !matches!(slot.op, Op::Label | Op::FunctionParameter | Op::FunctionEnd);
-        in_block.then_some(slot.parent)
+    pub fn parent(&self, inst: Inst) -> Parent {
+        self.slot(inst).parent
+    }
+
+    #[inline]
+    pub fn block(&self, inst: Inst) -> Option<Label> {
+        if let Parent::Block(label) = self.parent(inst) { Some(label) } else { None }
     }
 
     /// The function that holds an instruction. `OpFunction` itself is outside.
     #[inline]
-    pub fn function(&self, inst: Inst) -> Option<Id> {
+    pub fn function(&self, inst: Inst) -> Option<FunctionId> {
         let inside = self.block(inst).map_or(Some(inst), |label| self.definition(label))?;
-        Some(self.slot(inside).parent).filter(|&function| function != 0)
+        if let Parent::Function(function) = self.parent(inside) { Some(function) } else { None }
     }
 
     #[inline]
     pub fn is_global(&self, inst: Inst) -> bool {
-        self.slot(inst).parent == 0
+        self.parent(inst) == Parent::Module
     }
 
     #[inline]
-    pub fn definition(&self, id: Id) -> Option<Inst> {
+    pub fn definition(&self, id: impl AnyId) -> Option<Inst> {
         self.reach(id, true)
     }
 
     /// The same, for a look at only its opcode, its type and its annotations.
     #[inline]
-    pub fn head(&self, id: Id) -> Option<Inst> {
+    pub fn head(&self, id: impl AnyId) -> Option<Inst> {
         self.reach(id, false)
     }
 
     #[inline(always)]
-    fn reach(&self, id: Id, is_whole: bool) -> Option<Inst> {
-        let definition = self.definitions.get(id as usize)?;
+    fn reach(&self, id: impl AnyId, is_whole: bool) -> Option<Inst> {
+        let definition = self.entry(id)?;
         self.reads.add_instruction(definition.inst?, &definition.read, is_whole);
         definition.inst
     }
 
     /// Whether an id is defined, and outside all functions.
     #[inline]
-    pub fn is_global_id(&self, id: Id) -> bool {
+    pub fn is_global_id(&self, id: impl AnyId) -> bool {
         self.head(id).is_some_and(|inst| self.is_global(inst))
     }
 
     /// The opcode and operands of the instruction that defines `id`.
     #[inline]
-    pub fn definition_of(&self, id: Id) -> Option<(Op, &[u32])> {
+    pub fn definition_of(&self, id: impl AnyId) -> Option<(Op, &[u32])> {
         self.definition(id).map(|inst| (self.op(inst), self.operands(inst)))
     }
 
     #[inline]
-    pub fn op_of(&self, id: Id) -> Op {
+    pub fn op_of(&self, id: impl AnyId) -> Op {
         self.head(id).map_or(Op::Unknown, |inst| self.op(inst))
     }
 
-    /// The type of a value, or zero.
+    /// The type of a value.
     #[inline]
-    pub fn type_of(&self, id: Id) -> Id {
-        self.definitions.get(id as usize).map_or(0, |definition| definition.ty)
+    pub fn type_of(&self, id: impl AnyId) -> Option<TypeId> {
+        self.entry(id)?.ty
     }
 
     /// The scalar or vector type that `ty` declares.
     #[inline]
-    pub fn numeric(&self, ty: Id) -> Option<Numeric> {
-        self.definitions.get(ty as usize)?.numeric
+    pub fn numeric(&self, ty: impl Into<Option<TypeId>>) -> Option<Numeric> {
+        self.entry(ty.into())?.numeric
     }
 
     /// Whether values of this type must stay in the block that made them. So must those of an unknown type.
-    pub fn is_handle(&self, ty: Id) -> bool {
-        match self.definitions.get(ty as usize) {
+    pub fn is_handle(&self, ty: impl Into<Option<TypeId>>) -> bool {
+        let ty = ty.into();
+        match self.entry(ty) {
             _ if self.has_image_handles_only => {
                 matches!(self.op_of(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
             }
@@ -331,15 +412,15 @@ impl Module {
     }
 
     #[inline]
-    pub fn find_numeric(&self, numeric: Numeric) -> Option<Id> {
+    pub fn find_numeric(&self, numeric: Numeric) -> Option<TypeId> {
         self.reads.add(Part::Declarations);
-        self.numeric_types.iter().find(|entry| entry.0 == numeric).map(|entry| entry.1)
+        self.numeric_types.iter().find(|ty| ty.numeric == numeric).map(|ty| ty.id)
     }
 
     #[inline]
     pub fn find_import(&self, set: &Set) -> Option<Id> {
         self.reads.add(Part::Declarations);
-        self.imports.iter().find(|entry| std::ptr::eq(entry.1, set)).map(|entry| entry.0)
+        self.imports.iter().find(|import| std::ptr::eq(import.set, set)).map(|import| import.id)
     }
 
     /// The instructions from the slot `at` on; none from slot zero.
@@ -365,7 +446,11 @@ impl Module {
     #[inline]
     fn read_around(&self, inst: Inst) {
         if self.reads.is_recording() {
-            self.reads.add(if self.is_global(inst) { Part::Anything } else { Part::Block(self.slot(inst).parent) });
+            self.reads.add(match self.parent(inst) {
+                Parent::Module => Part::Anything,
+                Parent::Function(function) => Part::Block(function.id()),
+                Parent::Block(label) => Part::Block(label.id()),
+            });
         }
     }
 
@@ -376,7 +461,7 @@ impl Module {
     }
 
     #[inline]
-    fn after_definition(&self, id: Id) -> impl Iterator<Item = Inst> {
+    fn after_definition(&self, id: impl AnyId) -> impl Iterator<Item = Inst> {
         self.walk(self.definition(id).map_or(0, |inst| self.slot(inst).next), |slot| slot.next)
     }
 
@@ -389,21 +474,24 @@ impl Module {
 
     /// What stands between `OpFunction` and `OpFunctionEnd`.
     #[inline]
-    pub fn body(&self, function: Id) -> impl Iterator<Item = Inst> {
-        self.reads.add(Part::Code(function));
+    pub fn body(&self, function: impl Into<Option<FunctionId>>) -> impl Iterator<Item = Inst> {
+        let function = function.into();
+        function.inspect(|&function| self.reads.add(Part::Code(function)));
         self.after_definition(function).take_while(|&inst| self.op(inst) != Op::FunctionEnd)
     }
 
     /// The same with the `OpFunctionEnd`.
     #[inline]
-    pub fn body_and_end(&self, function: Id) -> impl Iterator<Item = Inst> {
-        self.reads.add(Part::Code(function));
+    pub fn body_and_end(&self, function: impl Into<Option<FunctionId>>) -> impl Iterator<Item = Inst> {
+        let function = function.into();
+        function.inspect(|&function| self.reads.add(Part::Code(function)));
         let (following, mut has_ended) = (self.after_definition(function), false);
         following.take_while(move |&inst| !std::mem::replace(&mut has_ended, self.op(inst) == Op::FunctionEnd))
     }
 
-    pub fn parameters(&self, function: Id) -> impl Iterator<Item = Inst> {
-        self.reads.add(Part::Block(function));
+    pub fn parameters(&self, function: impl Into<Option<FunctionId>>) -> impl Iterator<Item = Inst> {
+        let function = function.into();
+        function.inspect(|function| self.reads.add(Part::Block(function.id())));
         let head =
             self.after_definition(function).take_while(|&it| !matches!(self.op(it), Op::Label | Op::FunctionEnd));
         head.filter(|&inst| self.op(inst) == Op::FunctionParameter)
@@ -411,9 +499,10 @@ impl Module {
 
     /// The instructions of a block after its label.
     #[inline]
-    pub fn block_body(&self, label: Id) -> impl Iterator<Item = Inst> {
-        self.reads.add(Part::Block(label));
-        self.after_definition(label).take_while(move |&inst| self.slot(inst).parent == label)
+    pub fn block_body(&self, label: impl Into<Option<Label>>) -> impl Iterator<Item = Inst> {
+        let label = label.into();
+        label.inspect(|label| self.reads.add(Part::Block(label.id())));
+        self.after_definition(label).take_while(move |&inst| self.block(inst) == label)
     }
 
     /// The instructions with one opcode, in the order of their making. One that was rewritten may come twice.
@@ -439,15 +528,23 @@ impl Module {
     }
 
     #[inline]
-    pub fn functions(&self) -> impl Iterator<Item = Id> {
-        self.with_op(Op::Function).map(|inst| self.result(inst))
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        self.with_op(Op::Function).filter_map(|inst| self.started_function(inst))
     }
 
     /// The operands of a pure instruction that are ids, and the literals after them.
     #[inline]
     pub fn split_operands(&self, inst: Inst) -> (&[Id], &[u32]) {
         let operands = self.operands(inst);
-        operands.split_at(operands.len().min(self.op(inst).leading_ids()))
+        let (ids, literals) = operands.split_at(operands.len().min(self.op(inst).leading_ids()));
+        (Id::all(ids), literals)
+    }
+
+    /// The first of those two.
+    #[inline]
+    pub fn inputs(&self, inst: Inst) -> &[Id] {
+        let (ids, _) = self.split_operands(inst);
+        ids
     }
 
     /// The marker before which a section's new instructions go.
@@ -467,15 +564,15 @@ impl Module {
         self.word_count
     }
 
-    pub fn terminator(&self, label: Id) -> Option<Inst> {
-        self.reads.add(Part::Block(label));
-        let ends =
-            |&inst: &Inst| self.op(inst).is_terminator() && self.is_present(inst) && self.slot(inst).parent == label;
-        self.definitions.get(label as usize)?.end.filter(ends).or_else(|| self.block_body(label).find(ends))
+    pub fn terminator(&self, label: impl Into<Option<Label>>) -> Option<Inst> {
+        let label = label.into();
+        self.reads.add(Part::Block(label?.id()));
+        let ends = |&inst: &Inst| self.op(inst).is_terminator() && self.is_present(inst) && self.block(inst) == label;
+        self.entry(label)?.end.filter(ends).or_else(|| self.block_body(label).find(ends))
     }
 
     #[inline]
-    pub fn next_id(&self) -> Id {
+    pub fn next_id(&self) -> u32 {
         self.next_id
     }
 
@@ -483,30 +580,38 @@ impl Module {
         self.fresh(false)
     }
 
+    pub fn fresh_label(&mut self) -> Label {
+        self.fresh_id().as_label()
+    }
+
     pub fn fresh(&mut self, is_shared: bool) -> Id {
-        let planned = self.supply.as_mut().and_then(|supply| supply.planned[usize::from(is_shared)].pop());
-        let id = planned.or_else(|| self.reuse_id()).unwrap_or(self.next_id);
-        self.next_id = self.next_id.max(id + 1);
-        self.supply.iter_mut().for_each(|supply| supply.given[usize::from(is_shared)].push(id));
+        let planned = self.queue(is_shared).and_then(|queue| queue.planned.pop());
+        let id = planned.or_else(|| self.reuse_id()).unwrap_or(Id(self.next_id));
+        self.next_id = self.next_id.max(id.word() + 1);
+        self.queue(is_shared).into_iter().for_each(|queue| queue.given.push(id));
         id
+    }
+
+    fn queue(&mut self, is_shared: bool) -> Option<&mut IdQueue> {
+        self.supply.as_mut().map(|supply| if is_shared { &mut supply.shared } else { &mut supply.own })
     }
 
     fn reuse_id(&mut self) -> Option<Id> {
         (self.next_id >= MAX_BOUND).then_some(())?;
-        let free = (self.last_reused + 1..self.declared_bound).find(|&id| self.is_free(id));
-        self.last_reused = free.unwrap_or(self.declared_bound);
+        let free = (self.last_reused + 1..self.declared_bound).map(Id).find(|&id| self.is_free(id));
+        self.last_reused = free.map_or(self.declared_bound, Id::word);
         free
     }
 
     /// Whether an id is within the limit, and nothing has defined it or may have.
     #[inline]
     pub fn is_free(&self, id: Id) -> bool {
-        let is_taken = self.definitions.get(id as usize).is_some_and(|definition| definition.is_taken);
-        (1..MAX_BOUND).contains(&id) && !is_taken && !self.is_pinned(id)
+        let is_taken = self.entry(id).is_some_and(|definition| definition.is_taken);
+        (1..MAX_BOUND).contains(&id.word()) && !is_taken && !self.is_pinned(id)
     }
 
     /// Keeps a free id from being given as an unplanned fresh one.
-    pub fn reserve(&mut self, id: Id) {
+    pub fn reserve(&mut self, Id(id): Id) {
         if id < self.declared_bound {
             self.last_reused = self.last_reused.max(id);
         }
@@ -545,10 +650,17 @@ impl Module {
 }
 
 /// Encodes a core instruction. `ty` and `result` are ignored where it has none.
-pub fn encode(op: Op, ty: Id, result: Id, operands: &[u32]) -> Words {
-    let mut words = Words::from_slice(&[op.info().number | ((op.head() + operands.len()) as u32) << 16]);
-    words.extend(op.has_type().then_some(ty));
-    words.extend(op.has_result().then_some(result));
+pub fn encode(op: Op, ty: impl Into<Option<TypeId>>, result: impl AnyId, operands: &[u32]) -> Words {
+    let mut words = Words::from_slice(&[op.info().number]);
+    words.extend(ty.into().filter(|_| op.has_type()).map(TypeId::word));
+    words.extend(result.any().filter(|_| op.has_result()).map(Id::word));
+    debug_assert_eq!(words.len(), op.head(), "an {op} lacks its type or its result");
     words.extend_from_slice(operands);
+    words[0] |= (words.len() as u32) << 16;
     words
+}
+
+/// The same for one that has neither.
+pub fn statement(op: Op, operands: &[u32]) -> Words {
+    encode(op, None, None::<Id>, operands)
 }

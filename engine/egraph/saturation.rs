@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use egg::{EGraph, Language};
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Note, key, number};
+use super::graph::{BitsRead, Graph, NodeState, key, number};
 use super::import::{Ids, Seed};
 use super::index::Profile;
 use super::node::{Evaluator, Head, Key, Node};
@@ -16,38 +16,39 @@ use crate::language::Value;
 use crate::language::outline::Shape;
 use crate::semantics::known_bits::KnownBits;
 use crate::semantics::typing::Type;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Constant, Id, Numeric, Op};
 
 /// egg times each rebuild for its log, and the first look at a real clock spends 10 ms or more calibrating it.
 static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
 
-pub struct Site<'a> {
+pub struct Saturation<'a> {
     pub db: &'a Db,
     pub graph: Graph,
     pub egraph: EGraph<Node, Evaluator>,
     /// Those of the graph's values.
     pub ids: &'a mut Ids,
-    /// What rules have been told of the bits of some values, by their places in `ids`.
-    pub told: RefCell<Vec<(usize, KnownBits)>>,
+
+    pub bits_read: RefCell<Vec<BitsRead>>,
     /// Rules have learned which value of the module a class is.
     pub knows_ids: Cell<bool>,
 }
 
-impl<'a> Site<'a> {
-    pub fn new(db: &'a Db, seed: &Seed, ids: &'a mut Ids) -> Site<'a> {
-        let (graph, told, knows_ids) = Default::default();
-        let mut site = Site { db, graph, egraph: EGraph::new(Evaluator(db.folding())), ids, told, knows_ids };
-        site.graph.nodes.reserve_exact(seed.nodes.len() + 4);
+impl<'a> Saturation<'a> {
+    pub fn new(db: &'a Db, seed: &Seed, ids: &'a mut Ids) -> Saturation<'a> {
+        let (graph, bits_read, knows_ids) = Default::default();
+        let mut saturation =
+            Saturation { db, graph, egraph: EGraph::new(Evaluator(db.folding())), ids, bits_read, knows_ids };
+        saturation.graph.nodes.reserve_exact(seed.nodes.len() + 4);
         let mut keys: SmallVec<[Key; 16]> = SmallVec::new();
         for (node, is_open) in &seed.nodes {
-            let key = site.add(node.clone().map_children(|child| keys[usize::from(child)]), None);
-            site.graph.notes[usize::from(key)].is_open |= is_open;
-            site.graph.root = key;
+            let key = saturation.add(node.clone().map_children(|child| keys[usize::from(child)]), None);
+            saturation.graph.states[usize::from(key)].is_open |= is_open;
+            saturation.graph.root = key;
             keys.push(key);
         }
-        site.graph.values = seed.values.iter().map(|&node| keys[usize::from(node)]).collect();
-        site
+        saturation.graph.values = seed.values.iter().map(|&node| keys[usize::from(node)]).collect();
+        saturation
     }
 
     /// Adds a node unless it is there already, perhaps with its operands the other way round.
@@ -61,16 +62,17 @@ impl<'a> Site<'a> {
         }
         let key = self.egraph.add_uncanonical(node);
         if let Some(new) = self.egraph.nodes().get(self.graph.nodes.len()) {
-            let note = Note { class: self.egraph.find(key), made_by, is_subsumed: false, is_open: made_by.is_some() };
+            let state =
+                NodeState { class: self.egraph.find(key), made_by, is_subsumed: false, is_open: made_by.is_some() };
             self.graph.nodes.push(new.clone());
-            self.graph.notes.push(note);
+            self.graph.states.push(state);
         }
         key
     }
 
     pub fn union(&mut self, a: Key, b: Key) {
         if self.egraph.union(a, b) {
-            self.note_classes();
+            self.copy_classes();
         }
     }
 
@@ -92,15 +94,15 @@ impl<'a> Site<'a> {
     /// Merges the classes that unions have made equal.
     pub fn rebuild(&mut self) {
         quanta::with_clock(&STOPPED_CLOCK, || self.egraph.rebuild());
-        self.note_classes();
+        self.copy_classes();
     }
 
-    fn note_classes(&mut self) {
-        self.graph.keys().for_each(|key| self.graph.notes[usize::from(key)].class = self.egraph.find(key));
+    fn copy_classes(&mut self) {
+        self.graph.keys().for_each(|key| self.graph.states[usize::from(key)].class = self.egraph.find(key));
     }
 }
 
-impl Classes for Site<'_> {
+impl Classes for Saturation<'_> {
     fn origins(&self, class: u32, wanted: Option<Op>, origins: &mut Vec<Origin>) {
         for (class, via) in self.graph.stand_ins(key(class)) {
             let suits = |&node: &Key| self.graph.op(node).is_some_and(|op| wanted.is_none_or(|wanted| op.is_a(wanted)));
@@ -112,8 +114,8 @@ impl Classes for Site<'_> {
         self.graph.op(key(node)).unwrap_or(Op::Unknown)
     }
 
-    fn marks(&self, node: u32) -> Marks {
-        self.graph.node(key(node)).marks
+    fn flags(&self, node: u32) -> DecorationFlags {
+        self.graph.node(key(node)).flags
     }
 
     fn operands(&self, node: u32, operands: &mut Vec<Value>) {
@@ -143,11 +145,12 @@ impl Classes for Site<'_> {
     }
 
     fn known_bits(&self, class: u32) -> KnownBits {
-        let mut told = self.told.borrow_mut();
+        let mut bits_read = self.bits_read.borrow_mut();
         let deeper = self.graph.value_in(key(class)).map(|value| {
-            told.iter().find(|it| it.0 == value).map(|it| it.1).unwrap_or_else(|| {
-                told.push((value, self.db.module.reads.apart(|| values::known_bits(self.db, self.ids[value]))));
-                told[told.len() - 1].1
+            bits_read.iter().find(|it| it.value == value).map(|it| it.bits).unwrap_or_else(|| {
+                let bits = self.db.module.reads.apart(|| values::known_bits(self.db, self.ids[value]));
+                bits_read.push(BitsRead { value, bits });
+                bits
             })
         });
         self.egraph[key(class)].data.bits.both(deeper.unwrap_or_default())

@@ -2,15 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Offer, key, number};
+use super::graph::{Graph, Refinement, Remarks, RuleError, key, number};
 use super::index::Index;
 use super::node::{Head, Key, Node};
-use super::site::Site;
+use super::saturation::Saturation;
 use crate::execution::plan::{Operand, Plan, Skip, Step};
 use crate::execution::tree::Leaf;
 use crate::execution::{Context, Fault, Matcher, Origin, Scratch};
+use crate::language::RuleId;
 use crate::semantics::typing::Type;
-use crate::spirv::decorations::Marks;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Id, Op};
 
 /// How many steps a chain of rules may take from the code as written.
@@ -22,43 +23,36 @@ const MAX_MATCHES: usize = 256;
 /// The work that one rule may do at one node.
 pub const FUEL: u64 = 20_000;
 
-/// What there is to say of a run of the rules, beside its graph.
-#[derive(Clone, Default)]
-pub struct Remarks {
-    /// If a budget ended: the rule that matched most.
-    pub spender: Option<usize>,
-    ran_out: bool,
-    /// Matches that had no effect, each with its rule.
-    pub skipped: Vec<(usize, Skip)>,
-}
-
 struct Match {
-    offer: Offer,
+    refinement: Refinement,
     plan: Plan,
 }
 
-impl Site<'_> {
-    /// An error has the index of the rule at fault.
-    pub fn saturate(&mut self, cx: Context, scratch: &mut Scratch, index: &Index) -> Result<Remarks, (usize, String)> {
-        let (mut remarks, limit) = (Remarks::default(), self.graph.notes.len() + MAX_MADE);
-        let mut pending: Vec<Key> = self.graph.keys().filter(|&key| self.graph.note(key).is_open).collect();
+impl Saturation<'_> {
+    pub fn saturate(&mut self, cx: Context, scratch: &mut Scratch, index: &Index) -> Result<Remarks, RuleError> {
+        let (mut remarks, limit) = (Remarks::default(), self.graph.states.len() + MAX_MADE);
+        let mut pending: Vec<Key> = self.graph.keys().filter(|&key| self.graph.state(key).is_open).collect();
         for _ in 0..MAX_ROUNDS {
             let mut matches = Vec::new();
             for node in pending.drain(..) {
                 self.search(cx, scratch, index, node, &mut matches, &mut remarks)?;
             }
-            let known = (self.graph.notes.len(), self.graph.offers.len());
+            let known = (self.graph.states.len(), self.graph.refinements.len());
             for found in matches {
-                if self.graph.notes.len() + found.plan.steps.len() + found.plan.operands().count() > limit {
-                    remarks.ran_out = true;
+                if self.graph.states.len() + found.plan.steps.len() + found.plan.operands().count() > limit {
+                    remarks.has_hit_limit = true;
                 } else {
-                    let (rule, before) = (found.offer.rule, self.graph.notes.len());
+                    let (rule, before) = (found.refinement.rule, self.graph.states.len());
                     let added = self.add_plan(&found.plan);
-                    self.accept(&found.plan, Offer { to: added.unwrap_or(found.offer.from), ..found.offer }, before);
+                    self.accept(
+                        &found.plan,
+                        Refinement { to: added.unwrap_or(found.refinement.from), ..found.refinement },
+                        before,
+                    );
                     remarks.skipped.extend(added.is_none().then_some((rule, Skip::NewType)));
                 }
             }
-            if self.graph.offers.len() == known.1 || self.graph.is_solved() {
+            if self.graph.refinements.len() == known.1 || self.graph.is_solved() {
                 break;
             }
             self.rebuild();
@@ -67,9 +61,10 @@ impl Site<'_> {
                 break;
             }
         }
-        if remarks.ran_out || !pending.is_empty() {
-            let rules = || self.graph.offers.iter().map(|offer| offer.rule);
-            remarks.spender = remarks.spender.or(rules().max_by_key(|&rule| rules().filter(|&it| it == rule).count()));
+        if remarks.has_hit_limit || !pending.is_empty() {
+            let rules = || self.graph.refinements.iter().map(|refinement| refinement.rule);
+            remarks.over_budget =
+                remarks.over_budget.or(rules().max_by_key(|&rule| rules().filter(|&it| it == rule).count()));
         }
         Ok(remarks)
     }
@@ -82,12 +77,12 @@ impl Site<'_> {
         node: Key,
         matches: &mut Vec<Match>,
         remarks: &mut Remarks,
-    ) -> Result<(), (usize, String)> {
+    ) -> Result<(), RuleError> {
         let Head::Op(op) = self.graph.node(node).head else { return Ok(()) };
 
         let mut matcher = Matcher::new(Context { classes: Some(self), ..cx }, scratch);
         for Leaf { rule, variant } in index.candidates(&self.profile(node, op)) {
-            let needs = cx.program.rules[rule].needs;
+            let (rule, needs) = (RuleId(rule), cx.program.rules[rule].needs);
             let outcome = matcher.search(variant, needs, Origin::Node(number(node), None), FUEL, |matcher| {
                 match matcher.plan(variant, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
                     Ok(plan) if !matcher.allows_plan(needs, &plan) => {}
@@ -100,17 +95,20 @@ impl Site<'_> {
                             matched.push((node, None));
                         }
                         let is_exact = needs.is_empty() && self.is_reversible(&matched, &plan);
-                        matches.push(Match { offer: Offer { rule, from: node, to: node, is_exact, matched }, plan });
+                        matches.push(Match {
+                            refinement: Refinement { rule, from: node, to: node, is_exact, matched },
+                            plan,
+                        });
                     }
                     Err(skip) => remarks.skipped.push((rule, skip)),
                 }
-                remarks.ran_out |= matches.len() >= MAX_MATCHES;
+                remarks.has_hit_limit |= matches.len() >= MAX_MATCHES;
                 matches.len() >= MAX_MATCHES
             });
             match outcome {
                 Ok(()) => {}
-                Err(Fault::OutOfFuel) => remarks.spender = Some(rule),
-                Err(Fault::Error(message)) => return Err((rule, message)),
+                Err(Fault::OutOfFuel) => remarks.over_budget = Some(rule),
+                Err(Fault::Error(message)) => return Err(RuleError { rule, message }),
             }
         }
         Ok(())
@@ -122,7 +120,7 @@ impl Site<'_> {
         for (index, step) in plan.steps.iter().enumerate() {
             let ty = step.ty.filter(|ty| !matches!(ty, Type::Planned(_)))?;
             let mut node =
-                Node { marks: step.kept_marks(index + 1 == plan.steps.len()), ..Node::new(Head::Op(step.op), ty) };
+                Node { flags: step.kept_flags(index + 1 == plan.steps.len()), ..Node::new(Head::Op(step.op), ty) };
             for operand in &step.operands {
                 match *operand {
                     Operand::Literal(word) => node.literals.push(word),
@@ -145,7 +143,7 @@ impl Site<'_> {
     }
 
     fn add_made(&mut self, node: Node) -> Key {
-        self.add(node, Some(self.graph.offers.len()))
+        self.add(node, Some(self.graph.refinements.len()))
     }
 
     fn add_value(&mut self, id: Id) -> Option<Key> {
@@ -153,7 +151,7 @@ impl Site<'_> {
         if let Some(value) = self.ids.iter().position(|&it| it == id) {
             return Some(self.graph.values[value]);
         }
-        let leaf = self.add(Node::of_leaf(self.db, id, (u32::MAX - id) as usize)?, None);
+        let leaf = self.add(Node::of_leaf(self.db, id, (u32::MAX - id.word()) as usize)?, None);
         self.graph.values.push(leaf);
         self.ids.push(id);
         Some(leaf)
@@ -161,10 +159,10 @@ impl Site<'_> {
 
     /// Whether the matched code could replace the plan as well: it is defined wherever the plan is, and as precise.
     fn is_reversible(&self, matched: &[(Key, Option<u32>)], plan: &Plan) -> bool {
-        let marks = self.graph.node(matched[0].0).marks;
+        let flags = self.graph.node(matched[0].0).flags;
         let is_total = |&(key, via): &(Key, Option<u32>)| {
             let node = self.graph.node(key);
-            via.is_none() && node.marks == marks && matches!(node.head, Head::Op(op) if op.is_total())
+            via.is_none() && node.flags == flags && matches!(node.head, Head::Op(op) if op.is_total())
         };
         // An operand that the plan drops may be undefined. Where the plan makes nothing, the match is subsumed instead.
         let is_kept = |&child: &Key| {
@@ -178,29 +176,29 @@ impl Site<'_> {
         let stops_poison = |step: &Step| {
             step.op == Op::Select && !step.operands[1..].iter().all(|it| matches!(it, Operand::Constant(_)))
         };
-        !marks.intersects(Marks::RELAXED | Marks::NO_WRAP)
+        !flags.intersects(DecorationFlags::RELAXED | DecorationFlags::NO_WRAP)
             && !plan.steps.iter().any(stops_poison)
             && matched.iter().all(is_total)
             && (plan.steps.is_empty() || matched.iter().flat_map(|it| &self.graph.node(it.0).children).all(is_kept))
     }
 
     /// Ties the result of a plan to the matched class. There were `known` nodes before its own.
-    fn accept(&mut self, plan: &Plan, offer: Offer, known: usize) {
-        let (from, to) = (self.graph.find(offer.from), self.graph.find(offer.to));
-        if self.graph.notes.len() > known
-            || self.graph.stand_ins(from).iter().all(|it| it.0 != to || offer.is_exact && it.1.is_some())
+    fn accept(&mut self, plan: &Plan, refinement: Refinement, known: usize) {
+        let (from, to) = (self.graph.find(refinement.from), self.graph.find(refinement.to));
+        if self.graph.states.len() > known
+            || self.graph.stand_ins(from).iter().all(|it| it.0 != to || refinement.is_exact && it.1.is_some())
         {
-            if offer.is_exact && plan.steps.is_empty() && from != to {
+            if refinement.is_exact && plan.steps.is_empty() && from != to {
                 self.graph
                     .members(from)
                     .collect::<SmallVec<[Key; 4]>>()
                     .iter()
-                    .for_each(|&it| self.graph.notes[usize::from(it)].is_subsumed = true);
+                    .for_each(|&it| self.graph.states[usize::from(it)].is_subsumed = true);
             }
-            if offer.is_exact {
+            if refinement.is_exact {
                 self.union(from, to);
             }
-            self.graph.offers.push(offer);
+            self.graph.refinements.push(refinement);
         }
     }
 }
@@ -214,10 +212,12 @@ impl Graph {
         self.stand_ins(self.root).iter().any(|it| is_final(it.0))
     }
 
-    /// The open nodes at which a rule may match anew, given how many nodes and offers there were before.
-    fn affected(&self, (nodes, offers): (usize, usize)) -> Vec<Key> {
-        let mut changed = vec![false; self.notes.len()];
-        self.offers[offers..].iter().for_each(|offer| changed[usize::from(self.find(offer.from))] = true);
+    /// The open nodes at which a rule may match anew, given how many nodes and refinements there were before.
+    fn affected(&self, (nodes, refinements): (usize, usize)) -> Vec<Key> {
+        let mut changed = vec![false; self.states.len()];
+        self.refinements[refinements..]
+            .iter()
+            .for_each(|refinement| changed[usize::from(self.find(refinement.from))] = true);
         let has_changed_child =
             |changed: &[bool], key: Key| self.node(key).children.iter().any(|&it| changed[usize::from(self.find(it))]);
         // Patterns reach further than a node's children, so a change goes all the way up.
@@ -228,7 +228,7 @@ impl Graph {
         }
         let is_affected = |&key: &Key| usize::from(key) >= nodes || has_changed_child(&changed, key);
         let is_open = |&key: &Key| {
-            self.note(key).is_open && !self.note(key).is_subsumed && matches!(self.node(key).head, Head::Op(_))
+            self.state(key).is_open && !self.state(key).is_subsumed && matches!(self.node(key).head, Head::Op(_))
         };
         self.keys().filter(is_open).filter(is_affected).collect()
     }
