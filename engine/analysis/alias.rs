@@ -45,7 +45,8 @@ impl MemoryLocation {
     pub fn of(db: &Db, pointer: Id, roots: &mut FxHashMap<Id, MemoryLocation>) -> MemoryLocation {
         let module = &db.module;
         let base = |&id: &Id| module.operand(module.definition(id).filter(|&it| module.op(it).is_access_chain())?, 0);
-        let chains: smallvec::SmallVec<[Id; 4]> = std::iter::successors(Some(pointer), base).take(MAX_CHAINS).collect();
+        let mut chains = smallvec::SmallVec::<[Id; 4]>::new();
+        std::iter::successors(Some(pointer), base).take(MAX_CHAINS).for_each(|chain| chains.push(chain));
         let root = chains[chains.len() - 1];
         let mut location = *roots.entry(root).or_insert_with(|| MemoryLocation::of_root(db, root));
         let (class, mut ty) = module.pointer(module.type_of(root)).map(|it| (it.class, it.pointee)).unzip();

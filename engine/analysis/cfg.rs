@@ -40,8 +40,13 @@ impl Analysis for Cfg {
     }
 }
 
-/// For each block, the joins where its dominance ends.
-pub struct DominanceFrontiers(pub Edges);
+pub struct DominanceFrontiers {
+    /// For each block, the joins where its dominance ends.
+    pub joins: Edges,
+    /// How many edges lead to joins in all, and to any one.
+    pub joining_edges: usize,
+    pub widest_join: usize,
+}
 
 impl Analysis for DominanceFrontiers {
     type Scope = FunctionId;
@@ -51,7 +56,13 @@ impl Analysis for DominanceFrontiers {
     }
 
     fn compute(db: &Db, function: FunctionId) -> DominanceFrontiers {
-        DominanceFrontiers(db.get::<Cfg>(function).frontiers())
+        let cfg = db.get::<Cfg>(function);
+        let widths = || cfg.predecessors.iter().map(SmallVec::len).filter(|&edges| edges > 1);
+        DominanceFrontiers {
+            joins: cfg.frontiers(),
+            joining_edges: widths().sum(),
+            widest_join: widths().max().unwrap_or(0),
+        }
     }
 }
 
@@ -84,6 +95,7 @@ impl Cfg {
         }
         let labels = order.iter().map(|&place| written[place].label).collect();
         let immediate_dominators = dominator_tree(&predecessors);
+        debug_assert!((1..order.len()).all(|block| immediate_dominators[block] < block));
         let (preorder, dominated) = number_tree(&immediate_dominators);
         Cfg { labels, numbers, predecessors, immediate_dominators, preorder, dominated }
     }

@@ -156,7 +156,14 @@ impl Db {
     }
 
     /// Reads the change log. Subscribers hear of a part that an analysis depends on when that analysis goes.
+    #[inline]
     fn poll(&mut self) {
+        if !self.module.changes.is_empty() {
+            self.read_log();
+        }
+    }
+
+    fn read_log(&mut self) {
         let (cache, mut log) = (self.cache.get_mut(), std::mem::take(&mut self.module.changes));
         log.drain(|part| {
             let is_held_back = match part {
@@ -164,7 +171,8 @@ impl Db {
                     self.has_stale_features |= self.features.may_depend_on(&self.module, inst);
                     false
                 }
-                Part::Instruction(_) | Part::Head(_) | Part::Uses(_) | Part::Opcode(_) => false,
+                Part::Instruction(_) | Part::Head(_) | Part::Uses(_) => false,
+                Part::Opcode(op) => op.section().is_some() && cache.mark_stale(part),
                 Part::Globals => {
                     self.has_stale_globals = true;
                     true
@@ -182,6 +190,11 @@ impl Db {
             self.changes.iter_mut().filter(|_| !is_held_back).for_each(|changes| changes.push(part));
         });
         self.module.changes = log;
+    }
+
+    /// Whether nothing has changed since the last sync.
+    pub fn is_fresh(&self) -> bool {
+        self.module.changes.is_empty() && self.cache.borrow().stale.is_empty()
     }
 
     /// It grows whenever an answer about the module may have changed.

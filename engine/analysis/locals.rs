@@ -218,12 +218,12 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// For each block, the variables whose contents may differ among the paths that join there.
-    fn joins(&mut self, cfg: &Cfg, DominanceFrontiers(frontiers): &DominanceFrontiers) -> Vec<SmallVec<[u32; 4]>> {
+    fn joins(&mut self, cfg: &Cfg, frontiers: &DominanceFrontiers) -> Vec<SmallVec<[u32; 4]>> {
         let mut joins = vec![SmallVec::new(); cfg.labels.len()];
         for (index, variable) in (0..).zip(&mut self.variables) {
             let mut pending = std::mem::take(&mut variable.written_in);
             while let Some(block) = pending.pop() {
-                for &join in &frontiers[block] {
+                for &join in &frontiers.joins[block] {
                     if joins[join].last() != Some(&index) {
                         joins[join].push(index);
                         pending.push(join);

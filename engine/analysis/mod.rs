@@ -8,12 +8,15 @@ mod db;
 pub mod dominance;
 pub mod effects;
 pub mod handles;
+pub mod insertions;
 pub mod invariance;
 pub mod liveness;
 pub mod locals;
 pub mod loops;
 pub mod numbering;
+pub mod operand_index;
 pub mod types;
 pub mod values;
 
 pub use db::{Analysis, Db, Fact};
+pub mod verifier;

@@ -18,7 +18,7 @@ use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::log::Part;
 use crate::spirv::module::Words;
 use crate::spirv::traits::{Effect, Traits};
-use crate::spirv::{FunctionId, Id, Inst, Op, TypeId};
+use crate::spirv::{FunctionId, Id, Inst, Op};
 
 /// How many locations' contents are kept in mind, and how many instructions are looked at to carry them past a join.
 const MAX_KNOWN: usize = 24;
@@ -56,6 +56,10 @@ struct Walk<'a> {
     computed: HashTable<Computation>,
     locations: FxHashMap<Id, MemoryLocation>,
     known: Vec<Known>,
+    /// Those that write what is there.
+    redundant_stores: FxHashSet<Inst>,
+    /// The block at hand overwrites a store unread.
+    has_overwritten: bool,
 }
 
 /// Whether an instruction leaves memory, and what other invocations have done to it, as it is.
@@ -68,7 +72,7 @@ fn key(db: &Db, leaders: &FxHashMap<Id, Id>, inst: Inst) -> Words {
     let (module, (ids, literals)) = (&db.module, db.module.split_operands(inst));
     let (op, flags) = (module.op(inst), module.flags(module.result(inst)));
     let mut key = Words::from_slice(&[op as u32 | u32::from(flags.bits()) << 16]);
-    key.extend(module.result_type(inst).map(TypeId::word));
+    module.result_type(inst).inspect(|ty| key.push(ty.word()));
     ids.iter().for_each(|id| key.push(leaders.get(id).unwrap_or(id).word()));
     literals.iter().for_each(|&word| key.push(word));
     if op.is_commutative() && key.len() > 3 && key[2] > key[3] {
@@ -90,7 +94,9 @@ impl Analysis for ValueNumbering {
             db,
             cfg,
             found: ValueNumbering::default(),
-            computed: HashTable::with_capacity(8 * cfg.labels.len()),
+            computed: HashTable::with_capacity(64 + 8 * cfg.labels.len()),
+            redundant_stores: FxHashSet::default(),
+            has_overwritten: false,
             locations: FxHashMap::default(),
             known: Vec::new(),
         };
@@ -100,6 +106,9 @@ impl Analysis for ValueNumbering {
             walk.known = open.last().map_or(Vec::new(), |(_, known)| known.clone());
             walk.enter(block);
             db.module.block_body(cfg.labels[block]).for_each(|inst| walk.visit(inst, block));
+            if std::mem::take(&mut walk.has_overwritten) {
+                walk.trace_dead_stores(block);
+            }
             open.push((block, std::mem::take(&mut walk.known)));
         }
         walk.found
@@ -222,13 +231,54 @@ impl Walk<'_> {
         match self.known.iter().find(|known| known.pointer == pointer) {
             Some(known) if known.value == value && location.is_own() => {
                 self.found.dead_stores.insert(inst);
+                self.redundant_stores.insert(inst);
                 return;
             }
             // Through an untyped pointer, the earlier store may have covered more.
-            Some(known) if type_of(known.value) == type_of(value) => self.found.dead_stores.extend(known.unread),
+            Some(known) if type_of(known.value) == type_of(value) => {
+                self.has_overwritten |= known.unread.is_some();
+                self.found.dead_stores.extend(known.unread);
+            }
             _ => {}
         }
         self.forget(&location);
         self.learn(Known { pointer, location, value, unread: Some(inst) });
+    }
+
+    /// A dead store may have been all that needed a load, and that all that read an earlier store. One walk backwards
+    /// follows such a chain to its end.
+    fn trace_dead_stores(&mut self, block: Block) {
+        let (db, module) = (self.db, &self.db.module);
+        let (mut lost_uses, mut later) = (FxHashMap::<Id, u32>::default(), Vec::<Known>::new());
+        for inst in Vec::from_iter(module.block_body(self.cfg.labels[block])).into_iter().rev() {
+            let is_unused =
+                module.result(inst).is_some_and(|id| *lost_uses.get(&id).unwrap_or(&0) == module.use_count(id));
+            let is_dead = match (module.op(inst), module.id_operands(inst)) {
+                _ if self.redundant_stores.contains(&inst) => false,
+                _ if !effects::is_plain_move(module, inst) => {
+                    later.retain(|_| is_quiet(db, inst));
+                    is_unused && effects::has_no_effect(db, inst)
+                }
+                (Op::Store, &[pointer, value, ..]) => {
+                    let (pointer, ty) = (self.leader(pointer), module.type_of(value));
+                    if later.iter().any(|it| it.pointer == pointer && module.type_of(it.value) == ty) {
+                        self.found.dead_stores.insert(inst);
+                    } else if later.len() < MAX_KNOWN {
+                        let location = self.location(pointer);
+                        later.extend(location.is_steady.then_some(Known { pointer, location, value, unread: None }));
+                    }
+                    self.found.dead_stores.contains(&inst)
+                }
+                _ if is_unused && !db.features.has_volatile => true,
+                (_, operands) => {
+                    let location = self.location(self.leader(operands[0]));
+                    later.retain(|it| !it.location.may_alias(&location, db));
+                    false
+                }
+            };
+            if is_dead {
+                module.used_by(inst).for_each(|id| *lost_uses.entry(id).or_default() += 1);
+            }
+        }
     }
 }

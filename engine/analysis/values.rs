@@ -50,8 +50,18 @@ pub fn trace(db: &Db, id: Id) -> impl Iterator<Item = Id> {
     })
 }
 
+#[inline]
 pub fn origin(db: &Db, id: Id) -> Id {
-    trace(db, id).last().unwrap_or(id)
+    let (origin, _) = origin_with_op(db, id);
+    origin
+}
+
+#[inline]
+fn origin_with_op(db: &Db, id: Id) -> (Id, Op) {
+    match db.module.op_of(id) {
+        Op::CopyObject | Op::Load if let Some(origin) = trace(db, id).last() => (origin, db.module.op_of(origin)),
+        op => (id, op),
+    }
 }
 
 /// Whether two values are computed alike from the same.
@@ -102,13 +112,13 @@ pub fn constant(db: &Db, id: Id) -> Option<Constant> {
 
 /// A quick look, which spares a deep one at a value that it is compared with.
 pub fn may_be_constant(db: &Db, id: Id) -> bool {
-    let op = db.module.op_of(origin(db, id));
+    let (_, op) = origin_with_op(db, id);
     op.is_pure() || op.is_constant() || op.is_spec_constant()
 }
 
 fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
-    let origin = origin(db, id);
-    match db.module.op_of(origin) {
+    let (origin, op) = origin_with_op(db, id);
+    match op {
         op if op.is_constant() => return db.module.constant(origin),
         op if op.is_pure() || op.is_spec_constant() => {}
         _ => return None,

@@ -34,7 +34,12 @@ pub fn find(paths: &[PathBuf], outputs: Option<&Path>, console: &Console) -> Res
     let is_within = |outer: &Path, file: &Path| file.canonicalize().is_ok_and(|file| file.starts_with(outer));
     find_unless(paths, console, |directory, file| {
         Path::new(file.file_stem().unwrap_or_default()).extension().is_some_and(|mark| mark == OUTPUT_MARK)
-            || outputs.as_ref().is_some_and(|outputs| is_within(outputs, file) && !is_within(outputs, directory))
+            || outputs.as_ref().is_some_and(|outputs| {
+                // Only a link, or a folder of that name, leads a search to there.
+                let may_lead =
+                    outputs.file_name().is_none_or(|name| file.iter().any(|it| it == name)) || file.is_symlink();
+                may_lead && is_within(outputs, file) && !is_within(outputs, directory)
+            })
     })
 }
 

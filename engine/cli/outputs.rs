@@ -1,11 +1,12 @@
 //! Where each result goes, and writing it whole or not at all.
 
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
-use std::{env, fs};
+use std::time::SystemTime;
 
 use miette::{IntoDiagnostic, Report, Result, bail, miette};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::{OUTPUT_MARK, Stored};
 use crate::drivers::fuzz::log::Log;
@@ -76,7 +77,14 @@ impl Outputs {
         let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
         let mut seen = FxHashSet::default();
         if inputs.len() > 1 {
-            inputs.retain(|input| seen.insert((real(input.clone()), real(self.path_for(input)))));
+            // To resolve a path takes a system call for each of its parts, so only files that look alike are resolved.
+            let (stamps, mut counts) =
+                (Vec::from_iter(inputs.iter().map(|input| stamp(input))), FxHashMap::<_, usize>::default());
+            stamps.iter().for_each(|&stamp| *counts.entry(stamp).or_default() += 1);
+            let mut are_alone = stamps.iter().map(|stamp| counts[stamp] == 1);
+            inputs.retain(|input| {
+                are_alone.next() == Some(true) || seen.insert((real(input.clone()), real(self.path_for(input))))
+            });
         }
         inputs
     }
@@ -87,12 +95,21 @@ impl Outputs {
         let is_as_input =
             !matches!(self, Outputs::Named(_)) || stored.is_list_like(&path) && !is_file_with(&path, &["spv", "spirv"]);
         let bytes = if is_as_input { stored.with(module)? } else { as_named(&path, module) };
-        let replaces_input =
-            path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
-        let folder = path.parent().filter(|_| matches!(self, Outputs::Mirrored { .. }));
-        folder.map_or(Ok(()), fs::create_dir_all).map_err(|error| unwritable(&path, &error))?;
-        write(&path, &bytes, if replaces_input { Old::Precious } else { Old::Expendable })
+        let may_be_input = stamp(&path).is_some_and(|own| stamp(input) == Some(own));
+        let old = if may_be_input { Old::Precious } else { Old::Expendable };
+        let outcome = match (replace(&path, &bytes, old), path.parent()) {
+            (Err(_), Some(folder)) if matches!(self, Outputs::Mirrored { .. }) => {
+                fs::create_dir_all(folder).and_then(|()| replace(&path, &bytes, old))
+            }
+            (outcome, _) => outcome,
+        };
+        outcome.map_err(|error| unwritable(&path, &error))
     }
+}
+
+/// The same for all names of one file.
+fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
+    fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok()
 }
 
 fn as_named(path: &Path, module: &Module) -> Vec<u8> {
@@ -122,7 +139,7 @@ pub fn write_variant(path: &Path, module: &Module, log: &Log, log_path: Option<&
 /// Absolute and free of `..`, by its text alone: a link keeps the name that the user knows it by.
 fn normalised(path: &Path) -> io::Result<PathBuf> {
     let mut whole = PathBuf::new();
-    for component in env::current_dir()?.join(path).components() {
+    for component in std::path::absolute(Path::new(".").join(path))?.components() {
         if component == Component::ParentDir { _ = whole.pop() } else { whole.push(component) }
     }
     Ok(whole)
@@ -171,7 +188,8 @@ fn replace(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
         _ => {}
     }
     // A link stays a link, and a file keeps its permissions.
-    let target = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let target =
+        if existing.is_some() && path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
     let create = |path: &Path| fs::File::create_new(path);
     let folder = target.parent().unwrap_or(&target);
     let mut draft = tempfile::Builder::new().prefix(".rewrite").make_in(folder, create)?;

@@ -53,6 +53,9 @@ impl Pass<'_> {
         if !db.is_incremental {
             roots = db.module.instructions_with(self.chosen.roots().as_deref());
         }
+        if roots.is_empty() {
+            return Ok(());
+        }
         run.scratch.forget_instances();
         // A mutation may move or copy what its next match rests on, so each sees the module as the last has left it.
         for batch in roots.chunks(if self.chosen.rule.kind == RuleKind::Mutate { 1 } else { usize::MAX }) {

@@ -63,19 +63,20 @@ impl<'a> Explorer<'a> {
         let (db, Some(id)) = (cx.db, cx.db.module.result(inst)) else { return Ok(Exploration::default()) };
         let (mut exploration, mut shape) = (Exploration::default(), None);
         let has_alternatives = |id| self.alternatives.contains_key(&id);
-        if let Some((seed, mut ids)) =
-            self.depth_to_explore(cx, scratch, inst).and_then(|depth| Seed::of(db, inst, depth, has_alternatives))
+        if let Some(depth) = self.depth_to_explore(cx, scratch, inst)
+            && let Some((seed, mut ids)) = Seed::of(db, inst, depth, has_alternatives)
         {
             let saturated = self.saturated(cx, scratch, seed, &mut ids)?;
             exploration.improvement = saturated.graph.as_ref().and_then(|graph| match self.index.takes_worst {
                 true => graph.extract_worst(&ids),
-                false => graph.extract(db, inst, &ids, &self.index.costs),
+                false => graph.extract(db, inst, &ids, depth, &self.index.costs),
             });
             exploration.remarks.clone_from(&saturated.remarks);
             shape = saturated.alternatives.filter(|_| exploration.improvement.is_none());
         }
         let former = match shape {
             Some(shape) => self.alternatives.insert(id, shape),
+            None if self.alternatives.is_empty() => None,
             None => self.alternatives.remove(&id),
         };
         Ok(Exploration { has_new_shape: former != shape, ..exploration })
@@ -101,14 +102,15 @@ impl<'a> Explorer<'a> {
             || has_alternatives[0] || has_alternatives[1]);
         let is_constant = operands[..sources.len()].iter().all(|shape| shape.meets(Shape::CONSTANT));
         let candidates = self.index.candidates(&Profile { op: module.op(inst), is_constant, operands, may_repeat });
+        let mut candidates = candidates.iter().map(|&leaf| self.index.leaf(leaf));
         let depth = candidates
-            .iter()
+            .clone()
             .map(|leaf| leaf.variant.outlines.depth.max(MIN_DEPTH))
             .max()
             .filter(|_| is_transparent(db, inst))?;
         // Most matches fail, and to find that out in the module is far quicker than to build a graph.
         let mut matcher = Matcher::new(Context { joins_congruent: true, ..cx }, scratch);
-        let matches = |leaf: &Leaf| {
+        let matches = |leaf: Leaf| {
             let (needs, mut is_found) = (cx.program.rules[leaf.rule].needs, false);
             let outcome = matcher.search(leaf.variant, needs, Origin::Inst(inst), FUEL, |_| {
                 is_found = true;
@@ -116,7 +118,7 @@ impl<'a> Explorer<'a> {
             });
             is_found || outcome.is_err()
         };
-        (has_alternatives.contains(&true) || candidates.iter().any(matches)).then_some(depth)
+        (has_alternatives.contains(&true) || candidates.any(matches)).then_some(depth)
     }
 
     /// The graph that a seed grows into. `ids` are those of its values, to which rules may add.

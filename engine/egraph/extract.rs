@@ -62,10 +62,13 @@ struct Extractor<'a> {
 }
 
 impl Graph {
-    /// `None` unless something is cheaper than `inst`, which is the root. `ids` are those of the values.
-    pub fn extract(&self, db: &Db, inst: Inst, ids: &[Id], costs: &Costs) -> Option<Improvement> {
+    /// `None` unless something is cheaper than `inst`, which is the root. `ids` are those of the values, and
+    /// `depth` is that of the seed.
+    pub fn extract(&self, db: &Db, inst: Inst, ids: &[Id], depth: usize, costs: &Costs) -> Option<Improvement> {
         let is_made = |&key: &Key| self.state(key).made_by.is_some() && matches!(self.node(key).head, Head::Op(_));
-        let (dying, made): (_, SmallVec<_>) = (would_die(db, inst), self.keys().filter(is_made).collect());
+        // The leaves are one level further down, and what is below them only adds to the gain of dropping one.
+        let (dying, made): (_, SmallVec<_>) =
+            (would_die(db, inst, depth as u8 + 1), self.keys().filter(is_made).collect());
         let of_kept = |(index, &Dying { inst, .. }): (usize, &Dying)| {
             // Going through a local variable costs nothing once a driver has compiled it.
             let is_free = index > 0
@@ -90,15 +93,18 @@ impl Graph {
             credited: Vec::new(),
         };
         extractor.choose(ids);
+        // Where the best choice can't be cheaper, there is no need to plan it.
+        let as_written = extractor.cost(Needs { kept: extractor.dying[0].keeps, made: 0 });
+        (extractor.best(self.root)?.cost < as_written).then_some(())?;
         extractor.emitted.resize(self.states.len(), None);
         extractor.plan.result = Some(extractor.emit(self.root)?);
-        let as_written = Needs { kept: extractor.dying[0].keeps, made: 0 };
-        let is_cheaper = extractor.cost(extractor.needed) < extractor.cost(as_written);
+
+        let is_cheaper = extractor.cost(extractor.needed) < as_written;
         is_cheaper.then(|| {
             extractor.credited.sort_unstable();
             let rules = extractor.credited.iter().map(|&refinement| self.refinements[refinement].rule).collect();
-            let lost = (0..).zip(&extractor.dying).filter(|it| extractor.needed.kept >> it.0 & 1 == 0);
-            Improvement { lost: lost.map(|it| it.1.inst).collect(), plan: extractor.plan, rules }
+            let lost = (0..).zip(&extractor.dying).filter(|(bit, _)| extractor.needed.kept >> bit & 1 == 0);
+            Improvement { lost: lost.map(|(_, dying)| dying.inst).collect(), plan: extractor.plan, rules }
         })
     }
 }
@@ -137,7 +143,7 @@ impl Extractor<'_> {
     /// On a tie the earlier wins: a declared constant, any constant, a value as written, new code.
     fn choose(&mut self, ids: &[Id]) {
         let (graph, module) = (self.graph, &self.db.module);
-        for (&id, &key) in ids.iter().zip(&graph.values).filter(|value| module.op_of(*value.0).is_constant()) {
+        for (&id, &key) in ids.iter().zip(&graph.values).filter(|&(&id, _)| module.op_of(id).is_constant()) {
             self.consider(key, Choice::Value(id, key), Needs::default());
         }
         for key in graph.keys().filter(|&key| graph.node(key).head == Head::Constant) {

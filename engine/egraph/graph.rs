@@ -1,6 +1,6 @@
 //! The nodes and classes of an e-graph, with the one-way replacements that must not merge classes.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::node::{Head, Key, Node};
 use crate::execution::plan::Skip;
@@ -17,6 +17,8 @@ pub struct Graph {
     /// The node of each value of the module that is in the graph, those nearest to the root first.
     pub values: SmallVec<[Key; 8]>,
     pub refinements: Vec<Refinement>,
+    /// Some of those are not exact.
+    pub has_one_way: bool,
     pub root: Key,
 }
 
@@ -59,6 +61,15 @@ pub struct Remarks {
     /// Matches that had no effect, each with its rule.
     pub skipped: Vec<(RuleId, Skip)>,
 }
+
+#[derive(Clone, Copy)]
+pub struct StandIn {
+    pub class: Key,
+    /// The refinement that leads there, by index.
+    pub via: Option<u32>,
+}
+
+pub type StandIns = SmallVec<[StandIn; 8]>;
 
 pub struct RuleError {
     pub rule: RuleId,
@@ -104,17 +115,22 @@ impl Graph {
             .map(|it| it.0)
     }
 
-    /// A class, and those that may stand for it, each with the refinement that leads there.
-    pub fn stand_ins(&self, class: Key) -> SmallVec<[(Key, Option<u32>); 2]> {
-        let mut found: SmallVec<[(Key, Option<u32>); 2]> = smallvec![(self.find(class), None)];
+    /// A class, and those that may stand for it.
+    #[inline]
+    pub fn stand_ins(&self, class: Key) -> StandIns {
+        let mut found = StandIns::new();
+        found.push(StandIn { class: self.find(class), via: None });
         let mut next = 0;
-        while let Some(&(from, _)) = found.get(next) {
+        while self.has_one_way
+            && let Some(&StandIn { class: from, .. }) = found.get(next)
+        {
             next += 1;
-            for (index, refinement) in
-                (0..).zip(&self.refinements).filter(|(_, it)| !it.is_exact && self.find(it.from) == from)
-            {
-                if found.iter().all(|it| it.0 != self.find(refinement.to)) {
-                    found.push((self.find(refinement.to), Some(index)));
+            for (index, refinement) in self.refinements.iter().enumerate() {
+                if !refinement.is_exact
+                    && self.find(refinement.from) == from
+                    && found.iter().all(|it| it.class != self.find(refinement.to))
+                {
+                    found.push(StandIn { class: self.find(refinement.to), via: Some(index as u32) });
                 }
             }
         }

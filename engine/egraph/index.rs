@@ -1,10 +1,8 @@
 //! Finding the `simplify` rules that may match an instruction, by the shapes of its operands.
 
-use smallvec::SmallVec;
-
 use super::cost::Costs;
 use super::memo::SharedMemo;
-use crate::execution::tree::{DecisionTree, Leaf};
+use crate::execution::tree::{DecisionTree, Found, Leaf};
 use crate::language::outline::{SHAPED_OPERANDS, Shape, Test};
 use crate::spirv::Op;
 
@@ -36,14 +34,18 @@ impl<'a> Index<'a> {
         op.is_pure() && self.tree.has(op)
     }
 
-    /// In the order of the rules.
-    pub fn candidates(&self, profile: &Profile) -> SmallVec<[Leaf<'a>; 8]> {
+    /// The indices of leaves, in the order of the rules.
+    pub fn candidates(&self, profile: &Profile) -> Found {
         let found = self.tree.find(profile.op, |test| match *test {
             Test::Shape { operand, demand } => profile.operands[usize::from(operand)].meets(demand),
             Test::IsConstant => profile.is_constant,
             Test::Repeats => profile.may_repeat,
             Test::Length(_) | Test::Word { .. } => true,
         });
-        found.into_iter().filter(|_| profile.op.is_pure()).map(|leaf| self.tree.leaf(leaf)).collect()
+        if profile.op.is_pure() { found } else { Found::new() }
+    }
+
+    pub fn leaf(&self, index: u32) -> Leaf<'a> {
+        self.tree.leaf(index)
     }
 }

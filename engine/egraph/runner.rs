@@ -81,7 +81,8 @@ impl Saturation<'_> {
         let Head::Op(op) = self.graph.node(node).head else { return Ok(()) };
 
         let mut matcher = Matcher::new(Context { classes: Some(self), ..cx }, scratch);
-        for Leaf { rule, variant } in index.candidates(&self.profile(node, op)) {
+        for Leaf { rule, variant } in index.candidates(&self.profile(node, op)).into_iter().map(|leaf| index.leaf(leaf))
+        {
             let (rule, needs) = (RuleId(rule), cx.program.rules[rule].needs);
             let outcome = matcher.search(variant, needs, Origin::Node(number(node), None), FUEL, |matcher| {
                 match matcher.plan(variant, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
@@ -186,7 +187,7 @@ impl Saturation<'_> {
     fn accept(&mut self, plan: &Plan, refinement: Refinement, known: usize) {
         let (from, to) = (self.graph.find(refinement.from), self.graph.find(refinement.to));
         if self.graph.states.len() > known
-            || self.graph.stand_ins(from).iter().all(|it| it.0 != to || refinement.is_exact && it.1.is_some())
+            || self.graph.stand_ins(from).iter().all(|it| it.class != to || refinement.is_exact && it.via.is_some())
         {
             if refinement.is_exact && plan.steps.is_empty() && from != to {
                 self.graph
@@ -198,6 +199,7 @@ impl Saturation<'_> {
             if refinement.is_exact {
                 self.union(from, to);
             }
+            self.graph.has_one_way |= !refinement.is_exact;
             self.graph.refinements.push(refinement);
         }
     }
@@ -209,7 +211,7 @@ impl Graph {
         let is_final = |class: Key| {
             self.members(class).any(|node| self.node(node).head == Head::Constant) || self.value_in(class).is_some()
         };
-        self.stand_ins(self.root).iter().any(|it| is_final(it.0))
+        self.stand_ins(self.root).iter().any(|it| is_final(it.class))
     }
 
     /// The open nodes at which a rule may match anew, given how many nodes and refinements there were before.

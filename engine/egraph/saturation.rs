@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use egg::{EGraph, Language};
 use smallvec::SmallVec;
 
-use super::graph::{BitsRead, Graph, NodeState, key, number};
+use super::graph::{BitsRead, Graph, NodeState, StandIn, key, number};
 use super::import::{Ids, Seed};
 use super::index::Profile;
 use super::node::{Evaluator, Head, Key, Node};
@@ -77,7 +77,7 @@ impl<'a> Saturation<'a> {
     }
 
     pub fn shape(&self, class: Key) -> Shape {
-        let nodes = self.graph.stand_ins(class).into_iter().flat_map(|(class, _)| self.graph.members(class));
+        let nodes = self.graph.stand_ins(class).into_iter().flat_map(|it| self.graph.members(it.class));
         let known = self.egraph[class].data.constant.as_ref().map_or(Shape::ANY, Shape::of_constant);
         let op = |node| if let Head::Leaf(_, op) = self.graph.node(node).head { op } else { self.graph.op(node) };
         nodes.filter_map(op).map(Shape::of_op).fold(known, |all, shape| all | shape)
@@ -104,7 +104,7 @@ impl<'a> Saturation<'a> {
 
 impl Classes for Saturation<'_> {
     fn origins(&self, class: u32, wanted: Option<Op>, origins: &mut Vec<Origin>) {
-        for (class, via) in self.graph.stand_ins(key(class)) {
+        for &StandIn { class, via } in &self.graph.stand_ins(key(class)) {
             let suits = |&node: &Key| self.graph.op(node).is_some_and(|op| wanted.is_none_or(|wanted| op.is_a(wanted)));
             origins.extend(self.graph.members(class).filter(suits).map(|node| Origin::Node(number(node), via)));
         }

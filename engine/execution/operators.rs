@@ -97,7 +97,17 @@ pub fn unary(cx: &Context, op: UnaryOp, value: &Value) -> Option<Value> {
     })
 }
 
+#[inline]
 pub fn binary(cx: &Context, budget: &mut Budget, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
+    match (a, b) {
+        (Value::Int(x), Value::Int(y)) if op.is_ordering() || op.is_equality() => {
+            Some(Value::Bool(holds(op, x.cmp(y))))
+        }
+        _ => on_any(cx, budget, op, a, b),
+    }
+}
+
+fn on_any(cx: &Context, budget: &mut Budget, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
     use Value::{Bool, Float, Int};
     let compares = op.is_ordering() || op.is_equality();
     match (op, a, b) {
@@ -109,7 +119,7 @@ pub fn binary(cx: &Context, budget: &mut Budget, op: BinaryOp, a: &Value, b: &Va
             let count = to.saturating_sub(from).clamp(0, u32::MAX.into()) as u64;
             budget.spend(count.saturating_mul(16)).map(|()| Value::List((from..to).map(Int).collect()))
         }
-        (_, Int(x), Int(y)) if compares => Some(Bool(holds(op, x.cmp(y)))),
+
         (_, Int(x), Int(y)) => on_ints(op, *x, *y).map(Int),
         (_, Float(x), Float(y)) if compares => Some(Bool(holds(op, x.partial_cmp(y)?))),
         (_, Float(x), Float(y)) => on_floats(op, *x, *y).map(Float),

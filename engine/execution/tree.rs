@@ -75,25 +75,32 @@ impl<'a> DecisionTree<'a> {
     /// The indices of the leaves whose tests pass, in order.
     #[inline]
     pub fn find(&self, op: Op, mut passes: impl FnMut(&Test) -> bool) -> Found {
-        let place = usize::from(self.by_op[op as usize]);
         let mut found = Found::new();
-        self.subtrees[place].root.get_or_init(|| self.build(place, op)).walk(&mut passes, &mut found);
-        found.sort_unstable();
-        found.dedup();
+        self.root(op).walk(&mut passes, &mut |leaf| found.push(leaf));
+        if found.len() > 1 {
+            found.sort_unstable();
+            found.dedup();
+        }
         found
     }
 
     /// The same for an instruction as it is written, by its words alone.
     #[inline]
     pub fn find_for(&self, module: &Module, inst: Inst) -> Found {
-        let words = module.operands(inst);
-        self.find(module.op(inst), |test| match test {
-            Test::Length(range) => range.contains(&(words.len() as u16)),
-            Test::Word { operand, values } => {
-                words.get(usize::from(*operand)).is_some_and(|word| values.contains(word))
-            }
-            Test::Shape { .. } | Test::IsConstant | Test::Repeats => true,
-        })
+        self.find(module.op(inst), |test| passes_on_words(test, module.operands(inst)))
+    }
+
+    /// Visits the rules of those leaves, in any order and perhaps with repeats.
+    #[inline]
+    pub fn each_rule_for(&self, module: &Module, inst: Inst, mut visit: impl FnMut(usize)) {
+        let (root, words) = (self.root(module.op(inst)), module.operands(inst));
+        root.walk(&mut |test| passes_on_words(test, words), &mut |leaf| visit(self.leaf(leaf).rule));
+    }
+
+    #[inline]
+    fn root(&self, op: Op) -> &Node {
+        let place = usize::from(self.by_op[op as usize]);
+        self.subtrees[place].root.get_or_init(|| self.build(place, op))
     }
 
     fn build(&self, place: usize, op: Op) -> Node {
@@ -117,6 +124,15 @@ impl<'a> DecisionTree<'a> {
     }
 }
 
+#[inline]
+fn passes_on_words(test: &Test, words: &[u32]) -> bool {
+    match test {
+        Test::Length(range) => range.contains(&(words.len() as u16)),
+        Test::Word { operand, values } => words.get(usize::from(*operand)).is_some_and(|word| values.contains(word)),
+        Test::Shape { .. } | Test::IsConstant | Test::Repeats => true,
+    }
+}
+
 impl Node {
     fn insert(&mut self, tests: &[Test], leaf: u32) {
         let node = tests.iter().fold(self, |node, test| {
@@ -129,8 +145,8 @@ impl Node {
         node.accepted.push(leaf);
     }
 
-    fn walk(&self, passes: &mut impl FnMut(&Test) -> bool, found: &mut Found) {
-        self.accepted.iter().for_each(|&leaf| found.push(leaf));
+    fn walk(&self, passes: &mut impl FnMut(&Test) -> bool, found: &mut impl FnMut(u32)) {
+        self.accepted.iter().for_each(|&leaf| found(leaf));
         for (test, node) in &self.branches {
             if passes(test) {
                 node.walk(passes, found);

@@ -39,6 +39,8 @@ pub enum Feed {
     Lister(Builtin),
 }
 
+const USUAL_QUEUE: usize = 32;
+
 struct Queue {
     feed: Feed,
     instructions: Vec<Inst>,
@@ -74,6 +76,7 @@ impl<'a> Worklist<'a> {
 
     fn queue_all(&mut self, module: &Module) {
         (self.watched, self.watches, self.simplified, self.simplified_functions) = Default::default();
+        self.watches.reserve(2 * module.slot_count().min(1 << 12));
         if self.queues.iter().any(|queue| !queue.is_closed) {
             module.instructions().for_each(|inst| self.dispatch(module, inst));
             module.functions().for_each(|function| self.queue_function(function));
@@ -83,9 +86,7 @@ impl<'a> Worklist<'a> {
     #[inline]
     fn dispatch(&mut self, module: &Module, inst: Inst) {
         if self.tree.has(module.op(inst)) {
-            for leaf in self.tree.find_for(module, inst) {
-                self.add(Task::Rule(self.tree.leaf(leaf).rule as u32), inst, module);
-            }
+            self.tree.each_rule_for(module, inst, |rule| self.queues[rule].push(inst));
         }
     }
 
@@ -98,8 +99,7 @@ impl<'a> Worklist<'a> {
     #[inline]
     pub fn add(&mut self, task: Task, at: Inst, module: &Module) {
         match task {
-            Task::Rule(rule) if self.queues[rule as usize].is_closed => {}
-            Task::Rule(rule) => self.queues[rule as usize].instructions.push(at),
+            Task::Rule(rule) => self.queues[rule as usize].push(at),
             Task::Simplify => {
                 self.simplified.get_mut(at.index()).into_iter().for_each(|is_simplified| *is_simplified = false);
                 if !self.simplified_functions.is_empty() {
@@ -155,6 +155,7 @@ impl<'a> Worklist<'a> {
 
     /// Empties a rule's queue. The instructions come in the module's order.
     pub fn take(&mut self, db: &Db, rule: usize, runs_again: bool) -> Vec<Inst> {
+        debug_assert!(db.module.changes.is_empty(), "the worklist has heard of every change");
         let queue = &mut self.queues[rule];
         queue.is_closed = !runs_again;
         let mut places = std::mem::take(&mut queue.instructions);
@@ -181,6 +182,18 @@ impl<'a> Worklist<'a> {
             self.simplified.resize((inst.index() + 1).next_multiple_of(1024), false);
         }
         !std::mem::replace(&mut self.simplified[inst.index()], true)
+    }
+}
+
+impl Queue {
+    #[inline]
+    fn push(&mut self, inst: Inst) {
+        if !self.is_closed && self.instructions.last() != Some(&inst) {
+            if self.instructions.is_empty() {
+                self.instructions.reserve(USUAL_QUEUE);
+            }
+            self.instructions.push(inst);
+        }
     }
 }
 

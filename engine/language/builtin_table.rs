@@ -129,12 +129,17 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// The least and the greatest value of an integer phi, as a list. It has one only if it is computed from
         /// constants and is never negative, as a loop's counter may be.
         KnownRange "known_range" (Instruction) -> List, Reads = at(queries::known_range);
+        /// What an `OpCompositeExtract` may take its member from: the nearest insertion into that member, or else
+        /// the composite that the insertions start from.
+        MemberSource "member_source" (Instruction) -> Id, Reads = at(queries::member_source);
         /// Whether `remove` would work.
         CanRemove "can_remove" (Instruction) -> Bool, Reads = can::<removal::Removal>;
         /// Whether `inline` would work.
         CanInline "can_inline" (Instruction) -> Bool, Reads = can::<inlining::Inlining>;
         /// Whether `promote` would work.
         CanPromote "can_promote" (Instruction) -> Bool, Reads = can::<mem2reg::Mem2Reg>;
+        /// Whether it would work with phis that have at most so many values in all.
+        CanPromoteWithin "can_promote_within" (Id, Int) -> Bool, Reads = queries::can_promote_within;
     }
     "Steps of a rewrite" {
         /// Removes an instruction, a variable, a parameter or a function that nothing uses. Also the branch between two

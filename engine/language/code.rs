@@ -83,7 +83,7 @@ pub enum Operation {
     },
     Binary {
         op: BinaryOp,
-        to: Register,
+        to: Output,
         left: Input,
         right: Input,
     },
@@ -95,7 +95,7 @@ pub enum Operation {
     },
     /// Takes an item and the two ends of a range, which is not built.
     InRange {
-        to: Register,
+        to: Output,
         inputs: Box<[Input; 3]>,
     },
     Index {
@@ -105,7 +105,7 @@ pub enum Operation {
     },
     Builtin {
         builtin: Builtin,
-        to: Register,
+        to: Output,
         arguments: Box<[Input]>,
     },
     StartList(Cursor),
@@ -158,6 +158,8 @@ pub enum Operation {
     },
     /// What the search started at, as a name for it would stand for.
     Root(Register),
+    /// Fails unless the value is one of these opcodes.
+    IsOneOf(Register, Box<[Op]>),
 
     /// Finds the instructions that compute a value, or takes the root.
     OpenForms {
@@ -279,12 +281,20 @@ pub enum Control {
     },
 }
 
-/// Where a sequence of values goes: the leading and the trailing ones in consecutive registers.
+/// What becomes of the value of an operation.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Output {
+    Register(Register),
+    /// The operation fails unless it is true.
+    Required,
+}
+
+/// Where a sequence of values goes.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Layout {
-    pub first: Register,
+    /// For each leading and then each trailing value, its register if anything looks at it.
+    pub places: Box<[Option<Register>]>,
     pub leading: u32,
-    pub trailing: u32,
     /// The last leading values may be missing; these stand in for them.
     pub defaults: Vec<Value>,
     pub rest: Rest,
@@ -299,11 +309,35 @@ pub enum Rest {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Search {
-    /// `None` for any.
-    pub ops: Option<Vec<Op>>,
-    /// For a pattern of one opcode: the variable that its first operand must equal.
-    pub first_operand: Option<Register>,
+pub enum Search {
+    Everything,
+    Among(Vec<Wanted>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Wanted {
+    pub op: Op,
+    pub known: Vec<KnownOperand>,
+}
+
+/// How many operands, from the first, a search goes by.
+pub const KNOWN_OPERANDS: usize = 3;
+
+/// An operand of one word that must equal a value.
+#[derive(Serialize, Deserialize)]
+pub struct KnownOperand {
+    pub index: u8,
+    pub value: Input,
+}
+
+impl Operation {
+    pub fn output(&mut self) -> Option<&mut Output> {
+        if let Operation::Binary { to, .. } | Operation::InRange { to, .. } | Operation::Builtin { to, .. } = self {
+            Some(to)
+        } else {
+            None
+        }
+    }
 }
 
 impl Relocate for Code {

@@ -128,14 +128,36 @@ impl Operands {
 }
 
 impl Pattern {
-    /// For a pattern of one instruction: the variable that its first operand must equal.
-    pub fn first_operand(&self) -> Option<Slot> {
-        let Pattern::Instruction(instruction) = self else { return None };
-        if let Some(&Pattern::Equal(Expr::Slot(slot))) = instruction.operands.leading.first() {
-            Some(slot)
-        } else {
-            None
+    /// The instruction patterns of which one must match at its root; `None` if anything may.
+    pub fn alternatives(&self) -> Option<Vec<(Op, &InstructionPattern)>> {
+        match self {
+            Pattern::Instruction(instruction) => Some(vec![(instruction.op?, instruction)]),
+            Pattern::All(all) => all.iter().find_map(Pattern::alternatives),
+            Pattern::Either(any) => Some(any.iter().map(Pattern::alternatives).collect::<Option<Vec<_>>>()?.concat()),
+            _ => None,
         }
+    }
+
+    pub fn binds(&self, slot: Slot) -> bool {
+        let within =
+            |it: &Operands| it.leading.iter().chain(it.rest.as_deref()).chain(&it.trailing).any(|it| it.binds(slot));
+        match self {
+            Pattern::Any | Pattern::Equal(_) => false,
+            Pattern::Bind(own) | Pattern::BindKnown(own, _) => *own == slot,
+            Pattern::Instruction(it) => {
+                [&it.opcode, &it.result, &it.ty].iter().any(|it| it.binds(slot)) || within(&it.operands)
+            }
+            Pattern::OfType(inner) | Pattern::At(_, inner) | Pattern::Traced(_, inner) => inner.binds(slot),
+            Pattern::Mask { parameters: operands, .. } | Pattern::List(operands) => within(operands),
+            Pattern::All(parts) | Pattern::Either(parts) => parts.iter().any(|it| it.binds(slot)),
+        }
+    }
+
+    /// Its opcode, if it asks for nothing else.
+    pub fn bare_opcode(&self) -> Option<Op> {
+        let Pattern::Instruction(it) = self else { return None };
+        let asks_nothing = [&it.opcode, &it.result, &it.ty].iter().all(|it| matches!(it, Pattern::Any));
+        it.op.filter(|&op| op != Op::ExtInst && asks_nothing && it.operands.is_free())
     }
 
     pub fn matches_one_way(&self) -> bool {
@@ -152,12 +174,7 @@ impl Pattern {
 
     /// The opcodes of the instructions that it can match as a root; `None` for any.
     pub fn roots(&self) -> Option<Vec<Op>> {
-        match self {
-            Pattern::Instruction(instruction) => instruction.op.map(|op| vec![op]),
-            Pattern::All(all) => all.iter().find_map(Pattern::roots),
-            Pattern::Either(any) => Some(any.iter().map(Pattern::roots).collect::<Option<Vec<_>>>()?.concat()),
-            _ => None,
-        }
+        Some(self.alternatives()?.into_iter().map(|(op, _)| op).collect())
     }
 }
 

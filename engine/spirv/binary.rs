@@ -97,6 +97,7 @@ fn error_at(op: Op, word: usize, problem: String) -> BinaryError {
 
 struct Reader {
     module: Module,
+
     bound: u32,
     /// The open function and block.
     function: Option<FunctionId>,
@@ -126,7 +127,7 @@ impl Reader {
         let inst = self.module.link_new(start, len, parent, 0);
         if let Some(id) = self.module.result(inst) {
             self.check_range(id)?;
-            if self.module.definition(id).is_some() {
+            if self.module.is_defined(id) {
                 return Err(format!("defines %{id} a second time"));
             }
             self.module.define(inst);
@@ -181,7 +182,7 @@ impl Reader {
     fn operands(&mut self, inst: Inst) -> Result<(), String> {
         let known = self.forward.len();
         let is_whole = self.module.add_uses_if(inst, |module, Mention { id, role, .. }| {
-            if role != Role::Possible && module.definition(id).is_none() {
+            if role != Role::Possible && !module.is_defined(id) {
                 self.forward.push((id, inst));
             }
             id.word() < self.bound

@@ -45,7 +45,9 @@ impl Module {
         let own = self.order(self.definition(label)?);
         let (mut before, mut has_later) = (None, false);
         let mut users = self.users(label).filter(|&user| self.op(user) != Op::Phi);
-        if let Some(Use { user: merge, .. }) = self.uses(label).find(|it| self.op(it.user).is_merge() && it.word == 1) {
+        if let Some(Use { user: merge, .. }) =
+            self.construct_uses(label).find(|it| self.op(it.user).is_merge() && it.word == 1)
+        {
             return self.block(merge).filter(|_| self.order(merge) < own);
         }
         let is_sole = users.all(|user| match self.op(user) {

@@ -5,6 +5,8 @@ use enumerants::Decoration;
 use smallvec::SmallVec;
 
 use super::ids::AnyId;
+use super::traits::Traits;
+use super::use_lists::decoration_bit;
 use super::{Id, Inst, Module, Op};
 
 /// One decoration of an id or of one of its members.
@@ -27,7 +29,7 @@ bitflags! {
         /// `NoSignedWrap` or `NoUnsignedWrap`: a promise that holds for these operands only.
         const NO_WRAP = 4;
         const NON_UNIFORM = 8;
-        /// Any other decoration, or a continuation, which may change what the instruction computes.
+        /// Any other decoration, one of a member, or a continuation, which may change what the instruction computes.
         const OTHER = 16;
     }
 }
@@ -53,23 +55,45 @@ impl Module {
     /// The decorations of `id` and of its members.
     pub fn decorations(&self, id: impl AnyId) -> SmallVec<[Decorated<'_>; 2]> {
         let mut found = SmallVec::new();
-        if !self.may_be_decorated(id) {
-            return found;
-        }
-        for annotation in self.annotations(id) {
-            let of_group = |group: u32| self.annotations(Id(group)).filter_map(|annotation| self.decorated(annotation));
-            match (self.op(annotation), self.operands(annotation)) {
-                (Op::GroupDecorate, &[group, ..]) => found.extend(of_group(group)),
-                (Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
-                    for &[_, member] in targets.as_chunks().0.iter().filter(|[target, _]| Some(Id(*target)) == id.any())
-                    {
-                        found.extend(of_group(group).map(|it| Decorated { member: Some(member), ..it }));
-                    }
-                }
-                _ => found.extend(self.decorated(annotation)),
-            }
+        if self.may_be_decorated(id) {
+            self.own_decorations(id).chain(self.member_decorations(id)).for_each(|it| found.push(it));
         }
         found
+    }
+
+    fn own_decorations(&self, id: impl AnyId) -> impl Iterator<Item = Decorated<'_>> {
+        self.own_annotations(id).flat_map(|annotation| {
+            let group = self.operand(annotation, 0).filter(|_| self.op(annotation) == Op::GroupDecorate);
+            self.decorated(annotation).into_iter().chain(self.of_group(group))
+        })
+    }
+
+    fn member_decorations(&self, id: impl AnyId) -> impl Iterator<Item = Decorated<'_>> {
+        self.member_annotations(id).flat_map(move |annotation| {
+            let (group, targets) = match (self.op(annotation), self.operands(annotation)) {
+                (Op::GroupMemberDecorate, &[group, ref targets @ ..]) => (Some(Id(group)), targets),
+                _ => (None, &[][..]),
+            };
+            let members = targets.as_chunks().0.iter().filter(move |&&[target, _]| Some(Id(target)) == id.any());
+            let grouped = members.flat_map(move |&[_, member]| {
+                self.of_group(group).map(move |it| Decorated { member: Some(member), ..it })
+            });
+            self.decorated(annotation).into_iter().chain(grouped)
+        })
+    }
+
+    fn of_group(&self, group: Option<Id>) -> impl Iterator<Item = Decorated<'_>> {
+        self.own_annotations(group).filter_map(|annotation| self.decorated(annotation))
+    }
+
+    /// A decoration that `id` has, or else one of its members.
+    pub fn find_decoration(&self, id: Id, decoration: u32) -> Option<Decorated<'_>> {
+        let is_wanted = |it: &Decorated| it.decoration == decoration;
+        let members_may = self.uses.of(id).member_decorations & decoration_bit(decoration) != 0;
+        self.may_be_decorated(id).then_some(())?;
+        self.own_decorations(id)
+            .find(is_wanted)
+            .or_else(|| members_may.then(|| self.member_decorations(id).find(is_wanted))?)
     }
 
     fn decorated(&self, inst: Inst) -> Option<Decorated<'_>> {
@@ -86,17 +110,31 @@ impl Module {
 
     /// The parameters of a decoration that `id` itself has.
     pub fn decoration(&self, id: impl AnyId, decoration: Decoration) -> Option<&[u32]> {
-        let all = self.decorations(id);
-        all.iter().find(|it| it.member.is_none() && it.decoration == decoration as u32).map(|it| it.parameters)
+        self.may_be_decorated(id).then_some(())?;
+        self.own_decorations(id).find(|it| it.decoration == decoration as u32).map(|it| it.parameters)
     }
 
     #[inline]
     pub fn flags(&self, id: impl AnyId) -> DecorationFlags {
-        if !self.may_be_decorated(id) {
-            return DecorationFlags::empty();
+        if self.may_be_decorated(id) { self.decorated_flags(id.any()) } else { DecorationFlags::empty() }
+    }
+
+    fn decorated_flags(&self, id: Option<Id>) -> DecorationFlags {
+        let mut flags = DecorationFlags::empty();
+        for annotation in self.own_annotations(id) {
+            match (self.op(annotation), self.operands(annotation)) {
+                (Op::GroupDecorate, &[group, ..]) => {
+                    flags.extend(self.of_group(Some(Id(group))).map(|it| DecorationFlags::of(it.decoration)))
+                }
+                (op, _) if op.has(Traits::CONTINUATION) => flags |= DecorationFlags::OTHER,
+                (op, &[_, decoration, ..]) if op.is_decoration() => flags |= DecorationFlags::of(decoration),
+                _ => {}
+            }
         }
-        let continued = self.is_continued(id).then_some(DecorationFlags::OTHER);
-        self.decorations(id).iter().map(|it| DecorationFlags::of(it.decoration)).chain(continued).collect()
+        if self.uses.of(id).member_decorations != 0 && self.member_decorations(id).next().is_some() {
+            flags |= DecorationFlags::OTHER;
+        }
+        flags
     }
 
     /// Whether an instruction says that something is exported or imported.

@@ -193,6 +193,15 @@ impl Op {
         self.brief().leading_ids as usize
     }
 
+    /// This many operands at the start are each an id, a number or an enumerant, in the word with the same index.
+    pub fn one_word_operands(self) -> usize {
+        let is_word =
+            |kind: Kind| kind.is_id() || kind == Kind::LiteralInteger || kind.is_enumerated() && !kind.is_mask();
+        let words = self.info().operands.iter().take_while(|it| it.count == Count::One && is_word(it.kind));
+        let has_parameters = |it: &Operand| it.kind.enumerants().iter().any(|it| !it.parameters.is_empty());
+        words.clone().position(has_parameters).map_or(words.count(), |last| last + 1)
+    }
+
     /// How many of `count` operands are ids, if those come first and all others are one-word numbers.
     #[inline]
     pub fn plain_ids(self, count: usize) -> Option<usize> {

@@ -84,6 +84,10 @@ pub struct ChangeLog {
 
 impl ChangeLog {
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+    #[inline]
     pub fn add(&mut self, part: Part) {
         if !std::mem::replace(self.is_logged.entry(part), true) {
             self.parts.push(part);
@@ -159,6 +163,7 @@ impl ReadSet {
     /// Ends a recording, and looks at what was read. Any recording around it has those reads too.
     #[inline]
     pub fn finish<T>(&self, recording: Recording, look: impl FnOnce(&[Part]) -> T) -> T {
+        debug_assert!(self.is_recording(), "recordings end in the reverse order of their starts");
         let outcome = self.apart(|| look(&self.parts.borrow()[recording.start..]));
         if !recording.is_nested {
             self.epoch.set(0);

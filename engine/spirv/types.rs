@@ -1,7 +1,5 @@
 //! Questions about the types of a module.
 
-use enumerants::StorageClass;
-
 use super::ids::{AnyId, TypeId};
 use super::numeric::Numeric;
 use super::{Id, Inst, Module, Op};
@@ -52,11 +50,6 @@ impl Module {
             return None;
         };
         Some(class)
-    }
-
-    #[inline]
-    pub fn is_local_pointer(&self, value: impl AnyId) -> bool {
-        self.pointer(self.type_of(value)).is_some_and(|pointer| pointer.class == StorageClass::Function as u32)
     }
 
     /// The type of a composite type's part. Only a struct needs the index.

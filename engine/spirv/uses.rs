@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::log::Part;
 use super::traits::Traits;
-use super::use_lists::Role;
+use super::use_lists::{List, Role, User};
 use super::{AnyId, FunctionId, Id, Inst, Module, Op};
 
 /// An id that an instruction mentions, and the index of its word within the instruction.
@@ -30,6 +30,7 @@ pub struct Use {
 
 pub type Mentions = SmallVec<[Mention; 8]>;
 
+#[inline]
 fn role(op: Op, operand: usize) -> Role {
     let is_annotation = match op {
         Op::Name | Op::MemberName => true,
@@ -74,7 +75,16 @@ impl Module {
             add(3, Role::Use);
         }
         if let Some(ids) = op.plain_ids(operands.len()) {
-            (0..ids).for_each(|operand| add(head + operand, role(op, operand)));
+            for operand in 0..ids {
+                add(head + operand, role(op, operand));
+            }
+            return true;
+        }
+        // Names are a fifth of a module, and need no walk of the grammar.
+        if let (Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..]) = (op, operands)
+            && name.iter().position(|word| word.to_le_bytes().contains(&0)).is_some_and(|end| end + 1 == name.len())
+        {
+            add(head, Role::Annotation);
             return true;
         }
         let mut spans = self.spans(inst);
@@ -93,8 +103,7 @@ impl Module {
     /// `former` is where the arena has the instruction's words before the edit.
     pub(super) fn add_uses(&mut self, inst: Inst, former: Range<usize>) {
         for mention in self.mentions(inst) {
-            let position = self.start(inst) + usize::from(mention.index);
-            self.uses.add(mention.id, inst, self.op(inst), position, mention.role);
+            self.list(inst, mention);
             self.log_mention(inst, mention);
             if mention.role != Role::Annotation
                 && self.is_linked(mention.id)
@@ -103,6 +112,12 @@ impl Module {
                 self.changes.add(Part::Interfaces);
             }
         }
+    }
+
+    #[inline]
+    fn list(&mut self, inst: Inst, Mention { id, index, role }: Mention) {
+        let (op, start, len) = (self.op(inst), self.start(inst), self.words(inst).len());
+        self.uses.add(id, User { inst, op, start, words: &self.words[start..start + len] }, index.into(), role);
     }
 
     /// Whether an id is a function or a global variable.
@@ -135,13 +150,19 @@ impl Module {
     }
 
     /// Lists the mentions that `accept` agrees to. False if the instruction ends in the middle of its operands.
+    #[inline]
     pub(super) fn add_uses_if(&mut self, inst: Inst, mut accept: impl FnMut(&Module, Mention) -> bool) -> bool {
-        let (start, op, mut uses) = (self.start(inst), self.op(inst), std::mem::take(&mut self.uses));
-        let is_whole = self.walk_mentions(inst, |mention| {
-            if accept(self, mention) {
-                uses.add(mention.id, inst, op, start + usize::from(mention.index), mention.role);
-            }
-        });
+        let mut uses = std::mem::take(&mut self.uses);
+        let user = User { inst, op: self.op(inst), start: self.start(inst), words: self.words(inst) };
+        let is_whole = self.walk_mentions(
+            inst,
+            #[inline(always)]
+            |mention| {
+                if accept(self, mention) {
+                    uses.add(mention.id, user, mention.index.into(), mention.role);
+                }
+            },
+        );
         self.uses = uses;
         is_whole
     }
@@ -150,14 +171,15 @@ impl Module {
     pub(super) fn add_continuation(&mut self, inst: Inst) {
         let first = self.before(inst).find(|&it| !self.op(it).has(Traits::CONTINUATION));
         if let Some(id) = first.and_then(|it| self.result(it)) {
-            self.uses.add(id, inst, self.op(inst), self.start(inst), Role::Annotation);
+            self.list(inst, Mention { id, index: 0, role: Role::Annotation });
         }
     }
 
     /// Whether the instruction that defines `id` has further operands in those after it.
     #[inline]
     pub fn is_continued(&self, id: impl AnyId) -> bool {
-        self.annotations(id).any(|annotation| self.op(annotation).has(Traits::CONTINUATION))
+        self.may_be_decorated(id)
+            && self.own_annotations(id).any(|annotation| self.op(annotation).has(Traits::CONTINUATION))
     }
 
     pub(super) fn drop_uses(&mut self, inst: Inst) {
@@ -168,7 +190,9 @@ impl Module {
                 continue;
             };
             lists.count = lists.count.saturating_sub(1);
-            if lists.count == 0
+            let is_unused = lists.count == 0;
+            self.trim_uses(mention.id, inst);
+            if is_unused
                 || self.definition(mention.id).is_some_and(|it| self.op(it) == Op::Variable && !self.is_global(it))
             {
                 self.orphans.push(mention.id);
@@ -177,9 +201,9 @@ impl Module {
     }
 
     /// The live links of a list.
-    fn follow(&self, head: u32) -> impl Iterator<Item = Use> {
-        let link = |number: u32| number.checked_sub(1).map(|index| self.uses.links[index as usize]);
-        std::iter::successors(link(head), move |previous| link(previous.next)).filter_map(|link| {
+    #[inline]
+    fn follow(&self, list: List) -> impl Iterator<Item = Use> {
+        self.uses.links(list).filter_map(|link| {
             let index = (link.position as usize).checked_sub(self.start(link.user))?;
             (index < self.words(link.user).len()).then_some(Use { user: link.user, word: index })
         })
@@ -192,7 +216,13 @@ impl Module {
         self.follow(self.uses.of(id).uses).inspect(|it| self.reads.add(Part::Instruction(it.user)))
     }
 
-    /// The instruction of each.
+    /// Those by merge instructions and switches.
+    pub fn construct_uses(&self, label: impl AnyId) -> impl Iterator<Item = Use> {
+        label.any().inspect(|&id| self.reads.add(Part::Uses(id)));
+        self.follow(self.uses.of(label).constructs).inspect(|it| self.reads.add(Part::Instruction(it.user)))
+    }
+
+    /// The instruction of each use.
     #[inline]
     pub fn users(&self, id: impl AnyId) -> impl Iterator<Item = Inst> {
         self.uses(id).map(|it| it.user)
@@ -204,11 +234,26 @@ impl Module {
         self.uses.of(id).count
     }
 
-    /// The names, decorations and debugger's locations of `id`, newest first.
+    /// The names, decorations and debugger's locations of `id`, newest first, and then those of its members.
     #[inline]
     pub fn annotations(&self, id: impl AnyId) -> impl Iterator<Item = Inst> {
+        self.own_annotations(id).chain(self.member_annotations(id))
+    }
+
+    #[inline]
+    pub fn own_annotations(&self, id: impl AnyId) -> impl Iterator<Item = Inst> {
+        self.annotating_uses(id).map(|it| it.user)
+    }
+
+    #[inline]
+    pub fn annotating_uses(&self, id: impl AnyId) -> impl Iterator<Item = Use> {
         self.read_head(id);
-        self.follow(self.uses.of(id).annotations).map(|it| it.user)
+        self.follow(self.uses.of(id).annotations)
+    }
+
+    #[inline]
+    pub(super) fn member_annotations(&self, id: impl AnyId) -> impl Iterator<Item = Inst> {
+        self.follow(self.uses.of(id).member_annotations).map(|it| it.user)
     }
 
     /// False only if `id` has no annotations but names.
@@ -228,7 +273,7 @@ impl Module {
     /// Whether something that the grammar doesn't describe may use `id`, so that it must keep its number.
     #[inline]
     pub fn is_pinned(&self, id: impl AnyId) -> bool {
-        self.uses.of(id).possible
+        self.uses.of(id).is_pinned
     }
 
     /// The execution models of the entry points from which a function is called, each once.
@@ -266,18 +311,30 @@ impl Module {
         found
     }
 
+    /// Changes one use in place. It takes as long as the old id has uses.
+    pub(super) fn replace_use(&mut self, Use { user, word }: Use, new: Id) {
+        let old = Id(self.words(user)[word]);
+        self.uses.unlink(old, self.start(user) + word);
+        self.changes.add(Part::Uses(old));
+        self.relist(Use { user, word }, new);
+    }
+
+    fn relist(&mut self, Use { user, word }: Use, id: Id) {
+        let mention = Mention { id, index: word as u16, role: Role::Use };
+        self.overwrite(user, self.start(user) + word, id);
+        self.list(user, mention);
+        self.log_mention(user, mention);
+    }
+
     /// Makes every real use of `old` a use of `new`, but for those in `spared` instructions.
     pub fn replace_uses(&mut self, old: Id, new: Id, spared: &[Inst]) {
-        let uses: SmallVec<[_; 8]> = self.uses(old).collect();
+        let mut uses = SmallVec::<[Use; 8]>::new();
+        self.uses(old).for_each(|it| uses.push(it));
         if let Some(lists) = self.uses.lists.get_mut(old.index()) {
-            (lists.uses, lists.count) = (0, 0);
+            (lists.uses, lists.constructs, lists.count) = (None, None, 0);
         }
-        for Use { user, word: index } in uses {
-            let position = self.start(user) + index;
-            let id = if spared.contains(&user) { old } else { new };
-            self.overwrite(user, position, id);
-            self.uses.add(id, user, self.op(user), position, Role::Use);
-            self.log_mention(user, Mention { id, index: index as u16, role: Role::Use });
+        for it in uses {
+            self.relist(it, if spared.contains(&it.user) { old } else { new });
         }
         self.changes.add(Part::Uses(old));
         if self.is_linked(new) {

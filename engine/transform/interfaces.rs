@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Refusal;
 use crate::analysis::Db;
 use crate::spirv::module::statement;
-use crate::spirv::{Id, Inst, Module, Op, Version};
+use crate::spirv::uses::Use;
+use crate::spirv::{FunctionId, Id, Inst, Module, Op, Version};
 
 /// Before SPIR-V 1.4, only inputs and outputs are listed.
 fn belongs_in_interface(module: &Module, id: Id) -> bool {
@@ -15,23 +16,43 @@ fn belongs_in_interface(module: &Module, id: Id) -> bool {
     module.is_global(inst) && (crosses_stages || module.version >= Version(4))
 }
 
-/// The functions and listable variables that each function mentions, found when first asked for.
-#[derive(Default)]
-struct Reach(FxHashMap<Id, Vec<Id>>);
+/// For each function, the functions and listable variables that it mentions, in the order of their first mentions.
+struct Reach(FxHashMap<FunctionId, Vec<FirstMention>>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FirstMention {
+    order: u64,
+    word: usize,
+    id: Id,
+}
 
 impl Reach {
+    /// It goes by the uses of those ids, which are far fewer than the instructions.
+    fn of(module: &Module) -> Reach {
+        let mut reach = FxHashMap::<FunctionId, Vec<FirstMention>>::default();
+        let globals =
+            [Op::Function, Op::Variable, Op::UntypedVariableKHR].into_iter().flat_map(|op| module.with_op(op));
+        let globals = globals.filter(|&inst| module.is_global(inst)).filter_map(|inst| module.result(inst));
+        for id in globals.filter(|&id| module.op_of(id) == Op::Function || belongs_in_interface(module, id)) {
+            for Use { user, word } in module.uses(id).chain(module.annotating_uses(id)) {
+                let Some(function) = module.function(user) else { continue };
+                let (mention, all) =
+                    (FirstMention { order: module.order(user), word, id }, reach.entry(function).or_default());
+                let earlier = all.pop_if(|last| last.id == id);
+                all.extend(earlier.into_iter().chain([mention]).min());
+            }
+        }
+        reach.values_mut().for_each(|mentions| mentions.sort_unstable());
+        Reach(reach)
+    }
+
     /// The variables that a function's call tree uses.
-    fn variables(&mut self, module: &Module, entry: Id) -> Vec<Id> {
+    fn variables(&self, module: &Module, entry: Id) -> Vec<Id> {
         let (mut seen, mut pending, mut variables) = (FxHashSet::from_iter([entry]), vec![entry], Vec::new());
         while let Some(function) = pending.pop() {
-            let direct = self.0.entry(function).or_insert_with(|| {
-                let ids = module
-                    .body(function.as_function())
-                    .flat_map(|inst| module.mentions(inst))
-                    .map(|mention| mention.id);
-                ids.filter(|&id| module.op_of(id) == Op::Function || belongs_in_interface(module, id)).collect()
-            });
-            for &id in direct.iter().filter(|&&id| seen.insert(id)) {
+            for id in
+                self.0.get(&function.as_function()).into_iter().flatten().map(|it| it.id).filter(|&id| seen.insert(id))
+            {
                 if module.op_of(id) == Op::Function { &mut pending } else { &mut variables }.push(id);
             }
         }
@@ -49,11 +70,11 @@ pub fn update(db: &mut Db, mut new: Vec<Id>) -> Result<(), Refusal> {
     if !must_walk && new.is_empty() {
         return Ok(());
     }
-    let mut reach = Reach::default();
+    let reach = must_walk.then(|| Reach::of(module));
     for entry in module.with_op(Op::EntryPoint).collect::<Vec<Inst>>() {
         let operands = module.operands(entry);
         let start = module.spans(entry).nth(2).map_or(operands.len(), |name| name.words.end);
-        let used = if must_walk { reach.variables(module, Id(operands[1])) } else { Vec::new() };
+        let used = reach.as_ref().map_or(Vec::new(), |reach| reach.variables(module, Id(operands[1])));
         let mut seen = FxHashSet::default();
         let listed = Id::all(&operands[start..]).iter().chain(&used).chain(&new);
         let listed = listed.filter(|&&id| belongs_in_interface(module, id) && seen.insert(id));

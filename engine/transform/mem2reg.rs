@@ -1,16 +1,17 @@
 //! mem2reg: the contents of a variable become SSA values.
 //!
-//! Phis may stand at the iterated dominance frontier of the stores, and are made only when a load asks for them, which
-//! gives pruned SSA. An access at constant indices becomes an extraction or an insertion.
+//! A phi is made only when a load asks for it, which gives pruned SSA. An access at constant indices becomes an
+//! extraction or an insertion. The invariant: each load gets the value that it would have read.
 
 use enumerants::{Decoration, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::phi_placement::{Definition, Placement, Side};
 use super::transformation::{Phase, Reason, Transformation};
 use super::{Editor, annotations, declarations};
 use crate::analysis::Db;
-use crate::analysis::cfg::{Block, Cfg, DominanceFrontiers};
+use crate::analysis::cfg::{Block, Cfg, DominanceFrontiers, Edges};
 use crate::analysis::effects::is_plain_access;
 use crate::analysis::types::is_first_class;
 use crate::spirv::decorations::DecorationFlags;
@@ -20,6 +21,8 @@ use crate::spirv::uses::Use;
 use crate::spirv::{Class, FunctionId, Id, Inst, Op, TypeId, words};
 
 const UNSUITED: Reason = Reason("that variable's type or accesses keep it in memory");
+const TOO_WIDE: Reason = Reason("a phi there would have more than 65535 words");
+const MAX_PHI_VALUES: usize = (u16::MAX as usize - 3) / 2;
 
 /// A load or a store.
 struct Access {
@@ -42,16 +45,47 @@ impl Transformation for Mem2Reg {
     const PHASE: Phase = Phase::Rewriting;
 
     fn check(db: &Db, variable: Inst) -> Result<Mem2Reg, Reason> {
-        accesses(db, variable).ok_or(UNSUITED)
+        let found = accesses(db, variable).ok_or(UNSUITED)?;
+
+        TOO_WIDE.unless(
+            db.module.word_count() < 2 * MAX_PHI_VALUES
+                || !found
+                    .function
+                    .is_some_and(|function| db.get::<DominanceFrontiers>(function).widest_join > MAX_PHI_VALUES),
+        )?;
+        Ok(found)
     }
 
     fn apply(self, editor: &mut Editor) {
         let variable = self.variable;
         if let Some(function) = self.function {
             let (cfg, frontiers) = (editor.db.get::<Cfg>(function), editor.db.get::<DominanceFrontiers>(function));
-            promote(editor, variable, self, &cfg, &frontiers.0);
+            promote(editor, variable, self, &cfg, &frontiers.joins);
         }
         editor.repairs.emptied.push(variable);
+    }
+}
+
+impl Mem2Reg {
+    /// Whether the phis that it takes have at most so many values in all.
+    pub fn needs_at_most(mut self, db: &Db, values: usize) -> bool {
+        let (module, Some(function)) = (&db.module, self.function) else { return true };
+        let frontiers = db.get::<DominanceFrontiers>(function);
+        if frontiers.joining_edges <= values {
+            return true;
+        }
+        let cfg = db.get::<Cfg>(function);
+        self.moves.sort_unstable_by_key(|access| module.order(access.inst));
+        let located = Vec::from_iter(self.moves.iter().filter_map(|it| Some((cfg.block(module.block(it.inst))?, it))));
+        let is_store = |access: &Access| module.op(access.inst) == Op::Store;
+        let stores = located
+            .iter()
+            .filter(|(_, it)| is_store(it))
+            .filter_map(|&(block, it)| Some((block, module.operand(it.inst, 1)?)));
+        let firsts = located.chunk_by(|(a, _), (b, _)| a == b).map(|within| within[0]);
+        let mut reading =
+            firsts.filter(|(_, first)| !is_store(first) || !first.path.is_empty()).map(|(block, _)| block).peekable();
+        reading.peek().is_none() || Placement::new(stores, &cfg, &frontiers.joins).needs_at_most(reading, values)
     }
 }
 
@@ -96,17 +130,6 @@ fn accesses(db: &Db, variable: Inst) -> Option<Mem2Reg> {
     Some(found)
 }
 
-/// A block that gives a variable other contents: by its stores, or by joining ways.
-struct Writer {
-    block: Block,
-    is_join: bool,
-    /// What the last store leaves.
-    last: Option<Id>,
-    phi: Option<Id>,
-    /// The nearest that dominates it, by index.
-    above: Option<usize>,
-}
-
 struct Step {
     access: Access,
     /// `None` if it can't be reached.
@@ -120,13 +143,13 @@ struct Promotion<'a> {
     ty: TypeId,
     flags: DecorationFlags,
     first: Option<Id>,
-    /// In preorder of the dominator tree.
-    writers: Vec<Writer>,
+    placement: Placement<'a>,
+    phis: FxHashMap<Block, Id>,
     /// The phis that have no operands yet, each with its block.
     open: Vec<(Inst, Block)>,
 }
 
-fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, frontiers: &[SmallVec<[Block; 2]>]) {
+fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, frontiers: &Edges) {
     let module = &editor.db.module;
     found.moves.sort_unstable_by_key(|access| module.order(access.inst));
     let (id, first, ty) = (module.result(variable), module.operand(variable, 1), found.ty);
@@ -141,7 +164,8 @@ fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, f
         steps.push(Step { access: Access { inst, path }, block, left });
     }
     let stores = steps.iter().filter_map(|step| step.block.zip(step.left));
-    let mut promotion = Promotion { cfg, ty, flags, first, writers: writers(stores, cfg, frontiers), open: Vec::new() };
+    let placement = Placement::new(stores, cfg, frontiers);
+    let mut promotion = Promotion { cfg, ty, flags, first, placement, phis: FxHashMap::default(), open: Vec::new() };
     let mut held: Option<(Block, Id)> = None;
     for Step { access: Access { inst, path }, block, left } in steps {
         if left.is_some() && path.is_empty() {
@@ -149,7 +173,7 @@ fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, f
         } else {
             let whole = match (held, block) {
                 (Some((last, value)), Some(block)) if last == block => editor.forwarding.value(value),
-                (_, Some(block)) => contents(editor, &mut promotion, block, false),
+                (_, Some(block)) => contents(editor, &mut promotion, block, Side::Start),
                 _ => declarations::declare(editor, Op::Undef, ty, &[]),
             };
             held = block.map(|block| (block, whole));
@@ -160,7 +184,7 @@ fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, f
     while let Some((phi, block)) = promotion.open.pop() {
         let mut operands = Words::new();
         for from in Vec::from_iter(editor.db.module.predecessors(cfg.labels[block])) {
-            let value = cfg.block(from).map(|from| contents(editor, &mut promotion, from, true));
+            let value = cfg.block(from).map(|from| contents(editor, &mut promotion, from, Side::End));
             operands.extend(words![value.unwrap_or_else(|| declarations::declare(editor, Op::Undef, ty, &[])), from]);
         }
         editor.db.module.rewrite(phi, &encode(Op::Phi, ty, editor.db.module.result(phi), &operands));
@@ -185,51 +209,18 @@ fn access_value(editor: &mut Editor, inst: Inst, whole: Id, path: &[u32], left: 
 }
 
 /// What the variable holds where a block starts, or where it ends.
-fn contents(editor: &mut Editor, promotion: &mut Promotion, block: Block, mut is_at_end: bool) -> Id {
-    let Promotion { cfg, writers, ty, .. } = promotion;
-    let mut next = writers.partition_point(|it| cfg.rank(it.block) <= cfg.rank(block)).checked_sub(1);
-    while let Some(writer) = next.map(|index| &mut writers[index]) {
-        next = writer.above;
-        is_at_end |= writer.block != block;
-        match (writer.last.filter(|_| is_at_end).or(writer.phi), writer.is_join) {
-            _ if !cfg.dominates(writer.block, block) => {}
-            (Some(value), _) => return editor.forwarding.value(value),
-            (None, true) => {
-                let (module, label) = (&mut editor.db.module, cfg.labels[writer.block]);
-                let (id, first) = (module.fresh_id(), module.block_body(label).next());
-                let phi = first.map(|next| module.insert_before(next, &encode(Op::Phi, *ty, id, &[])));
-                promotion.open.extend(phi.map(|phi| (phi, writer.block)));
-                writer.phi = Some(id);
-                annotations::decorate(&mut editor.db.module, id, promotion.flags);
-                return id;
-            }
-            (None, false) => {}
-        }
-    }
-    promotion.first.unwrap_or_else(|| declarations::declare(editor, Op::Undef, *ty, &[]))
-}
-
-/// `stores` come in the order of the code, each with what it leaves.
-fn writers(stores: impl Iterator<Item = (Block, Id)>, cfg: &Cfg, frontiers: &[SmallVec<[Block; 2]>]) -> Vec<Writer> {
-    let lasts: FxHashMap<Block, Id> = stores.collect();
-    let (mut joins, mut pending) = (FxHashSet::default(), Vec::from_iter(lasts.keys().copied()));
-    while let Some(block) = pending.pop() {
-        pending.extend(frontiers[block].iter().filter(|&&join| joins.insert(join)));
-    }
-    let mut blocks = Vec::from_iter(lasts.keys().chain(&joins).copied());
-    blocks.sort_unstable_by_key(|&block| cfg.rank(block));
-    blocks.dedup();
-    let mut writers: Vec<Writer> = Vec::with_capacity(blocks.len());
-    for block in blocks {
-        let mut outer = std::iter::successors(writers.len().checked_sub(1), |&index| writers[index].above);
-        let above = outer.find(|&index| cfg.dominates(writers[index].block, block));
-        writers.push(Writer {
-            block,
-            is_join: joins.contains(&block),
-            last: lasts.get(&block).copied(),
-            phi: None,
-            above,
-        });
-    }
-    writers
+fn contents(editor: &mut Editor, promotion: &mut Promotion, block: Block, side: Side) -> Id {
+    let Promotion { cfg, ty, flags, first, placement, phis, open } = promotion;
+    let value = match placement.reaching(block, side) {
+        Definition::Initial => return first.unwrap_or_else(|| declarations::declare(editor, Op::Undef, *ty, &[])),
+        Definition::Stored(value) => value,
+        Definition::Joined(join) => *phis.entry(join).or_insert_with(|| {
+            let module = &mut editor.db.module;
+            let (id, first) = (module.fresh_id(), module.block_body(cfg.labels[join]).next());
+            open.extend(first.map(|next| (module.insert_before(next, &encode(Op::Phi, *ty, id, &[])), join)));
+            annotations::decorate(module, id, *flags);
+            id
+        }),
+    };
+    editor.forwarding.value(value)
 }

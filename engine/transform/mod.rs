@@ -11,6 +11,7 @@ pub mod inlining;
 pub mod interfaces;
 pub mod link;
 pub mod mem2reg;
+mod phi_placement;
 pub mod placement;
 pub mod regions;
 pub mod removal;

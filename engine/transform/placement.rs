@@ -8,11 +8,7 @@ use crate::spirv::{Id, Inst, Label, Module, Op};
 
 /// The first instruction of a block after its phis and variables.
 pub fn first_code(module: &Module, label: Label) -> Option<Inst> {
-    let is_head = |op: Op| op == Op::Phi || op.is_variable();
-    let is_between = |op: Op| matches!(op, Op::Line | Op::NoLine | Op::Undef) || op.is_debug_info();
-    let head = module.block_body(label).take_while(|&inst| is_head(module.op(inst)) || is_between(module.op(inst)));
-    let last = head.filter(|&inst| is_head(module.op(inst))).last();
-    module.after(last.or(module.definition(label))?).next()
+    module.after(module.last_of_head(label).or(module.definition(label))?).next()
 }
 
 /// The nearest place to one side of an instruction where code may stand, by the instruction that follows it.

@@ -88,7 +88,7 @@ fn joins_two_blocks(module: &Module, branch: Inst) -> bool {
 fn guards_only_an_exit(module: &Module, merge: Inst) -> bool {
     let (end, branch) = (module.operand(merge, 0), module.after(merge).next());
     let Some(branch) = branch.filter(|&branch| module.op(branch) == Op::BranchConditional) else { return false };
-    let is_exit = |label: Option<Id>| module.users(label).any(|user| module.is_breakable(user));
+    let is_exit = |label: Option<Id>| module.construct_uses(label).any(|it| module.is_breakable(it.user));
     let (yes, no) = (module.operand(branch, 1), module.operand(branch, 2));
     (yes == end && is_exit(no) || no == end && is_exit(yes))
         && module.users(end).all(|user| user == merge || user == branch || module.op(user) == Op::Phi)
@@ -102,7 +102,7 @@ fn bypassing_edge(module: &Module, label: Label) -> Option<(Inst, Label)> {
     let branch = users.next().filter(|&it| module.op(it) == Op::BranchConditional && users.next().is_none())?;
     let is_forward =
         module.order(module.definition(target)?) > module.order(own) && module.loop_merge(target).is_none();
-    let is_case = module.uses(target).any(|Use { user, word }| module.op(user) == Op::Switch && word > 1);
+    let is_case = module.construct_uses(target).any(|Use { user, word }| module.op(user) == Op::Switch && word > 1);
     (is_forward && !is_case && blocks::targets(module, branch).all(|to| to != target)).then_some((branch, target))
 }
 

@@ -44,15 +44,21 @@ pub struct Dying {
     pub inst: Inst,
     /// A bit for it and for each of the others that must stay if it does.
     pub keeps: u64,
+    level: u8,
 }
 
-/// The instructions of a function that would go with `root`, which comes first.
-pub fn would_die(db: &Db, root: Inst) -> SmallVec<[Dying; 8]> {
+/// The instructions that would go with `root`, which comes first, down to `depth` computations below it.
+pub fn would_die(db: &Db, root: Inst, depth: u8) -> SmallVec<[Dying; 8]> {
     let module = &db.module;
-    let mut dying: SmallVec<[Dying; 8]> = SmallVec::from_slice(&[Dying { inst: root, keeps: 1 }]);
+    let mut dying: SmallVec<[Dying; 8]> = SmallVec::from_slice(&[Dying { inst: root, keeps: 1, level: 0 }]);
     let mut lost_uses: SmallVec<[(usize, Inst); 16]> = SmallVec::new();
     let mut user = 0;
-    while let Some(&Dying { inst, .. }) = dying.get(user) {
+    while let Some(&Dying { inst, level, .. }) = dying.get(user) {
+        let passes_on = matches!(module.op(inst), Op::Load | Op::Store | Op::CopyObject);
+        if level >= depth && !passes_on {
+            user += 1;
+            continue;
+        }
         let mut losing: SmallVec<[(Inst, u32); 4]> = SmallVec::new();
         module.each_mention(inst, |mention| {
             if !module.is_global_id(mention.id)
@@ -61,11 +67,12 @@ pub fn would_die(db: &Db, root: Inst) -> SmallVec<[Dying; 8]> {
                 losing.push((used, module.use_count(mention.id)));
             }
         });
-        losing.extend(feeding_store(db, inst, false));
+        feeding_store(db, inst, false).inspect(|&store| losing.push(store));
         for &(used, count) in losing.iter().take(MAX_FORESEEN) {
             lost_uses.push((user, used));
-            if lost_uses.iter().filter(|it| it.1 == used).count() == count as usize && dying.len() < MAX_FORESEEN {
-                dying.push(Dying { inst: used, keeps: 1 << dying.len() });
+            if lost_uses.iter().filter(|&&(_, own)| own == used).count() == count as usize && dying.len() < MAX_FORESEEN
+            {
+                dying.push(Dying { inst: used, keeps: 1 << dying.len(), level: level + u8::from(!passes_on) });
             }
         }
         user += 1;

@@ -67,7 +67,7 @@ fn a_kill_or_a_full_disk_leaves_each_file_whole() {
         let scratch = Scratch::new();
         scratch.write("a.spv", &small);
         scratch.write("b.spv", example());
-        let script = format!("{prelude} ulimit -f 1; REWRITE_CACHE= exec \"$0\" apply builtin:opt . --in-place -j 1");
+        let script = format!("{prelude} ulimit -f 1; exec \"$0\" apply builtin:opt . --in-place -j 1");
         let mut shell = Command::new("bash");
         let ended =
             shell.args(["-c", &script, env!("CARGO_BIN_EXE_rewrite")]).current_dir(scratch.path("")).output().unwrap();

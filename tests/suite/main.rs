@@ -13,6 +13,7 @@ mod errors;
 mod files;
 mod fuzz;
 mod habits;
+mod incremental;
 mod khronos;
 mod layers;
 mod library;

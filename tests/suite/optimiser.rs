@@ -148,15 +148,9 @@ fn the_rule_that_uses_up_a_budget_is_named() {
 }
 
 #[test]
-fn the_cache_of_rules_never_changes_a_result() {
+fn the_variable_that_named_a_cache_is_accepted_and_nothing_is_written_there() {
     let scratch = Scratch::new();
-    let with_cache =
-        |folder: &str| run(command(["apply", "builtin:", "-"]).env("REWRITE_CACHE", folder), &example()).ok().unwrap();
-    let (plain, folder) = (with_cache(""), scratch.path("cache"));
-    assert!(with_cache(&folder) == plain && with_cache(&folder) == plain);
-    let [entry] = &scratch.files()[..] else { panic!("{:?}", scratch.files()) };
-    let whole = scratch.read(entry);
-    scratch.write(entry, &whole[..whole.len() / 2]);
-    assert!(with_cache(&folder) == plain && scratch.read(entry) == whole);
-    assert_eq!(with_cache(&format!("{}/within-a-file", scratch.path(entry))), plain);
+    let mut command = command(["apply", "builtin:", "-"]);
+    let output = run(command.env("REWRITE_CACHE", scratch.path("cache")).env("HOME", scratch.path("")), &example());
+    assert!(output.ok() == apply(&["builtin:"], &example()) && scratch.files().is_empty());
 }

@@ -131,7 +131,7 @@ fn growth_without_bound_is_refused_by_name_in_little_memory() {
         scratch.write("grow.rules", &rules);
         let script = "ulimit -d 1500000 -t 30; exec \"$0\" apply grow.rules in.spv -j 1";
         let mut shell = Command::new("bash");
-        shell.args(["-c", script, env!("CARGO_BIN_EXE_rewrite")]).env("REWRITE_CACHE", "");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_rewrite")]);
         let Run { status, stderr, .. } = run(shell.current_dir(scratch.path("")), b"");
         assert!(status == 2 && stderr.contains("`grow`") && stderr.contains(message), "{rules}: {stderr:.500}");
     }

@@ -86,7 +86,6 @@ pub fn command<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Comma
     // Test commands may run the program too.
     let folder = Path::new(env!("CARGO_BIN_EXE_rewrite")).parent().unwrap().display();
     command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
-    command.env("REWRITE_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command.args(arguments).current_dir(project(""));
     command
 }

@@ -43,6 +43,9 @@ pub trait Client {
     }
 }
 
+/// Most functions have fewer blocks, so their tables never grow.
+const USUAL_SIZE: usize = 48;
+
 struct Cell<S> {
     state: Option<S>,
     changes: u8,
@@ -63,6 +66,9 @@ impl<'a, C: Client> Solver<'a, C> {
     pub fn solve(module: &'a Module, function: FunctionId, client: C) -> Solver<'a, C> {
         let (cells, reached, taken, pending_blocks, pending_values) = Default::default();
         let mut solver = Solver { module, client, cells, reached, taken, pending_blocks, pending_values };
+        solver.cells.reserve(USUAL_SIZE);
+        solver.reached.reserve(USUAL_SIZE);
+        solver.taken.reserve(USUAL_SIZE);
         let entry = module.labels(function).next();
         solver.reached.extend(entry);
         solver.pending_blocks.extend(entry);

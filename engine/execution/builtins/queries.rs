@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::dataflow::constants::ConstantPhis;
 use crate::analysis::dataflow::ranges::PhiRanges;
+use crate::analysis::insertions::MemberSources;
 use crate::analysis::liveness::DeadValues;
 use crate::analysis::numbering::ValueNumbering;
 use crate::analysis::{Analysis, Db, dominance};
@@ -15,6 +16,7 @@ use crate::spirv::features::{self, Feature, is_dialect};
 use crate::spirv::log::Part;
 use crate::spirv::{FunctionId, Inst, Kind, Module, Op, Version};
 use crate::transform::Transformation;
+use crate::transform::mem2reg::Mem2Reg;
 
 /// How many values `available` gives, and how many instructions it looks at for them.
 const MOST_AVAILABLE: usize = 16;
@@ -57,6 +59,12 @@ pub fn at<T: Answer>(question: impl Fn(&Db, Inst) -> T) -> impl Fn(&mut Planner,
 /// The builtin that tells whether a transformation is legal.
 pub fn can<T: Transformation>(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
     Some(Value::Bool(T::check(cx.db, cx.inst_of(arguments[0])?).is_ok()))
+}
+
+pub fn can_promote_within(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let values = cx.integer(arguments[1])?.clamp(0, u32::MAX.into()) as usize;
+    let promotion = Mem2Reg::check(cx.db, cx.inst_of(arguments[0])?);
+    Some(Value::Bool(promotion.is_ok_and(|promotion| promotion.needs_at_most(cx.db, values))))
 }
 
 pub fn capability(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
@@ -218,6 +226,11 @@ pub fn is_dead(db: &Db, inst: Inst) -> bool {
 
 pub fn dead_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<DeadValues>(function).0.iter().chain(&db.get::<ValueNumbering>(function).dead_stores));
+}
+
+pub fn member_source(db: &Db, inst: Inst) -> Option<Value> {
+    let MemberSources(sources) = &*db.get(db.module.function(inst)?);
+    sources.get(&inst).copied().map(Value::Id)
 }
 
 pub fn known_value(db: &Db, inst: Inst) -> Option<Value> {

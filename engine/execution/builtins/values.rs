@@ -82,7 +82,7 @@ pub fn is_stable(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Opti
 
 pub fn decorated(Planner { cx, draft, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
     let decoration = arguments[1].as_enumerant(Kind::Decoration)?;
-    let own = |id| Some(cx.db.module.decorations(id).iter().find(|it| it.decoration == decoration)?.inst);
+    let own = |id| Some(cx.db.module.find_decoration(id, decoration)?.inst);
     let found = cx.id_of(arguments[0]).and_then(own);
     draft.evidence.extend(found);
     cx.suppose(found.is_some())

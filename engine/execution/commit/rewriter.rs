@@ -4,7 +4,7 @@
 //! its analyses are fresh, after [`Rewriter::finalise`]; within a batch it may be neither.
 
 use super::job::{Job, Shared};
-use crate::analysis::Db;
+use crate::analysis::{Db, verifier};
 use crate::execution::plan::{Directive, Instance, Plan};
 use crate::spirv::features::Feature;
 use crate::spirv::{FunctionId, Id, Inst};
@@ -12,6 +12,9 @@ use crate::transform::builder::Made;
 use crate::transform::removal::Removal;
 use crate::transform::retype::Retyping;
 use crate::transform::{Editor, Refusal, Transformation, cfg_repair, declarations, interfaces, sweep};
+
+/// A larger module is verified after ever fewer of its batches, or its tests would take quadratic time.
+const ALWAYS_VERIFIED: usize = 2000;
 
 pub struct Rewriter {
     pub editor: Editor,
@@ -21,11 +24,14 @@ pub struct Rewriter {
     retyping: Retyping,
     /// The local variables that have lost a use in this batch.
     less_used: Vec<Id>,
+    /// In a debug build, if the input passes the verifier: how many batches there have been.
+    verified_batches: Option<usize>,
 }
 
 impl Rewriter {
     pub fn new(db: Db) -> Rewriter {
         Rewriter {
+            verified_batches: (cfg!(debug_assertions) && verifier::verify(&db.module).is_ok()).then_some(0),
             editor: Editor::new(db),
             added: Vec::new(),
             shared: Shared::default(),
@@ -94,7 +100,19 @@ impl Rewriter {
             self.update_interfaces()?;
         }
         (self.editor.forwarding, self.editor.repairs) = Default::default();
-        self.editor.has_room_for(0)
+        self.editor.has_room_for(0)?;
+        self.assert_invariants();
+        Ok(())
+    }
+
+    fn assert_invariants(&mut self) {
+        let (db, Some(batches)) = (&self.editor.db, &mut self.verified_batches) else { return };
+        *batches += 1;
+        assert!(db.is_fresh(), "a batch ends with a sync");
+        if db.module.slot_count() <= ALWAYS_VERIFIED || batches.is_power_of_two() {
+            db.module.assert_indexed();
+            assert_eq!(verifier::verify(&db.module), Ok(()));
+        }
     }
 
     /// Runs the transformations that have waited for the end of the batch, phase by phase.

@@ -89,6 +89,19 @@ fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, flags: Decorati
     {
         return Some(Plan { result: Some(existing), ..Plan::default() });
     }
+    // So do transformations alone, such as `remove`.
+    let only_transforms = |sketch: &Sketch| matches!(sketch.directive, Some(Directive::Transform(..)));
+    if matches!(value, Value::Absent)
+        && planner.draft.facts.is_empty()
+        && planner.draft.steps.iter().all(only_transforms)
+    {
+        let step = |it: &Sketch| Step {
+            directive: it.directive,
+            once: it.once,
+            ..Step::new(it.op, None, SmallVec::new(), flags)
+        };
+        return Some(Plan { steps: planner.draft.steps.iter().map(step).collect(), ..Plan::default() });
+    }
     let mut result = match value {
         Value::Absent => None,
         value => Some(sketching::id_argument(planner, value, Kind::IdRef)?),

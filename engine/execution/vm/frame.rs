@@ -1,5 +1,7 @@
 //! The registers and cursors of one running rule or function.
 
+use std::ops::Range;
+
 use crate::execution::forms::Origin;
 use crate::language::Value;
 use crate::language::code::{Input, Layout, Register, Rest};
@@ -53,19 +55,32 @@ impl Frame<'_> {
     /// Puts `count` values in their registers. `None` if that number doesn't suit the layout.
     #[inline]
     pub fn unpack(&mut self, layout: &Layout, count: usize, mut value: impl FnMut(usize) -> Value) -> Option<()> {
-        let (leading, trailing) = (layout.leading as usize, layout.trailing as usize);
-        let first_default = layout.defaults.len().checked_sub(leading.saturating_sub(count))?;
-        let others = count.saturating_sub(leading).checked_sub(trailing)?;
-        (others == 0 || layout.rest != Rest::Forbidden).then_some(())?;
-        let register = |index: usize| Register(layout.first.0 + index as u32);
-        (0..leading.min(count)).for_each(|index| self.set(register(index), value(index)));
-        (count..leading)
-            .zip(&layout.defaults[first_default..])
-            .for_each(|(index, default)| self.set(register(index), default.clone()));
+        let others = self.unpack_ends(layout, count, &mut value)?;
         if let Rest::Listed(rest) = layout.rest {
-            self.set(rest, Value::List((leading..leading + others).map(&mut value).collect()));
+            self.set(rest, Value::List(others.map(value).collect()));
         }
-        (leading..leading + trailing).for_each(|index| self.set(register(index), value(index + others)));
         Some(())
+    }
+
+    /// The same for the leading and the trailing values alone. Gives the indices of the others.
+    #[inline]
+    pub fn unpack_ends(
+        &mut self,
+        layout: &Layout,
+        count: usize,
+        mut value: impl FnMut(usize) -> Value,
+    ) -> Option<Range<usize>> {
+        let leading = layout.leading as usize;
+        let first_default = layout.defaults.len().checked_sub(leading.saturating_sub(count))?;
+        let others = count.saturating_sub(leading).checked_sub(layout.places.len() - leading)?;
+        (others == 0 || layout.rest != Rest::Forbidden).then_some(())?;
+        for (index, place) in layout.places.iter().enumerate() {
+            match *place {
+                None => {}
+                Some(to) if index >= count => self.set(to, layout.defaults[first_default + index - count].clone()),
+                Some(to) => self.set(to, value(if index < leading { index } else { index + others })),
+            }
+        }
+        Some(leading..leading + others)
     }
 }

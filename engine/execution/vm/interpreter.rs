@@ -6,13 +6,14 @@
 use super::choices::Chooser;
 use super::frame::{CursorState, Frame};
 use super::memo::{Lookup, Memo, Pending};
-use super::{lists, patterns};
+use super::{lists, patterns, searches};
 use crate::analysis::Db;
+use crate::execution::context::Context;
 use crate::execution::forms::{Matched, Origin};
 use crate::execution::plan::control;
 use crate::execution::plan::planner::Planner;
 use crate::execution::{builtins, operators};
-use crate::language::code::{Address, Code, Control, Cursor, Input, Instruction, Operation, Register};
+use crate::language::code::{Address, Code, Control, Cursor, Input, Instruction, Operation, Output, Register};
 use crate::language::{BinaryOp, DefId, Span, Value};
 use crate::spirv::decorations::DecorationFlags;
 
@@ -38,6 +39,7 @@ pub struct SearchState {
     pub trail: Vec<Matched>,
     pub chooser: Chooser,
     pub furthest: Option<Furthest>,
+    long_lists: patterns::LongLists,
 }
 
 /// The traced part of a rule at which a search got furthest.
@@ -85,7 +87,9 @@ impl Interpreter {
     #[inline]
     pub fn prepare(&mut self, db: &Db, code: &Code) {
         self.reserve(Activation { code, next: 0, registers: 0, cursors: 0 });
-        self.memo.refresh(db);
+        if self.memo.refresh(db) {
+            self.search.long_lists.clear();
+        }
         self.search.trail.clear();
         self.search.chooser.taken.clear();
     }
@@ -219,10 +223,10 @@ fn step(
         Operation::Option { to, option } => frame.set(to, cx.options.values[option].clone()),
         Operation::Unary { op, to, from } => frame.set(to, operators::unary(cx, op, frame.get(from))?),
         Operation::Binary { op: BinaryOp::As, to, left, right } => {
-            frame.set(to, operators::convert(cx, frame.get(left), planner.numeric_of(frame.get(right))?)?)
+            give(cx, frame, to, operators::convert(cx, frame.get(left), planner.numeric_of(frame.get(right))?)?)?
         }
         Operation::Binary { op, to, left, right } => {
-            frame.set(to, operators::binary(cx, planner.budget, op, frame.get(left), frame.get(right))?)
+            give(cx, frame, to, operators::binary(cx, planner.budget, op, frame.get(left), frame.get(right))?)?
         }
         Operation::ShortCircuit { decisive, to, from } => {
             if matches!(*frame.get(from), Value::Bool(value) if value == decisive) {
@@ -230,16 +234,20 @@ fn step(
                 return None;
             }
         }
-        Operation::InRange { to, ref inputs } => {
-            frame.set(to, Value::Bool(operators::is_in_range(cx, planner.budget, inputs.map(|it| frame.get(it)))?))
-        }
+        Operation::InRange { to, ref inputs } => give(
+            cx,
+            frame,
+            to,
+            Value::Bool(operators::is_in_range(cx, planner.budget, inputs.map(|it| frame.get(it)))?),
+        )?,
         Operation::Index { to, whole, index } => {
             frame.set(to, operators::index(cx, frame.get(whole), frame.get(index))?)
         }
         Operation::Builtin { builtin, to, ref arguments } => {
             let all: [&Value; 3] =
                 std::array::from_fn(|at| arguments.get(at).map_or(&Value::Absent, |&it| frame.get(it)));
-            frame.set(to, builtins::call(planner, builtin, &all[..arguments.len()])?);
+            let value = builtins::call(planner, builtin, &all[..arguments.len()])?;
+            give(&planner.cx, frame, to, value)?;
         }
         Operation::StartList(list) => cursors[index(list)].values.clear(),
         Operation::Append { list, from, spreads } => {
@@ -266,6 +274,9 @@ fn step(
             let (Value::List(items) | Value::Table(items)) = frame.get(from) else { return None };
             let items = items.clone();
             frame.unpack(layout, items.len(), |at| items[at].clone())?;
+        }
+        Operation::IsOneOf(opcode, ref ops) => {
+            matches!(frame.get(Input::Register(opcode)), Value::Op(op) if ops.contains(op)).then_some(())?
         }
         Operation::Root(to) => frame.set(to, cx.subject(search.root?)),
 
@@ -301,13 +312,13 @@ fn step(
         Operation::UnpackOperands { cursor, ref layout, may_commute } => {
             let cursor = &mut cursors[index(cursor)];
             cursor.is_second = false;
-            patterns::unpack_operands(cx, frame, cursor, layout)?;
+            patterns::unpack_operands(cx, frame, cursor, layout, &mut search.long_lists)?;
             *next += usize::from(may_commute);
         }
         Operation::Commute { cursor, ref layout } => {
             let cursor = &mut cursors[index(cursor)];
             (cx.commutes && !std::mem::replace(&mut cursor.is_second, true)).then_some(())?;
-            patterns::unpack_operands(cx, frame, cursor, layout)?;
+            patterns::unpack_operands(cx, frame, cursor, layout, &mut search.long_lists)?;
         }
         Operation::Observe(cursor) => {
             let cursor = &cursors[index(cursor)];
@@ -325,7 +336,7 @@ fn step(
         }
         Operation::OpenModule { cursor, search: ref wanted } => {
             cx.leave_classes();
-            let found = patterns::candidates(cx, wanted, wanted.first_operand.map(|it| frame.get(Input::Register(it))));
+            let found = searches::candidates(cx, wanted, frame);
             let cursor = &mut cursors[index(cursor)];
             cursor.origins.clear();
             cursor.origins.extend(found.into_iter().map(Origin::Inst));
@@ -352,6 +363,16 @@ fn step(
         }
 
         Operation::Control(ref form) => steer(planner, frame, cursors, form)?,
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn give(cx: &Context, frame: &mut Frame, to: Output, value: Value) -> Option<()> {
+    match (to, value) {
+        (Output::Register(to), value) => frame.set(to, value),
+        (Output::Required, Value::Bool(truth)) => truth.then_some(())?,
+        (Output::Required, value) => cx.is_true(&value).then_some(())?,
     }
     Some(())
 }

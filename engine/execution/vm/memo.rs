@@ -45,10 +45,14 @@ pub enum Lookup {
 }
 
 impl Memo {
-    pub fn refresh(&mut self, db: &Db) {
-        if std::mem::replace(&mut self.revision, db.revision()) != db.revision() || !db.is_incremental {
+    /// Whether it had to forget.
+    #[inline]
+    pub fn refresh(&mut self, db: &Db) -> bool {
+        let is_stale = std::mem::replace(&mut self.revision, db.revision()) != db.revision() || !db.is_incremental;
+        if is_stale {
             self.entries.clear();
         }
+        is_stale
     }
 
     pub fn look_up(&mut self, reads: &ReadSet, function: DefId, arguments: &[Value]) -> Lookup {

@@ -6,3 +6,4 @@ pub mod interpreter;
 mod lists;
 mod memo;
 mod patterns;
+mod searches;

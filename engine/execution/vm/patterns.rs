@@ -1,17 +1,23 @@
 //! The operations that match instructions and bind variables.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
 use super::frame::{CursorState, Frame};
 use crate::analysis::values;
 use crate::execution::context::Context;
 use crate::execution::forms::{self, Origin};
 use crate::execution::operators;
 use crate::language::Value;
-use crate::language::code::{Layout, Search};
+use crate::language::code::{Layout, Rest};
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::DecorationFlags;
-use crate::spirv::log::Part;
-use crate::spirv::traits::Section;
 use crate::spirv::{Inst, Op};
+
+/// Long runs of the operands of instructions, as lists. A struct's members may be matched once for each of them.
+pub type LongLists = FxHashMap<(Inst, Range<usize>), Value>;
+const LONG_LIST: usize = 32;
 
 /// Finds the instructions that compute a value: the one that is written, and then those that it only copies.
 #[inline]
@@ -21,8 +27,17 @@ pub fn open_forms(cx: &Context, cursor: &mut CursorState, value: &Value, op: Opt
         Value::Class(class) => cx.classes().origins(class, op, &mut cursor.origins),
         Value::Inst(inst) if suits(module.op(inst)) => cursor.origins.push(Origin::Inst(inst)),
         Value::Type(ty) if suits(ty.op()) => cursor.origins.push(Origin::Type(ty)),
+        Value::Id(id)
+            if let Some(inst) = module.head(id)
+                && (!cx.sees_through || !matches!(module.op(inst), Op::Load | Op::CopyObject)) =>
+        {
+            if suits(module.op(inst)) {
+                reads_operands.then(|| module.definition(id));
+                cursor.origins.push(Origin::Inst(inst));
+            }
+        }
         Value::Id(id) => {
-            for id in values::trace(cx.db, id).take(if cx.sees_through { usize::MAX } else { 1 }) {
+            for id in values::trace(cx.db, id) {
                 cursor.passed |= module.flags(id) & DecorationFlags::NON_UNIFORM;
                 let inst = module.head(id).filter(|&inst| suits(module.op(inst)));
                 let inst = if reads_operands { inst.and_then(|_| module.definition(id)) } else { inst };
@@ -35,7 +50,13 @@ pub fn open_forms(cx: &Context, cursor: &mut CursorState, value: &Value, op: Opt
 
 /// Puts the operands of the cursor's instruction in their registers, with the first two exchanged if it says so.
 #[inline]
-pub fn unpack_operands(cx: &Context, frame: &mut Frame, cursor: &mut CursorState, layout: &Layout) -> Option<()> {
+pub fn unpack_operands(
+    cx: &Context,
+    frame: &mut Frame,
+    cursor: &mut CursorState,
+    layout: &Layout,
+    long_lists: &mut LongLists,
+) -> Option<()> {
     let (origin, is_swapped) = (cursor.origins[cursor.next - 1], cursor.is_second);
     let place = |index: usize| if is_swapped && index < 2 { index ^ 1 } else { index };
     if let Origin::Inst(inst) = origin
@@ -44,7 +65,21 @@ pub fn unpack_operands(cx: &Context, frame: &mut Frame, cursor: &mut CursorState
         let (op, words) = (cx.db.module.op(inst), cx.db.module.operands(inst));
         if let Some(ids) = op.plain_ids(words.len()) {
             (!is_swapped || op.is_commutative() && ids >= 2 && words[0] != words[1]).then_some(())?;
-            return frame.unpack(layout, words.len(), |index| forms::plain_operand(words, ids, place(index)));
+            let operand = |index| forms::plain_operand(words, ids, place(index));
+            let others = frame.unpack_ends(layout, words.len(), operand)?;
+            if let Rest::Listed(rest) = layout.rest {
+                let list = || Value::List(others.clone().map(operand).collect());
+                let is_kept = others.len() > LONG_LIST && !is_swapped;
+                frame.set(
+                    rest,
+                    if is_kept {
+                        long_lists.entry((inst, others.clone())).or_insert_with(list).clone()
+                    } else {
+                        list()
+                    },
+                );
+            }
+            return Some(());
         }
     }
     let (operands, op) = (&mut cursor.values, cx.op(origin));
@@ -94,24 +129,4 @@ pub fn mask_parameters(value: &Value, bits: u32, exact: bool) -> Option<Value> {
     let wanted = operators::parameters_by_bit(kind, value).filter(|(bit, _)| bits & bit != 0);
     (own & bits == bits && (!exact || own == bits))
         .then(|| Value::List(wanted.flat_map(|(_, parameters)| parameters).cloned().collect()))
-}
-
-/// The instructions that a pattern may match, in the module's order.
-pub fn candidates(cx: &Context, search: &Search, first_operand: Option<&Value>) -> Vec<Inst> {
-    let module = &cx.db.module;
-    let (Some(&[op]), Some(id)) = (search.ops.as_deref(), first_operand.and_then(|value| cx.id_of(value))) else {
-        return module.instructions_with(search.ops.as_deref());
-    };
-    // A value may also be matched behind a copy, so only the users of other ids are sure to be all there is.
-    let is_exact = module.type_of(id).is_none() || module.op_of(id).is_variable() || module.op_of(id) == Op::Function;
-    let mut found: Vec<Inst> = if op.is_decoration() || op.section() == Some(Section::Names) {
-        module.reads.add(Part::Opcode(op));
-        module.annotations(id).collect()
-    } else if is_exact && module.with_op(op).nth(module.use_count(id) as usize).is_some() {
-        module.users(id).collect()
-    } else {
-        return module.instructions_with(Some(&[op]));
-    };
-    module.sort(&mut found);
-    found
 }

@@ -87,6 +87,15 @@ impl Assembler {
         self.place(self.stop());
         self.emit(Operation::Stop, self.stop());
         self.code.instructions.iter_mut().for_each(|it| it.on_failure = self.labels[it.on_failure.0 as usize]);
+        // Jump threading. A chain of jumps leads to the generator that they all retry, so it has an end.
+        let instructions = &mut self.code.instructions;
+        for index in 0..instructions.len() {
+            while let Instruction { operation: Operation::Fail, on_failure } =
+                instructions[instructions[index].on_failure.0 as usize]
+            {
+                instructions[index].on_failure = on_failure;
+            }
+        }
         Code { action, ..self.code }
     }
 }

@@ -4,9 +4,13 @@
 //! that tries the next, and keeps its registers until the expression around it ends.
 
 use super::assembler::{Assembler, Label};
-use crate::language::code::{Aggregate, Code, Control, Cursor, Input, Layout, Operation, Register, Rest, Search};
+use crate::language::builtins::Builtin;
+use crate::language::code::{
+    Aggregate, Code, Control, Cursor, Input, KNOWN_OPERANDS, KnownOperand, Layout, Operation, Output, Register, Rest,
+    Search, Wanted,
+};
 use crate::language::source::Span;
-use crate::language::syntax::BinaryOp;
+use crate::language::syntax::{BinaryOp, UnaryOp};
 use crate::language::tree::{Condition, Expr, InstructionPattern, Items, Operands, Pattern, Slot};
 use crate::language::value::Value;
 use crate::spirv::Op;
@@ -19,6 +23,16 @@ pub enum Subject {
     /// An instruction of the module, as it is written.
     Written(Register),
     Value(Input),
+}
+
+impl Subject {
+    fn input(self) -> Option<Input> {
+        match self {
+            Subject::Root => None,
+            Subject::Written(register) => Some(Input::Register(register)),
+            Subject::Value(value) => Some(value),
+        }
+    }
 }
 
 pub struct Translator {
@@ -60,12 +74,17 @@ impl Translator {
         Input::Register(to)
     }
 
-    fn either<T>(&mut self, ways: &[T], fail: Label, mut way: impl FnMut(&mut Self, &T, Label) -> Label) -> Label {
+    fn either<T>(
+        &mut self,
+        alternatives: &[T],
+        fail: Label,
+        mut translate: impl FnMut(&mut Self, &T, Label) -> Label,
+    ) -> Label {
         let (cursor, end, progress) = (self.code.cursor(), self.code.label(), self.progress);
         let mut furthest = progress;
-        for one in ways {
+        for one in alternatives {
             let next = self.code.label();
-            let retry = way(self, one, next);
+            let retry = translate(self, one, next);
             self.code.emit(Operation::SetResume(cursor), retry);
             self.code.emit(Operation::Fail, end);
             self.code.place(next);
@@ -96,7 +115,13 @@ impl Translator {
             Pattern::Instruction(ref instruction) => return self.instruction(instruction, subject, fail),
             Pattern::All(ref all) => return all.iter().fold(fail, |retry, part| self.pattern(part, subject, retry)),
             Pattern::Either(ref any) => {
-                return self.either(any, fail, |this, way, next| this.pattern(way, subject, next));
+                // Several opcodes in a row are looked for at once.
+                let runs = Vec::from_iter(any.chunk_by(|a, b| a.bare_opcode().and(b.bare_opcode()).is_some()));
+                let mut run = |this: &mut Self, run: &&[Pattern], fail| match run {
+                    [only] => this.pattern(only, subject, fail),
+                    _ => this.opcodes(run.iter().filter_map(Pattern::bare_opcode).collect(), subject, fail),
+                };
+                return if let [only] = &runs[..] { run(self, only, fail) } else { self.either(&runs, fail, &mut run) };
             }
             Pattern::At(at, ref inner) => return self.pattern(inner, Subject::Value(Input::Register(slot(at))), fail),
             Pattern::Traced(span, ref inner) => {
@@ -127,13 +152,33 @@ impl Translator {
         fail
     }
 
+    fn opcodes(&mut self, ops: Box<[Op]>, subject: Subject, fail: Label) -> Label {
+        let (cursor, opcode) = (self.code.cursor(), self.code.register());
+        self.code
+            .emit(Operation::OpenForms { cursor, subject: subject.input(), op: None, reads_operands: false }, fail);
+        let next = Operation::NextForm {
+            cursor,
+            op: None,
+            opcode: Some(opcode),
+            result: None,
+            needs_result: false,
+            is_matched: self.is_matching,
+        };
+        let retry = self.code.generator(next, fail);
+        self.code.emit(Operation::IsOneOf(opcode, ops), retry);
+        if matches!(subject, Subject::Value(_)) {
+            self.code.emit(Operation::Observe(cursor), retry);
+        }
+        retry
+    }
+
     fn type_pattern(&mut self, ty: &Pattern, from: Input, fail: Label) -> Label {
         let own = self.compute(fail, |to| Operation::TypeOf { to, from });
         self.pattern(ty, Subject::Value(own), fail)
     }
 
     fn list_pattern(&mut self, items: &Operands, from: Input, fail: Label) -> Label {
-        let layout = self.layout(items);
+        let layout = self.layout(items, 0);
         self.code.emit(Operation::UnpackList { from, layout: layout.clone().into() }, fail);
         self.sequence(items, &layout, fail)
     }
@@ -141,14 +186,15 @@ impl Translator {
     fn instruction(&mut self, pattern: &InstructionPattern, subject: Subject, fail: Label) -> Label {
         let InstructionPattern { op, ref opcode, ref result, ref ty, ref operands } = *pattern;
         let (cursor, is_any) = (self.code.cursor(), |pattern: &Pattern| matches!(pattern, Pattern::Any));
-        let value = match subject {
-            Subject::Root => None,
-            Subject::Written(register) => Some(Input::Register(register)),
-            Subject::Value(value) => Some(value),
-        };
-        self.code.emit(Operation::OpenForms { cursor, subject: value, op, reads_operands: !operands.is_free() }, fail);
+        self.code.emit(
+            Operation::OpenForms { cursor, subject: subject.input(), op, reads_operands: !operands.is_free() },
+            fail,
+        );
         let opcode_register = (!is_any(opcode)).then(|| self.code.register());
-        let result_register = (!is_any(result) || !is_any(ty)).then(|| self.code.register());
+        let result_register = match *result {
+            Pattern::Bind(to) => Some(slot(to)),
+            _ => (!is_any(result) || !is_any(ty)).then(|| self.code.register()),
+        };
         let needs_result = op.is_none() && matches!(result, Pattern::Bind(_));
         let next = Operation::NextForm {
             cursor,
@@ -163,11 +209,12 @@ impl Translator {
             retry = self.pattern(opcode, Subject::Value(Input::Register(register)), retry);
         }
         if let Some(value) = result_register.map(Input::Register) {
-            retry = self.pattern(result, Subject::Value(value), retry);
+            retry =
+                if let Pattern::Bind(_) = result { retry } else { self.pattern(result, Subject::Value(value), retry) };
             retry = if is_any(ty) { retry } else { self.type_pattern(ty, value, retry) };
         }
         if !operands.is_free() {
-            let layout = self.layout(operands);
+            let layout = self.layout(operands, op.map_or(0, Op::leading_ids));
             let may_commute = op.is_none_or(Op::is_commutative) && !operands.leading.is_empty();
             self.code.emit(Operation::UnpackOperands { cursor, layout: layout.clone().into(), may_commute }, retry);
             if may_commute {
@@ -181,40 +228,39 @@ impl Translator {
         retry
     }
 
-    fn layout(&mut self, Operands { leading, defaults, rest, trailing }: &Operands) -> Layout {
-        let (leading, trailing) = (leading.len() as u32, trailing.len() as u32);
+    /// The first `ids` values are sure to be ids, so a `%name` among them takes its value with no test.
+    fn layout(&mut self, Operands { leading, defaults, rest, trailing }: &Operands, ids: usize) -> Layout {
         let rest = match rest.as_deref() {
             None => Rest::Forbidden,
             Some(Pattern::Any) => Rest::Ignored,
             Some(_) => Rest::Listed(self.code.register()),
         };
-        Layout { first: self.code.registers(leading + trailing), leading, trailing, defaults: defaults.clone(), rest }
+        let place = |(index, pattern): (usize, &Pattern)| match *pattern {
+            Pattern::Any => None,
+            Pattern::Bind(to) if index < ids.min(leading.len() - defaults.len()) => Some(slot(to)),
+            _ => Some(self.code.register()),
+        };
+        let places = leading.iter().chain(trailing).enumerate().map(place).collect();
+        Layout { places, leading: leading.len() as u32, defaults: defaults.clone(), rest }
     }
 
     fn sequence(&mut self, patterns: &Operands, layout: &Layout, fail: Label) -> Label {
-        let registers = (layout.first.0..).map(Register);
-        let rest =
-            if let Rest::Listed(register) = layout.rest { patterns.rest.as_deref().zip(Some(register)) } else { None };
-        let trailing = patterns.trailing.iter().zip(registers.clone().skip(patterns.leading.len()));
-        let all = patterns.leading.iter().zip(registers).chain(rest).chain(trailing);
-        all.fold(fail, |retry, (pattern, register)| {
-            self.pattern(pattern, Subject::Value(Input::Register(register)), retry)
+        let rest = if let Rest::Listed(register) = layout.rest { Some(register) } else { None };
+        let (leading, trailing) = layout.places.split_at(patterns.leading.len());
+        let all = patterns.leading.iter().zip(leading).chain(patterns.rest.as_deref().zip(Some(&rest)));
+        all.chain(patterns.trailing.iter().zip(trailing)).fold(fail, |retry, (pattern, &place)| {
+            match (pattern, place) {
+                (&Pattern::Bind(to), Some(register)) if slot(to) == register => retry,
+                (_, Some(register)) => self.pattern(pattern, Subject::Value(Input::Register(register)), retry),
+                (_, None) => retry,
+            }
         })
     }
 
     pub fn condition(&mut self, condition: &Condition, fail: Label) -> Label {
         match condition {
-            Condition::Holds(Expr::Test(inner)) => self.test(inner, fail),
-            Condition::Holds(expr) => self.enclosed(|this| {
-                let value = this.value(expr, fail);
-                this.code.emit(Operation::Require(value), fail);
-            }),
-            Condition::Not(inner) => {
-                let is_false = self.code.label();
-                self.test(inner, is_false);
-                self.code.emit(Operation::Fail, fail);
-                self.code.place(is_false);
-            }
+            Condition::Holds(expr) => self.enclosed(|this| this.require(expr, fail)),
+            Condition::Not(inner) => self.refute(inner, fail),
             Condition::Is(subject, pattern) => {
                 let value = self.value(subject, fail);
                 return self.pattern(pattern, Subject::Value(value), fail);
@@ -238,6 +284,79 @@ impl Translator {
         fail
     }
 
+    /// Goes on if an expression is true, by jumps where it needs no value for that.
+    fn require(&mut self, expr: &Expr, fail: Label) {
+        match expr {
+            Expr::Test(inner) => self.test(inner, fail),
+            Expr::Unary(UnaryOp::Not, inner) if let Expr::Test(inner) = &**inner => self.refute(inner, fail),
+            Expr::Binary(BinaryOp::And, both) => both.iter().for_each(|side| self.require(side, fail)),
+            Expr::Block(steps, last) => {
+                self.steps(steps, fail);
+                self.require(last, fail);
+            }
+            Expr::Builtin(Builtin::All, arguments)
+                if let [Expr::Collect(condition, item)] = &arguments[..]
+                    && !matches!(**item, Expr::Spread(_)) =>
+            {
+                let done = self.code.label();
+                let retry = self.condition(condition, done);
+                self.enclosed(|this| this.require(item, fail));
+                self.code.emit(Operation::Fail, retry);
+                self.code.place(done);
+            }
+            _ => {
+                let to = self.code.register();
+                match self.last_operation(to, expr, fail) {
+                    Some(Operation::Move { from, .. }) => self.code.emit(Operation::Require(from), fail),
+                    Some(mut last) => {
+                        let is_fused = last.output().map(|output| *output = Output::Required).is_some();
+                        self.code.emit(last, fail);
+                        if !is_fused {
+                            self.code.emit(Operation::Require(Input::Register(to)), fail);
+                        }
+                    }
+                    None => self.code.emit(Operation::Require(Input::Register(to)), fail),
+                }
+            }
+        }
+    }
+
+    fn refute(&mut self, condition: &Condition, fail: Label) {
+        let is_false = self.code.label();
+        self.test(condition, is_false);
+        self.code.emit(Operation::Fail, fail);
+        self.code.place(is_false);
+    }
+
+    fn steps(&mut self, steps: &[(Option<Slot>, Expr)], fail: Label) {
+        let unused = self.code.register();
+        steps.iter().for_each(|(at, step)| self.assign(at.map_or(unused, slot), step, fail));
+    }
+
+    /// What tells the instructions of the module that a pattern may match.
+    fn search(&mut self, pattern: &Pattern) -> Search {
+        let alternatives = pattern.alternatives().filter(|all| all.iter().all(|&(op, _)| op != Op::ExtInst));
+        let Some(alternatives) = alternatives else { return Search::Everything };
+        let mut wanted = |(op, instruction): (Op, &InstructionPattern)| {
+            let Operands { leading, defaults, .. } = &instruction.operands;
+            let stated = if op.is_commutative() { &[][..] } else { &leading[..leading.len() - defaults.len()] };
+            let known =
+                (0..).zip(stated).take(op.one_word_operands().min(KNOWN_OPERANDS)).filter_map(|(index, operand)| {
+                    match *operand {
+                        Pattern::Equal(Expr::Slot(at)) if !pattern.binds(at) => {
+                            Some(KnownOperand { index, value: Input::Register(slot(at)) })
+                        }
+                        Pattern::Equal(Expr::Value(ref value)) => {
+                            Some(KnownOperand { index, value: self.code.constant(value.clone()) })
+                        }
+                        _ => None,
+                    }
+                });
+            Wanted { op, known: known.collect() }
+        };
+        Search::Among(alternatives.into_iter().map(&mut wanted).collect())
+    }
+
     /// Goes on if a condition holds in some way. Its variables keep the values of the first.
     fn test(&mut self, condition: &Condition, fail: Label) {
         self.enclosed(|this| this.condition(condition, fail));
@@ -249,7 +368,7 @@ impl Translator {
         let list = match items {
             Items::List(list) => Some(self.value(list, fail)),
             Items::Module => {
-                let search = Search { ops: pattern.roots(), first_operand: pattern.first_operand().map(slot) };
+                let search = self.search(pattern);
                 self.code.emit(Operation::OpenModule { cursor, search: search.into() }, fail);
                 None
             }
@@ -294,9 +413,11 @@ impl Translator {
             Expr::Index(ref operands) => {
                 Operation::Index { to, whole: self.value(&operands[0], fail), index: self.value(&operands[1], fail) }
             }
-            Expr::Builtin(builtin, ref arguments) => {
-                Operation::Builtin { builtin, to, arguments: arguments.iter().map(|it| self.value(it, fail)).collect() }
-            }
+            Expr::Builtin(builtin, ref arguments) => Operation::Builtin {
+                builtin,
+                to: Output::Register(to),
+                arguments: arguments.iter().map(|it| self.value(it, fail)).collect(),
+            },
             Expr::Test(ref condition) => {
                 return self.choice(to, condition, &[true, false].map(|it| Expr::Value(Value::Bool(it))), fail);
             }
@@ -305,9 +426,7 @@ impl Translator {
                 _ => return self.choice(to, condition, arms, fail),
             },
             Expr::Block(ref steps, ref value) => {
-                for (at, step) in steps {
-                    self.assign(at.map_or(to, slot), step, fail);
-                }
+                self.steps(steps, fail);
                 return self.last_operation(to, value, fail);
             }
             Expr::List(ref items) => gather(self.list(items, fail), Aggregate::List),
@@ -367,18 +486,18 @@ impl Translator {
         let left = self.value(left, fail);
         match (op, right) {
             (BinaryOp::In, Expr::Binary(BinaryOp::Range, ends)) => Some(Operation::InRange {
-                to,
+                to: Output::Register(to),
                 inputs: [left, self.value(&ends[0], fail), self.value(&ends[1], fail)].into(),
             }),
             (BinaryOp::And | BinaryOp::Or, _) => {
                 let end = self.code.label();
                 self.code.emit(Operation::ShortCircuit { decisive: op == BinaryOp::Or, to, from: left }, end);
                 let right = self.value(right, fail);
-                self.code.emit(Operation::Binary { op, to, left, right }, fail);
+                self.code.emit(Operation::Binary { op, to: Output::Register(to), left, right }, fail);
                 self.code.place(end);
                 None
             }
-            _ => Some(Operation::Binary { op, to, left, right: self.value(right, fail) }),
+            _ => Some(Operation::Binary { op, to: Output::Register(to), left, right: self.value(right, fail) }),
         }
     }
 

@@ -3,13 +3,17 @@
 use std::cell::RefCell;
 use std::num::NonZeroU32;
 
+use enumerants::StorageClass;
+
 use super::{Definition, Import, Module, NumericType, Parent, Slot, Words};
 use crate::spirv::grammar::Set;
 use crate::spirv::ids::{Encode, FunctionId, Id, Inst, Label, TABLE_STEP, TypeId};
 use crate::spirv::log::{Part, ReadStamp};
 use crate::spirv::traits::{Section, Traits};
+use crate::spirv::uses::Use;
 use crate::spirv::{Op, Version, operands};
 
+const LONG_PHI: usize = 32;
 const ORDER_GAP: u64 = 1 << 32;
 /// Many instructions are inserted before one place, so each takes only a small part of the gap.
 const ORDER_STEP: u64 = 1 << 12;
@@ -94,27 +98,33 @@ impl Module {
         if self.definitions.len() <= id.index() {
             self.definitions.resize(id.index() + TABLE_STEP, Definition::default());
         }
-        // A type declared twice is invalid; the twin is left opaque so that the two are never confused.
-        let numeric = self.declared_numeric(inst).filter(|&numeric| self.find_numeric(numeric).is_none());
-        let is_handle = match self.op(inst) {
-            Op::TypeArray | Op::TypeRuntimeArray => self.is_handle(self.literal(inst, 0).map(TypeId)),
-            Op::TypeStruct => self.operands(inst).iter().any(|&member| self.is_handle(TypeId(member))),
-            op => op.has(Traits::HANDLE),
-        };
-        let ty = self.result_type(inst);
+        let op = self.op(inst);
+        debug_assert!(!self.is_defined(id), "%{id} is defined twice");
         self.definitions[id.index()] = Definition {
             inst: Some(inst),
-            read: ReadStamp::new(!self.op(inst).has(Traits::TYPE | Traits::CONSTANT)),
-            ty,
-            numeric,
-            is_handle,
+            read: ReadStamp::new(!op.has(Traits::TYPE | Traits::CONSTANT)),
+            ty: self.result_type(inst),
             is_taken: true,
-            ..Definition::default()
+            ..if op.is_type() { self.describe_type(inst, id.as_type()) } else { Definition::default() }
         };
-        self.numeric_types.extend(numeric.map(|numeric| NumericType { id: id.as_type(), numeric }));
-        if self.op(inst) == Op::ExtInstImport {
+        if op == Op::ExtInstImport {
             self.imports.extend(Set::from_import(&operands::string(self.operands(inst))).map(|set| Import { id, set }));
         }
+    }
+
+    fn describe_type(&mut self, inst: Inst, id: TypeId) -> Definition {
+        // A type declared twice is invalid; the second is left opaque so that the two are never confused.
+        let numeric = self.declared_numeric(inst).filter(|&numeric| self.find_numeric(numeric).is_none());
+        self.numeric_types.extend(numeric.map(|numeric| NumericType { id, numeric }));
+        let (op, operands) = (self.op(inst), self.operands(inst));
+        let is_handle = match op {
+            Op::TypeArray | Op::TypeRuntimeArray => self.is_handle(self.literal(inst, 0).map(TypeId)),
+            Op::TypeStruct => operands.iter().any(|&member| self.is_handle(TypeId(member))),
+            op => op.has(Traits::HANDLE),
+        };
+        let is_local_pointer =
+            op == Op::TypePointer && matches!(*operands, [class, _] if class == StorageClass::Function as u32);
+        Definition { numeric, is_handle, is_local_pointer, ..Definition::default() }
     }
 
     fn forget(&mut self, inst: Inst) {
@@ -128,7 +138,9 @@ impl Module {
             if self.numeric(id.as_type()).is_some() {
                 self.numeric_types.retain(|ty| ty.id != id.as_type());
             }
-            self.imports.retain(|import| import.id != id);
+            if self.op(inst) == Op::ExtInstImport {
+                self.imports.retain(|import| import.id != id);
+            }
             let former_case_words = self.case_words(Some(id));
             self.definitions[id.index()] = Definition { is_taken: true, former_case_words, ..Definition::default() };
         }
@@ -149,8 +161,13 @@ impl Module {
 
     /// Logs an instruction as it stands now. An edit does so for its old state and for its new one.
     fn log_edit(&mut self, inst: Inst) {
+        self.edited.iter_mut().for_each(|edited| edited.get_mut().push(inst));
+        self.log_place(inst);
+    }
+
+    fn log_place(&mut self, inst: Inst) {
         let op = self.op(inst);
-        self.log_operands(inst);
+        self.log_instruction(inst);
         if (op.has(Traits::BRANCH | Traits::MERGE) || matches!(op, Op::Label | Op::Unknown | Op::Function))
             && let Some(function) = self.enclosing_function(inst)
         {
@@ -193,12 +210,14 @@ impl Module {
     /// Logs that an instruction, which had the type `former`, has other words under the same id.
     fn log_redefinition(&mut self, inst: Inst, former: Option<TypeId>) {
         let is_declaration = self.is_global(inst) && self.result(inst).is_some() && self.op(inst) != Op::Function;
-        if is_declaration || self.result_type(inst) != former {
+        // A store that becomes a value has changed the type of nothing.
+        if is_declaration || former.is_some_and(|former| self.result_type(inst) != Some(former)) {
             self.changes.add(Part::Globals);
         }
     }
 
     fn append(&mut self, words: &[u32]) -> usize {
+        debug_assert_eq!(words[0] as usize >> 16, words.len(), "the word count of an instruction");
         self.words.extend_from_slice(words);
         self.words.len() - words.len()
     }
@@ -246,12 +265,15 @@ impl Module {
 
     /// Makes an instruction count as one of the block in which it has come to stand.
     pub fn adopt(&mut self, inst: Inst, parent: impl Into<Parent>) {
+        let (function, parent) = (self.function(inst), parent.into());
         // To the journal, which watches edits, the instruction is as it was.
-        let edited = self.edited.take();
-        self.log_edit(inst);
-        self.set_parent(inst, parent.into());
-        self.log_edit(inst);
-        self.edited = edited;
+        self.log_place(inst);
+        self.set_parent(inst, parent);
+        match parent {
+            // Nothing else differs from what has just been logged.
+            Parent::Block(label) if self.function(inst) == function => self.changes.add(Part::Block(label.id())),
+            _ => self.log_place(inst),
+        }
     }
 
     fn set_parent(&mut self, inst: Inst, parent: Parent) {
@@ -295,6 +317,10 @@ impl Module {
 
     /// Changes one word of an instruction, by its index within that.
     pub fn set_word(&mut self, inst: Inst, index: usize, word: impl Encode) {
+        // To write a phi of a thousand edges anew for each of them would be quadratic.
+        if self.op(inst) == Op::Phi && self.words(inst).len() > LONG_PHI && index > 3 && index.is_multiple_of(2) {
+            return self.replace_use(Use { user: inst, word: index }, Id(word.word()));
+        }
         let mut words = Words::from_slice(self.words(inst));
         words[index] = word.word();
         self.rewrite(inst, &words);

@@ -4,14 +4,15 @@
 //! touched is written back as it came.
 
 mod edits;
+mod verify;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
 
 use super::grammar::Set;
-use super::ids::{AnyId, FunctionId, Id, Inst, Label, MAX_BOUND, TypeId};
+use super::ids::{AnyId, FunctionId, Id, Inst, Label, MAX_BOUND, TABLE_STEP, TypeId};
 use super::log::{ChangeLog, Part, ReadSet, ReadStamp};
 use super::operands::Spans;
 use super::traits::Section;
@@ -68,12 +69,16 @@ struct Definition {
     numeric: Option<Numeric>,
     /// It is an opaque type, or holds one.
     is_handle: bool,
+    /// It is the type of pointers into a function's own memory.
+    is_local_pointer: bool,
     /// Something has defined this id, though that may be gone.
     is_taken: bool,
     /// Once it is gone. A switch may go after its selector, and must still be read as it was.
     former_case_words: u8,
     /// For a label, the latest terminator that its block was given.
     end: Option<Inst>,
+    /// For a label, what was last found to be the last phi or variable of its block.
+    last_of_head: Cell<Option<Inst>>,
 }
 
 #[derive(Clone)]
@@ -90,7 +95,7 @@ pub struct Module {
     pub has_image_handles_only: bool,
     /// Where fresh ids come from first, and which have been given, if anyone cares.
     pub supply: Option<Supply>,
-    words: Vec<u32>,
+    pub(super) words: Vec<u32>,
     /// A ring, which slot zero closes.
     slots: Vec<Slot>,
     definitions: Vec<Definition>,
@@ -167,7 +172,9 @@ impl Module {
     /// A module with no instructions or sections yet. `binary::read` fills it from `words`.
     pub(super) fn empty(version: Version, words: Vec<u32>) -> Module {
         let ring = Slot { order: 0, start: 0, len: 0, op: Op::Nop, previous: 0, next: 0, parent: Parent::Module };
-        let mut slots = Vec::with_capacity(words.len() / 2);
+        // Edits need room too. A bound may be far above the ids in use.
+        let (mut slots, ids) =
+            (Vec::with_capacity(words.len() / 2), words.len().min(words[3] as usize) / 2 * 3 + TABLE_STEP);
         slots.push(ring);
         Module {
             version,
@@ -179,7 +186,7 @@ impl Module {
             has_image_handles_only: false,
             supply: None,
             slots,
-            definitions: Vec::with_capacity(words.len().min(words[3] as usize) / 2 * 3),
+            definitions: Vec::with_capacity(ids),
             section_ends: Vec::new(),
             markers: Vec::new(),
             by_op: ByOpcode { places: vec![0; Op::COUNT], lists: vec![Vec::new()] },
@@ -191,7 +198,7 @@ impl Module {
             orphans: Vec::new(),
             word_count: 0,
             edited: None,
-            uses: Uses::with_capacity(words.len()),
+            uses: Uses::with_capacity(ids, words.len() / 2 * 3),
             words,
         }
     }
@@ -213,6 +220,15 @@ impl Module {
 
     fn slot_mut(&mut self, inst: Inst) -> &mut Slot {
         &mut self.slots[inst.0.get() as usize]
+    }
+
+    /// Drops the stale links at the start of the uses of `id`, and those of an instruction that is going.
+    #[inline]
+    pub(super) fn trim_uses(&mut self, id: Id, going: Inst) {
+        self.uses.trim(id, |link| {
+            let slot = &self.slots[link.user.index()];
+            link.user == going || !(slot.start..slot.start + u32::from(slot.len)).contains(&link.position)
+        });
     }
 
     /// An extended instruction of a known set has an `Op` of its own.
@@ -343,7 +359,7 @@ impl Module {
     /// The function that holds an instruction. `OpFunction` itself is outside.
     #[inline]
     pub fn function(&self, inst: Inst) -> Option<FunctionId> {
-        let inside = self.block(inst).map_or(Some(inst), |label| self.definition(label))?;
+        let inside = self.block(inst).map_or(Some(inst), |label| self.head(label))?;
         if let Parent::Function(function) = self.parent(inside) { Some(function) } else { None }
     }
 
@@ -368,6 +384,12 @@ impl Module {
         let definition = self.entry(id)?;
         self.reads.add_instruction(definition.inst?, &definition.read, is_whole);
         definition.inst
+    }
+
+    /// No read is recorded, so this is for reading a binary.
+    #[inline]
+    pub(super) fn is_defined(&self, id: Id) -> bool {
+        self.entry(id).is_some_and(|entry| entry.inst.is_some())
     }
 
     /// Whether an id is defined, and outside all functions.
@@ -562,6 +584,26 @@ impl Module {
     #[inline]
     pub fn word_count(&self) -> usize {
         self.word_count
+    }
+
+    /// The last phi or variable of a block. Debug information may stand among those.
+    pub fn last_of_head(&self, label: Label) -> Option<Inst> {
+        self.reads.add(Part::Block(label.id()));
+        let is_head = |&inst: &Inst| self.op(inst) == Op::Phi || self.op(inst).is_variable();
+        let is_between = |op: Op| matches!(op, Op::Line | Op::NoLine | Op::Undef) || op.is_debug_info();
+        let is_here = |&inst: &Inst| self.is_present(inst) && self.block(inst) == Some(label);
+        // To go on from the last answer keeps a function with thousands of variables linear.
+        let hint = &self.entry(label)?.last_of_head;
+        let known = hint.get().filter(is_here).filter(is_head);
+        let following = self.walk(self.slot(known.or(self.definition(label))?).next, |slot| slot.next);
+        let head = following.take_while(|inst| is_here(inst) && (is_head(inst) || is_between(self.op(*inst))));
+        hint.set(head.filter(is_head).last().or(known));
+        hint.get()
+    }
+
+    #[inline]
+    pub fn is_local_pointer(&self, value: impl AnyId) -> bool {
+        self.entry(self.type_of(value)).is_some_and(|ty| ty.is_local_pointer)
     }
 
     pub fn terminator(&self, label: impl Into<Option<Label>>) -> Option<Inst> {
