@@ -230,12 +230,12 @@ fn witness(device: &mut Device, op: Op, operands: &[&str], result: &str, literal
     let (module, names) = named_from_text(&shader.text(), "vulkan1.2".parse().ok()).unwrap();
 
     let mut layout = Layout::new(&module);
-    module.instructions().for_each(|inst| layout.declare(module.result(inst), None));
-    let inst = module.instructions().find(|&inst| names.of(module.result(inst)) == value).unwrap();
+    module.instructions().filter_map(|inst| module.result(inst)).for_each(|id| layout.declare(id.as_type(), None));
+    let inst = module.instructions().find(|&inst| module.result(inst).is_some_and(|id| names.of(id) == value)).unwrap();
     let types: Vec<Type> =
-        module.operands(inst)[..operands.len()].iter().map(|&id| layout.as_type(module.type_of(id))).collect();
+        module.id_operands(inst)[..operands.len()].iter().map(|&id| layout.type_of(id).unwrap()).collect();
     let (ty, inputs) =
-        (layout.as_type(module.result_type(inst)), Vec::from_iter(types.iter().flat_map(|&ty| layout.scalars(ty))));
+        (layout.type_of(module.result(inst)).unwrap(), Vec::from_iter(types.iter().flat_map(|&ty| layout.scalars(ty))));
 
     // Two scalars take every pair of edges, and more take a seeded choice.
     let choices: Vec<Vec<u64>> =

@@ -133,18 +133,18 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// the composite that the insertions start from.
         MemberSource "member_source" (Instruction) -> Id, Reads = at(queries::member_source);
         /// Whether `remove` would work.
-        CanRemove "can_remove" (Instruction) -> Bool, Reads = can::<removal::Removal>;
+        CanRemove "can_remove" (Instruction) -> Bool, Reads = can::<transform::removal::Removal>;
         /// Whether `inline` would work.
-        CanInline "can_inline" (Instruction) -> Bool, Reads = can::<inlining::Inlining>;
+        CanInline "can_inline" (Instruction) -> Bool, Reads = can::<transform::inlining::Inlining>;
         /// Whether `promote` would work.
-        CanPromote "can_promote" (Instruction) -> Bool, Reads = can::<mem2reg::Mem2Reg>;
+        CanPromote "can_promote" (Instruction) -> Bool, Reads = can::<transform::mem2reg::Mem2Reg>;
         /// Whether it would work with phis that have at most so many values in all.
         CanPromoteWithin "can_promote_within" (Id, Int) -> Bool, Reads = queries::can_promote_within;
     }
     "Steps of a rewrite" {
         /// Removes an instruction, a variable, a parameter or a function that nothing uses. Also the branch between two
         /// blocks that can be one, a block that only leads on, and the merge of a conditional `break`.
-        Remove "remove" (Instruction) -> Edit, Edits = step::<removal::Removal>;
+        Remove "remove" (Instruction) -> Edit, Edits = step::<transform::removal::Removal>;
         /// Gives all uses of an instruction another value, and removes it.
         Replace "replace" (Id, Any) -> Edit, Edits = steps::replace;
         /// Changes all the arguments of a call.
@@ -152,9 +152,9 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// Changes one operand.
         SetOperand "set_operand" (Id, Int, Any) -> Edit, Restructures = steps::set_operand;
         /// Starts a block there.
-        Split "split" (Instruction) -> Edit, Restructures = step::<split::Split>;
+        Split "split" (Instruction) -> Edit, Restructures = step::<transform::split::Split>;
         /// Exchanges an instruction, a parameter, a block or a function with the next.
-        Swap "swap" (Instruction) -> Edit, Restructures = step::<swap::Swap>;
+        Swap "swap" (Instruction) -> Edit, Restructures = step::<transform::swap::Swap>;
         /// Moves here the code from that instruction up to the matched one, or copies it if it has been moved already.
         /// It has whole constructs only, and at most 256 instructions.
         Region "region" (Id) -> Edit, Restructures = steps::direct(Directive::Region);
@@ -162,10 +162,10 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Outline "outline" (Id) -> Edit, Restructures = steps::direct(Directive::Outline);
         /// Puts the body of a function in the place of a call, without its debug information. The function may not
         /// return from within a loop or a switch.
-        Inline "inline" (Instruction) -> Edit, Edits = step::<inlining::Inlining>;
+        Inline "inline" (Instruction) -> Edit, Edits = step::<transform::inlining::Inlining>;
         /// Keeps the contents of a variable in values and phis. One function must have all its accesses, each to the
         /// whole or at constant indices.
-        Promote "promote" (Instruction) -> Edit, Edits = step::<mem2reg::Mem2Reg>;
+        Promote "promote" (Instruction) -> Edit, Edits = step::<transform::mem2reg::Mem2Reg>;
         /// Moves a pure instruction up to where new code would go.
         Hoist "hoist" (Instruction) -> Edit, Edits = steps::direct(Directive::Hoist);
         /// Gives a copy of a donor's function.

@@ -33,6 +33,8 @@ pub fn repair(editor: &mut Editor, function: FunctionId, cfg: &Cfg) {
     let pending = module.body(function).filter(|&inst| uses_another_block(module, inst)).collect();
     let mut repair = Repair { cfg, pending, joins: FxHashMap::default(), frontiers: None, phis: FxHashMap::default() };
     while let Some(user) = repair.pending.pop() {
+        // A phi may have thousands of operands, so it is rewritten once for all.
+        let mut words = Words::from_slice(editor.db.module.words(user));
         for mention in editor.db.module.mentions(user).into_iter().filter(|it| it.role != Role::Possible) {
             let (module, index) = (&editor.db.module, usize::from(mention.index));
             let is_phi = module.op(user) == Op::Phi;
@@ -42,8 +44,7 @@ pub fn repair(editor: &mut Editor, function: FunctionId, cfg: &Cfg) {
             let Some(below) = place.and_then(|label| cfg.block(label)) else { continue };
             // A block that could not be reached may have used values of another such.
             let Some(above) = cfg.block(home) else {
-                let undef_or_zero = declarations::undef_or_zero(editor, module.result_type(definition));
-                editor.db.module.set_word(user, index, undef_or_zero);
+                words[index] = declarations::undef_or_zero(editor, module.result_type(definition)).word();
                 continue;
             };
             let is_handle = !is_phi && !module.op(user).is_debug_info() && handles::is_repeatable(module, definition);
@@ -54,8 +55,7 @@ pub fn repair(editor: &mut Editor, function: FunctionId, cfg: &Cfg) {
                 _ if is_handle || is_pointer => repeat(editor, definition, user, &mut repair),
                 _ => reaching(editor, mention.id, above, below, &mut repair),
             };
-            editor.db.module.set_word(user, index, new);
-        }
+            words[index] = new.word(); } if *words != *editor.db.module.words(user) { editor.db.module.rewrite(user, &words); }
     }
 }
 

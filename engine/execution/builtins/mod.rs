@@ -14,7 +14,7 @@ use crate::language::Value;
 use crate::language::builtin_table::with_builtins;
 use crate::language::builtins::{Builtin, Effect};
 use crate::spirv::{Class, FunctionId, Inst};
-use crate::transform::{inlining, mem2reg, removal, split, swap};
+use crate::transform;
 
 macro_rules! dispatch {
     ($($heading:literal { $(
