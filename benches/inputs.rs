@@ -52,7 +52,11 @@ pub fn corpus(corpus: &Path) -> Set {
     set("corpus", rows.filter(|row| row[1].starts_with("vulkan") && row[2] == "-"), |row, module| {
         match row[0].ends_with(".spv") {
             true => copy(corpus.join(row[0]), module),
-            false => _ = succeed(Command::new("spirv-as").args(["--target-env", row[1], "-o"]).arg(module).arg(corpus.join(row[0]))),
+            false => {
+                _ = succeed(
+                    Command::new("spirv-as").args(["--target-env", row[1], "-o"]).arg(module).arg(corpus.join(row[0])),
+                )
+            }
         }
     })
 }
@@ -69,7 +73,12 @@ pub fn ncnn(python: &Path) -> Set {
     if !dump.exists() {
         fs::create_dir_all(&dump).expect("the folder is writable");
         let mut command = Command::new(python);
-        succeed(command.arg("benches/ncnn_shaders.py").env("MESA_SHADER_CACHE_DISABLE", "true").env("MESA_SPIRV_DUMP_PATH", &dump));
+        succeed(
+            command
+                .arg("benches/ncnn_shaders.py")
+                .env("MESA_SHADER_CACHE_DISABLE", "true")
+                .env("MESA_SPIRV_DUMP_PATH", &dump),
+        );
     }
     set("ncnn", files_below(&dump), copy)
 }

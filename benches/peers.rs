@@ -74,12 +74,16 @@ fn library(sets: &[&Set]) {
     for Set { name, modules, .. } in sets {
         let mut least = [[f64::MAX; 3]; 2];
         for side in (0..14).map(|turn| turn % 2) {
-            let printed = succeed(Command::new(program(["REWRITE_LIBRARY", "REWRITE_RELEASE_LIBRARY"][side])).args(modules));
+            let printed =
+                succeed(Command::new(program(["REWRITE_LIBRARY", "REWRITE_RELEASE_LIBRARY"][side])).args(modules));
             let figures = printed.split_whitespace().map(|figure| figure.parse::<f64>().expect("it prints numbers"));
             least[side].iter_mut().zip(figures).for_each(|(least, figure)| *least = least.min(figure * 1e3));
         }
         let [[building, median, mean], [old_building, _, old_mean]] = least;
-        println!("| {name} | {building:.2} | {old_building:.1} | {median:.2} | {mean:.2} | {old_mean:.2} | {:.1} |", old_mean / mean);
+        println!(
+            "| {name} | {building:.2} | {old_building:.1} | {median:.2} | {mean:.2} | {old_mean:.2} | {:.1} |",
+            old_mean / mean
+        );
     }
 }
 
@@ -90,11 +94,17 @@ fn large() {
         ("polyfills", "apply builtin:polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
         ("checks", "check -q", "spirv-val"),
     ] {
-        for (name, size, is_one) in [("100k, many functions", 100_000, false), ("100k, one", 100_000, true), ("1M, one", 1_000_000, true)] {
+        for (name, size, is_one) in
+            [("100k, many functions", 100_000, false), ("100k, one", 100_000, true), ("1M, one", 1_000_000, true)]
+        {
             let inputs = &[generated(size, is_one)];
             let [ours, release] = both(&command(ours, &[]), inputs);
             let usages = race([ours, release, Contender { command: command(peer, &[]), inputs }]);
-            println!("| {job} | {name} | {} | {} |", times(usages), usages.map(|it| format!("{:.0}", it.megabytes)).join(" | "));
+            println!(
+                "| {job} | {name} | {} | {} |",
+                times(usages),
+                usages.map(|it| format!("{:.0}", it.megabytes)).join(" | ")
+            );
         }
     }
 }
@@ -111,7 +121,8 @@ fn optimise(Set { name, folder, modules }: &Set) -> Vec<[usize; 2]> {
     }
     succeed(Command::new(OURS).args(command(OPTIMISE, &[("-o", &fast)])).arg(folder));
     succeed(Command::new(OURS).args(command("apply builtin:opt", &[("-o", &exact)])).arg(&theirs));
-    let read = |folder: &PathBuf| Vec::from_iter(modules.iter().map(|it| fs::read(within(folder, it)).unwrap_or_default()));
+    let read =
+        |folder: &PathBuf| Vec::from_iter(modules.iter().map(|it| fs::read(within(folder, it)).unwrap_or_default()));
     let results = [folder, &theirs, &fast, &exact].map(read);
     let totals = results.each_ref().map(|all| {
         let sum = |measure: fn(&[u8]) -> usize| all.iter().map(|it| measure(it)).sum::<usize>();
@@ -130,13 +141,17 @@ fn sizes(sets: &[&Set]) {
 /// No package has spirv-fuzz, so this has no peer. The time includes loading the rules and writing the logs.
 fn fuzz(sets: &[&Set]) {
     heading("input", "steps a CPU second | release's | times the release");
-    let large = [("100k, many functions", false), ("100k, one", true)].map(|(name, is_one)| (name, generated(100_000, is_one), 3000));
+    let large = [("100k, many functions", false), ("100k, one", true)]
+        .map(|(name, is_one)| (name, generated(100_000, is_one), 3000));
     for (name, input, steps) in sets.iter().map(|set| (set.name, set.folder.clone(), 300)).chain(large) {
-        let arguments = command(&format!("fuzz --seeds 0..1 --format json --steps {steps}"), &[("-o", &scratch("variants"))]);
+        let arguments =
+            command(&format!("fuzz --seeds 0..1 --format json --steps {steps}"), &[("-o", &scratch("variants"))]);
         let contenders = both(&arguments, slice::from_ref(&input));
         let steps = contenders.each_ref().map(|Contender { command, .. }| {
             let report = succeed(Command::new(&command[0]).args(&command[1..]).arg(&input));
-            serde_json::from_str::<serde_json::Value>(&report).expect("it reports")["steps"].as_f64().expect("it counts")
+            serde_json::from_str::<serde_json::Value>(&report).expect("it reports")["steps"]
+                .as_f64()
+                .expect("it counts")
         });
         let usages = race(contenders);
         let [ours, release] = [0, 1].map(|side| steps[side] / usages[side].seconds);
@@ -148,14 +163,27 @@ fn main() {
     let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let (own, ncnn) = (inputs::own(), inputs::ncnn(Path::new(&program("REWRITE_PYTHON"))));
     let corpus = variable("REWRITE_CORPUS").map(|folder| inputs::corpus(&folder));
-    let (medium, yours) = (corpus.as_ref().map(inputs::medium), variable("REWRITE_SHADERS").map(|it| inputs::named(&it)));
+    let (medium, yours) =
+        (corpus.as_ref().map(inputs::medium), variable("REWRITE_SHADERS").map(|it| inputs::named(&it)));
     if corpus.is_none() {
         eprintln!("REWRITE_CORPUS is not set, so its modules are not measured");
     }
     let real = Vec::from_iter(medium.iter().chain([&ncnn]).chain(&yours));
     let all = Vec::from_iter([&own].into_iter().chain(&corpus).chain([&ncnn]).chain(&yours));
-    let tables: [(&str, &dyn Fn()); 5] =
-        [("small", &|| small(&real)), ("library", &|| library(&real)), ("large", &large), ("sizes", &|| sizes(&all)), ("fuzz", &|| fuzz(&real))];
-    assert!(wanted.iter().all(|name| tables.iter().any(|(own, _)| own == name)), "the tables are {:?}", tables.map(|(name, _)| name));
-    tables.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name)).for_each(|(_, print)| print());
+    let tables: [(&str, &dyn Fn()); 5] = [
+        ("small", &|| small(&real)),
+        ("library", &|| library(&real)),
+        ("large", &large),
+        ("sizes", &|| sizes(&all)),
+        ("fuzz", &|| fuzz(&real)),
+    ];
+    assert!(
+        wanted.iter().all(|name| tables.iter().any(|(own, _)| own == name)),
+        "the tables are {:?}",
+        tables.map(|(name, _)| name)
+    );
+    tables
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+        .for_each(|(_, print)| print());
 }

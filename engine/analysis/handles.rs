@@ -20,6 +20,7 @@ pub fn is_repeatable(module: &Module, inst: Inst) -> bool {
     let (op, pointer) = (module.op(inst), module.type_of(module.operand(inst, 0)));
     module.is_handle(module.result_type(inst))
         && match op {
+            Op::Load if module.has_image_handles_only && module.pointer(pointer).is_none() => false,
             Op::Load => module.storage_class(pointer) == Some(StorageClass::UniformConstant as u32),
             _ if module.has_image_handles_only => matches!(op, Op::SampledImage | Op::Image | Op::CopyObject),
             _ => op.effect() == Effect::Computes && op != Op::Phi,

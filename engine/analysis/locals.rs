@@ -76,7 +76,9 @@ impl Locals {
     /// The analysis of the function in which `access` loads or stores a local variable.
     pub fn of_access(db: &Db, access: Inst) -> Option<Rc<Locals>> {
         let pointer = db.module.operand(access, 0);
-        matches!(db.module.op_of(pointer), Op::Variable | Op::FunctionParameter).then_some(())?;
+        (db.module.is_local_pointer(pointer)
+            && matches!(db.module.op_of(pointer), Op::Variable | Op::FunctionParameter))
+        .then_some(())?;
         Some(db.get(db.module.function(db.module.head(pointer)?)?))
     }
 

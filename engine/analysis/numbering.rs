@@ -5,6 +5,7 @@
 //! The invariant: a value's leader dominates it, and is equal to it on every run.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -16,9 +17,8 @@ use super::db::Analysis;
 use super::{Db, effects};
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::log::Part;
-use crate::spirv::module::Words;
 use crate::spirv::traits::{Effect, Traits};
-use crate::spirv::{FunctionId, Id, Inst, Op};
+use crate::spirv::{FunctionId, Id, Inst, Op, TypeId};
 
 /// How many locations' contents are kept in mind, and how many instructions are looked at to carry them past a join.
 const MAX_KNOWN: usize = 24;
@@ -45,6 +45,8 @@ struct Known {
 /// The latest of a set of congruent instructions that none of the others dominates.
 struct Computation {
     hash: u32,
+    /// Where `keys` has its key.
+    key: Range<u32>,
     inst: Inst,
     block: u32,
 }
@@ -54,6 +56,7 @@ struct Walk<'a> {
     cfg: &'a Cfg,
     found: ValueNumbering,
     computed: HashTable<Computation>,
+    keys: Vec<u32>,
     locations: FxHashMap<Id, MemoryLocation>,
     known: Vec<Known>,
     /// Those that write what is there.
@@ -67,18 +70,18 @@ fn is_quiet(db: &Db, inst: Inst) -> bool {
     db.module.op(inst).effect() == Effect::Describes || effects::has_no_effect(db, inst)
 }
 
-/// The same for instructions that compute alike from equal values.
-fn key(db: &Db, leaders: &FxHashMap<Id, Id>, inst: Inst) -> Words {
+/// Appends words that are the same for instructions that compute alike from equal values.
+fn push_key(keys: &mut Vec<u32>, db: &Db, leaders: &FxHashMap<Id, Id>, inst: Inst) {
     let (module, (ids, literals)) = (&db.module, db.module.split_operands(inst));
     let (op, flags) = (module.op(inst), module.flags(module.result(inst)));
-    let mut key = Words::from_slice(&[op as u32 | u32::from(flags.bits()) << 16]);
-    module.result_type(inst).inspect(|ty| key.push(ty.word()));
-    ids.iter().for_each(|id| key.push(leaders.get(id).unwrap_or(id).word()));
-    literals.iter().for_each(|&word| key.push(word));
-    if op.is_commutative() && key.len() > 3 && key[2] > key[3] {
-        key.swap(2, 3);
+    keys.push(op as u32 | u32::from(flags.bits()) << 16);
+    keys.extend(module.result_type(inst).map(TypeId::word));
+    let first = keys.len();
+    keys.extend(ids.iter().map(|id| leaders.get(id).unwrap_or(id).word()));
+    literals.iter().for_each(|&word| keys.push(word));
+    if op.is_commutative() && ids.len() > 1 && keys[first] > keys[first + 1] {
+        keys.swap(first, first + 1);
     }
-    key
 }
 
 impl Analysis for ValueNumbering {
@@ -95,6 +98,7 @@ impl Analysis for ValueNumbering {
             cfg,
             found: ValueNumbering::default(),
             computed: HashTable::with_capacity(64 + 8 * cfg.labels.len()),
+            keys: Vec::with_capacity(256 + 32 * cfg.labels.len()),
             redundant_stores: FxHashSet::default(),
             has_overwritten: false,
             locations: FxHashMap::default(),
@@ -181,14 +185,23 @@ impl Walk<'_> {
 
     fn number(&mut self, inst: Inst, block: Block) {
         let (db, module, leaders) = (self.db, &self.db.module, &self.found.leaders);
-        let (op, key) = (module.op(inst), key(db, leaders, inst));
+        let (op, start) = (module.op(inst), self.keys.len());
+        push_key(&mut self.keys, db, leaders, inst);
+        let key = &self.keys[start..];
         // Handles stay in their blocks, and what involves other invocations depends on which of them are there.
         let is_bound = || module.is_handle(module.result_type(inst)) || !op.is_pure() && op != Op::Load;
-        let (hash, spread) =
-            (FxBuildHasher.hash_one(&key[..]) as u32, |hash: u32| u64::from(hash) << 32 | u64::from(hash));
-        let is_alike = |it: &Computation| it.hash == hash && self::key(db, leaders, it.inst) == key;
+        let (hash, spread) = (FxBuildHasher.hash_one(key) as u32, |hash: u32| u64::from(hash) << 32 | u64::from(hash));
+        let is_alike =
+            |it: &Computation| it.hash == hash && self.keys[it.key.start as usize..it.key.end as usize] == *key;
         match self.computed.entry(spread(hash), is_alike, |it| spread(it.hash)) {
-            Entry::Vacant(entry) => _ = entry.insert(Computation { hash, inst, block: block as u32 }),
+            Entry::Vacant(entry) => {
+                _ = entry.insert(Computation {
+                    hash,
+                    key: start as u32..self.keys.len() as u32,
+                    inst,
+                    block: block as u32,
+                })
+            }
             Entry::Occupied(entry) => {
                 let Computation { inst: first, block: home, .. } = entry.into_mut();
                 let is_there = *home as Block == block || !is_bound() && self.cfg.dominates(*home as Block, block);

@@ -1,13 +1,33 @@
-//! Which types can be held in values like any other.
+//! Which types can be held in values like any other, and which a block's phis hold.
 
 use smallvec::SmallVec;
 
-use super::db::Db;
+use super::db::{Analysis, Db};
+use crate::spirv::Label;
 use crate::spirv::features::Missing;
+use crate::spirv::log::Part;
 use crate::spirv::{Op, TypeId};
 
 /// How many of the types within one are looked at.
 const MAX_TYPES: usize = 1024;
+
+/// The types of a block's phis, each once.
+pub struct PhiTypes(pub Vec<TypeId>);
+
+impl Analysis for PhiTypes {
+    type Scope = Label;
+
+    fn depends_on(block: Label) -> Part {
+        Part::Block(block.id())
+    }
+
+    fn compute(db: &Db, block: Label) -> PhiTypes {
+        let mut types = Vec::from_iter(db.module.phis(block).filter_map(|phi| db.module.result_type(phi)));
+        types.sort_unstable();
+        types.dedup();
+        PhiTypes(types)
+    }
+}
 
 /// Whether values of a type can be built, taken apart and joined by phis.
 pub fn is_first_class(db: &Db, ty: TypeId) -> bool {

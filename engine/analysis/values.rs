@@ -18,7 +18,7 @@ use crate::spirv::{Class, Constant, Id, Inst, Numeric, Op};
 /// How many copies and variables a value is followed through.
 const MAX_HOPS: usize = 64;
 /// How far below a value its constant or its known bits are looked for.
-const MAX_DEPTH: usize = 4;
+pub const MAX_DEPTH: usize = 4;
 
 /// The value that a copy or a load of a local variable merely passes on.
 #[inline]
@@ -113,11 +113,21 @@ pub fn constant(db: &Db, id: Id) -> Option<Constant> {
 /// A quick look, which spares a deep one at a value that it is compared with.
 pub fn may_be_constant(db: &Db, id: Id) -> bool {
     let (_, op) = origin_with_op(db, id);
+    may_give_constant(op)
+}
+
+fn may_give_constant(op: Op) -> bool {
     op.is_pure() || op.is_constant() || op.is_spec_constant()
 }
 
-fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
+/// The same, if it takes no more than `depth` levels of instructions to compute.
+#[inline]
+pub fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
     let (origin, op) = origin_with_op(db, id);
+    constant_of_origin(db, origin, op, depth)
+}
+
+fn constant_of_origin(db: &Db, origin: Id, op: Op, depth: usize) -> Option<Constant> {
     match op {
         op if op.is_constant() => return db.module.constant(origin),
         op if op.is_pure() || op.is_spec_constant() => {}
@@ -127,11 +137,14 @@ fn constant_within(db: &Db, id: Id, depth: usize) -> Option<Constant> {
     let (ids, literals) = operands.split_at(operands.len().min(op.leading_ids()));
     let ids = Id::all(ids);
     // Most values have an operand that is plainly no constant, which spares a deep look at the others.
-    ids.iter().all(|&id| depth > 0 && may_be_constant(db, id)).then_some(())?;
+    let mut origins = SmallVec::<[(Id, Op); 4]>::new();
+    for &id in ids {
+        origins.push(Some(origin_with_op(db, id)).filter(|&(_, op)| depth > 0 && may_give_constant(op))?);
+    }
     let ty = db.module.numeric_of(origin).filter(|_| !db.module.flags(origin).contains(DecorationFlags::OTHER))?;
     let mut operands = SmallVec::<[_; 3]>::new();
-    for &id in ids {
-        operands.push(constant_within(db, id, depth - 1)?);
+    for &(origin, op) in &origins {
+        operands.push(constant_of_origin(db, origin, op, depth - 1)?);
     }
     db.folding().of(&Operation { op, ty, operands: &operands, literals })
 }
@@ -154,11 +167,11 @@ pub fn nearby_known_bits(db: &Db, id: Id) -> KnownBits {
 }
 
 fn known_bits_within(db: &Db, id: Id, depth: usize, of_phi: &dyn Fn(Id) -> KnownBits) -> KnownBits {
-    if let Some(constant) = constant_within(db, id, 1) {
+    let (origin, op) = origin_with_op(db, id);
+    if let Some(constant) = constant_of_origin(db, origin, op, 1) {
         return KnownBits::of(&constant);
     }
-    let origin = origin(db, id);
-    if db.module.op_of(origin) == Op::Phi && db.module.numeric_of(origin).is_some_and(|ty| ty.class == Class::Int) {
+    if op == Op::Phi && db.module.numeric_of(origin).is_some_and(|ty| ty.class == Class::Int) {
         return of_phi(origin);
     }
     let computed =

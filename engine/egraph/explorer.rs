@@ -72,7 +72,10 @@ impl<'a> Explorer<'a> {
                 false => graph.extract(db, inst, &ids, depth, &self.index.costs),
             });
             exploration.remarks.clone_from(&saturated.remarks);
-            shape = saturated.alternatives.filter(|_| exploration.improvement.is_none());
+            // A new constant may yet be turned down for its size.
+            shape = saturated
+                .alternatives
+                .filter(|shape| exploration.improvement.is_none() || shape.meets(Shape::CONSTANT));
         }
         let former = match shape {
             Some(shape) => self.alternatives.insert(id, shape),
@@ -86,11 +89,15 @@ impl<'a> Explorer<'a> {
     /// after one step has brought more in sight.
     fn depth_to_explore(&self, cx: Context, scratch: &mut Scratch, inst: Inst) -> Option<usize> {
         let (db, module) = (cx.db, &cx.db.module);
+        let constant_depth = if self.index.folds { 1 } else { cx.constant_depth };
         let (mut operands, mut sources, mut has_alternatives) =
             ([Shape::ANY; SHAPED_OPERANDS], SmallVec::<[Id; SHAPED_OPERANDS]>::new(), [false; SHAPED_OPERANDS]);
         for (position, &id) in module.inputs(inst).iter().take(SHAPED_OPERANDS).enumerate() {
             let source = source(db, id);
-            let (alternatives, constant) = (self.alternatives.get(&source).copied(), values::constant(db, source));
+            let (alternatives, constant) = (
+                self.alternatives.get(&source).copied(),
+                values::constant_within(db, source, if self.index.folds { 0 } else { constant_depth }),
+            );
             let others = alternatives.unwrap_or_default() | constant.as_ref().map_or(Shape::ANY, Shape::of_constant);
             (operands[position], has_alternatives[position]) =
                 (Shape::of_op(module.op_of(source)) | others, alternatives.is_some());
@@ -109,7 +116,7 @@ impl<'a> Explorer<'a> {
             .max()
             .filter(|_| is_transparent(db, inst))?;
         // Most matches fail, and to find that out in the module is far quicker than to build a graph.
-        let mut matcher = Matcher::new(Context { joins_congruent: true, ..cx }, scratch);
+        let mut matcher = Matcher::new(Context { joins_congruent: true, constant_depth, ..cx }, scratch);
         let matches = |leaf: Leaf| {
             let (needs, mut is_found) = (cx.program.rules[leaf.rule].needs, false);
             let outcome = matcher.search(leaf.variant, needs, Origin::Inst(inst), FUEL, |_| {

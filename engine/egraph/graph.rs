@@ -17,8 +17,8 @@ pub struct Graph {
     /// The node of each value of the module that is in the graph, those nearest to the root first.
     pub values: SmallVec<[Key; 8]>,
     pub refinements: Vec<Refinement>,
-    /// Some of those are not exact.
-    pub has_one_way: bool,
+    /// The classes from which one of those leads one way, each as a bit that other classes may share.
+    pub refined: u128,
     pub root: Key,
 }
 
@@ -76,6 +76,10 @@ pub struct RuleError {
     pub message: String,
 }
 
+fn bit(class: Key) -> u128 {
+    1 << (number(class) % u128::BITS)
+}
+
 pub fn key(number: u32) -> Key {
     Key::from(number as usize)
 }
@@ -120,11 +124,19 @@ impl Graph {
     pub fn stand_ins(&self, class: Key) -> StandIns {
         let mut found = StandIns::new();
         found.push(StandIn { class: self.find(class), via: None });
+        if self.refined & bit(self.find(class)) != 0 {
+            self.add_stand_ins(&mut found);
+        }
+        found
+    }
+
+    fn add_stand_ins(&self, found: &mut StandIns) {
         let mut next = 0;
-        while self.has_one_way
-            && let Some(&StandIn { class: from, .. }) = found.get(next)
-        {
+        while let Some(&StandIn { class: from, .. }) = found.get(next) {
             next += 1;
+            if self.refined & bit(from) == 0 {
+                continue;
+            }
             for (index, refinement) in self.refinements.iter().enumerate() {
                 if !refinement.is_exact
                     && self.find(refinement.from) == from
@@ -134,7 +146,12 @@ impl Graph {
                 }
             }
         }
-        found
+    }
+
+    /// To be called when refinements or classes have changed.
+    pub fn index_refinements(&mut self) {
+        let one_way = self.refinements.iter().filter(|it| !it.is_exact);
+        self.refined = one_way.fold(0, |bits, it| bits | bit(self.find(it.from)));
     }
 
     /// The opcode that patterns see in a node.

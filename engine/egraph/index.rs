@@ -19,6 +19,9 @@ pub struct Index<'a> {
     /// Its leaves know a rule by its index in the program.
     tree: DecisionTree<'a>,
     pub costs: Costs,
+    /// Some rule matches every constant. Operands come first, so one that is computed from constants has then become
+    /// one or is known to have that form, and needs no look below it.
+    pub folds: bool,
     /// To test the graph: the last form that was found of each value is taken, whatever it costs.
     pub takes_worst: bool,
     pub(super) memo: SharedMemo,
@@ -26,7 +29,8 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(leaves: Vec<Leaf<'a>>, costs: Costs) -> Index<'a> {
-        Index { tree: DecisionTree::new(leaves), costs, takes_worst: false, memo: SharedMemo::default() }
+        let folds = leaves.iter().any(|leaf| leaf.variant.roots.is_none() && leaf.variant.body.matches_all_constants);
+        Index { folds, tree: DecisionTree::new(leaves), costs, takes_worst: false, memo: SharedMemo::default() }
     }
 
     #[inline]

@@ -199,8 +199,8 @@ impl Saturation<'_> {
             if refinement.is_exact {
                 self.union(from, to);
             }
-            self.graph.has_one_way |= !refinement.is_exact;
             self.graph.refinements.push(refinement);
+            self.graph.index_refinements();
         }
     }
 }

@@ -40,6 +40,7 @@ impl<'a> Saturation<'a> {
         let mut saturation =
             Saturation { db, graph, egraph: EGraph::new(Evaluator(db.folding())), ids, bits_read, knows_ids };
         saturation.graph.nodes.reserve_exact(seed.nodes.len() + 4);
+        saturation.graph.states.reserve_exact(seed.nodes.len() + 4);
         let mut keys: SmallVec<[Key; 16]> = SmallVec::new();
         for (node, is_open) in &seed.nodes {
             let key = saturation.add(node.clone().map_children(|child| keys[usize::from(child)]), None);
@@ -53,7 +54,11 @@ impl<'a> Saturation<'a> {
 
     /// Adds a node unless it is there already, perhaps with its operands the other way round.
     pub fn add(&mut self, node: Node, made_by: Option<usize>) -> Key {
-        if matches!(node.head, Head::Op(op) if op.is_commutative()) && node.children.len() > 1 {
+        let may_be_there = |&class: &Key| self.egraph[class].parents().len() > 0;
+        if matches!(node.head, Head::Op(op) if op.is_commutative())
+            && node.children.len() > 1
+            && node.children.iter().all(may_be_there)
+        {
             let mut swapped = node.clone();
             swapped.children.swap(0, 1);
             if let Some(class) = self.egraph.lookup(swapped) {
@@ -99,6 +104,7 @@ impl<'a> Saturation<'a> {
 
     fn copy_classes(&mut self) {
         self.graph.keys().for_each(|key| self.graph.states[usize::from(key)].class = self.egraph.find(key));
+        self.graph.index_refinements();
     }
 }
 

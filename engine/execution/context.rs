@@ -53,6 +53,8 @@ pub struct Context<'a> {
     pub sees_through: bool,
     /// Values that are computed alike are the same, as in an e-graph.
     pub joins_congruent: bool,
+    /// How many levels of instructions a constant may be computed by.
+    pub constant_depth: usize,
     /// Commutative operands match in either order.
     pub commutes: bool,
     /// Is told of each operand that has matched an instruction pattern.
@@ -69,6 +71,7 @@ impl<'a> Context<'a> {
             domain: &Concrete,
             sees_through: true,
             joins_congruent: false,
+            constant_depth: values::MAX_DEPTH,
             commutes: true,
             observer: None,
         }
@@ -197,7 +200,7 @@ impl<'a> Context<'a> {
     pub fn constant_of(&self, value: &Value) -> Option<Constant> {
         match *value {
             Value::Constant(ref constant) => Some(constant.clone()),
-            Value::Id(id) if self.sees_through => values::constant(&self.db, id),
+            Value::Id(id) if self.sees_through => values::constant_within(self.db, id, self.constant_depth),
             Value::Id(id) => self.db.module.constant(id),
             Value::Class(class) => self.classes().constant(class),
             _ => None,

@@ -95,6 +95,8 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         UseCount "use_count" (Instruction) -> Int, Reads = at(queries::use_count);
         /// Those of a function or of a block, without debug information.
         Instructions "instructions" (Instruction) -> List, Reads = at(queries::instructions);
+        /// The types of the phis of a block, each once.
+        PhiTypes "phi_types" (Id) -> List, Reads = at(queries::phi_types);
         /// Its operands.
         Operands "operands" (Instruction) -> List, Reads = at(queries::operands);
         /// Those of its function.

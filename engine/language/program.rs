@@ -80,6 +80,8 @@ pub struct Body {
     pub matches_one_way: bool,
     /// Its whole pattern is a `$name`.
     pub matches_constants: bool,
+    /// It has no precondition either.
+    pub matches_all_constants: bool,
 }
 
 impl Variant {

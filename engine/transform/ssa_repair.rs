@@ -55,7 +55,11 @@ pub fn repair(editor: &mut Editor, function: FunctionId, cfg: &Cfg) {
                 _ if is_handle || is_pointer => repeat(editor, definition, user, &mut repair),
                 _ => reaching(editor, mention.id, above, below, &mut repair),
             };
-            words[index] = new.word(); } if *words != *editor.db.module.words(user) { editor.db.module.rewrite(user, &words); }
+            words[index] = new.word();
+        }
+        if *words != *editor.db.module.words(user) {
+            editor.db.module.rewrite(user, &words);
+        }
     }
 }
 

@@ -101,14 +101,14 @@ fn constants_bits_and_ranges_go_through_phis() {
         // Only an optimistic analysis sees that the branch is never taken.
         ("uint k = 1u; for (uint i = 0u; i < t; i++) { if (k != 1u) k = d[i] / x; x += k; }", "OpUDiv"),
         ("for (uint i = 0u; i < (t & 63u); i += 4u) { x += d[i] + (i % 4u); }", "OpUMod"),
-        ("for (uint i = 0u; i < 16u; i++) { x += d[i] * (i >> 8); }", "OpIMul"),
+        ("for (uint i = 0u; i < 16u; i++) { if (i > 99u) x *= x; x += d[i]; }", "OpIMul"),
     ] {
         assert!(!disassemble(&optimised(&compute(body)), &[]).contains(gone), "{body}");
     }
     for (body, kept) in [
         ("uint k = 1u; for (uint i = 0u; i < (t & 7u); i++) { if (k == 1u) k = 2u; x *= k; }", "OpIMul"),
-        ("for (uint i = 0u; i < 16u; i++) { x += d[i] * (i >> 3); }", "OpShiftRightLogical"),
-        ("uint i = 0u; for (; i < 16u; i++) { x += d[i]; if (x == 3u) break; } x += i >> 4;", "OpShiftRightLogical"),
+        ("for (uint i = 0u; i < 16u; i++) { if (i > 14u) x *= x; x += d[i]; }", "OpIMul"),
+        ("uint i = 0u; for (; i < 16u; i++) { x += d[i]; if (x == 3u) break; } if (i > 15u) x *= x;", "OpIMul"),
     ] {
         assert!(disassemble(&optimised(&compute(body)), &[]).contains(kept), "{body}");
     }

@@ -21,3 +21,12 @@ fn stored_rules_and_logs_give_what_they_gave() {
         }
     }
 }
+
+/// The first release made these logs.
+#[test]
+fn logs_of_revision_zero_replay_to_the_same_bytes() {
+    for log in files_in("tests/logs").iter().filter(|file| file.extension().unwrap() == "json") {
+        let input = log.with_extension("spvasm");
+        rewrite(&["replay", log.to_str().unwrap(), input.to_str().unwrap(), "-o", "-"], b"").ok().unwrap();
+    }
+}

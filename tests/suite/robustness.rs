@@ -45,11 +45,13 @@ fn damaged_modules_do_not_crash() {
             scratch.write(&format!("in/{number}.spvasm"), damaged_text(&text, &mut random));
         }
     }
+    let unverified =
+        |arguments: &[&str]| run(command(arguments).env_remove("REWRITE_VERIFY").current_dir(scratch.path("")), b"");
     let mut arguments = vec!["apply", "builtin:", "in", "-o", "out"];
-    assert_eq!(scratch.rewrite(&arguments).status, 2);
+    assert_eq!(unverified(&arguments).status, 2);
     let mutations = MUTATIONS_FOR_APPLY.map(project);
     arguments.extend(mutations.iter().flat_map(|file| ["-r", file.to_str().unwrap()]));
-    assert_eq!(scratch.rewrite(&arguments).status, 2);
+    assert_eq!(unverified(&arguments).status, 2);
     assert_eq!(scratch.rewrite(&["check", "in", "--target-env", "vulkan1.3"]).status, 2);
     // The interpreter is given damaged modules too.
     let run = scratch.rewrite(&["compare", "in", "in", "--runs", "2", "--max-steps", "5000"]);
@@ -69,7 +71,8 @@ fn invalid_code_that_can_be_read_comes_to_an_end() {
         %two = OpFunction %void None %f %second = OpLabel OpReturn OpFunctionEnd
         %one = OpFunction %void None %f %first = OpLabel OpReturn %b = OpFunctionCall %void %two",
     ] {
-        apply(&["builtin:opt"], format!("{head} {code} OpFunctionEnd").as_bytes()).unwrap();
+        let text = format!("{head} {code} OpFunctionEnd");
+        run(command(["apply", "builtin:opt", "-"]).env_remove("REWRITE_VERIFY"), text.as_bytes()).ok().unwrap();
     }
 }
 

@@ -86,6 +86,7 @@ pub fn command<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Comma
     // Test commands may run the program too.
     let folder = Path::new(env!("CARGO_BIN_EXE_rewrite")).parent().unwrap().display();
     command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
+    command.env("REWRITE_VERIFY", "1");
     command.args(arguments).current_dir(project(""));
     command
 }

@@ -7,6 +7,7 @@ use crate::analysis::dataflow::ranges::PhiRanges;
 use crate::analysis::insertions::MemberSources;
 use crate::analysis::liveness::DeadValues;
 use crate::analysis::numbering::ValueNumbering;
+use crate::analysis::types::PhiTypes;
 use crate::analysis::{Analysis, Db, dominance};
 use crate::execution::forms;
 use crate::execution::plan::planner::Planner;
@@ -226,6 +227,11 @@ pub fn is_dead(db: &Db, inst: Inst) -> bool {
 
 pub fn dead_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<DeadValues>(function).0.iter().chain(&db.get::<ValueNumbering>(function).dead_stores));
+}
+
+pub fn phi_types(db: &Db, inst: Inst) -> Option<Value> {
+    let PhiTypes(types) = &*db.get(db.module.label(inst)?);
+    Some(Value::List(types.iter().map(|&ty| db.as_type(ty).into()).collect()))
 }
 
 pub fn member_source(db: &Db, inst: Inst) -> Option<Value> {

@@ -16,6 +16,11 @@ use crate::transform::{Editor, Refusal, Transformation, cfg_repair, declarations
 /// A larger module is verified after ever fewer of its batches, or its tests would take quadratic time.
 const ALWAYS_VERIFIED: usize = 2000;
 
+/// It is for tests on valid modules. Others may pass the verifier at first, and fail it later through no fault of ours.
+fn is_verifying() -> bool {
+    cfg!(debug_assertions) && std::env::var_os("REWRITE_VERIFY").is_some()
+}
+
 pub struct Rewriter {
     pub editor: Editor,
     /// The capabilities and extensions that plans have needed.
@@ -24,14 +29,14 @@ pub struct Rewriter {
     retyping: Retyping,
     /// The local variables that have lost a use in this batch.
     less_used: Vec<Id>,
-    /// In a debug build, if the input passes the verifier: how many batches there have been.
+    /// How many batches there have been, if each is to be verified.
     verified_batches: Option<usize>,
 }
 
 impl Rewriter {
     pub fn new(db: Db) -> Rewriter {
         Rewriter {
-            verified_batches: (cfg!(debug_assertions) && verifier::verify(&db.module).is_ok()).then_some(0),
+            verified_batches: (is_verifying() && verifier::verify(&db.module).is_ok()).then_some(0),
             editor: Editor::new(db),
             added: Vec::new(),
             shared: Shared::default(),

@@ -154,6 +154,7 @@ impl<'a> Checker<'a> {
             names: self.slot_names(),
             matches_one_way: pattern.matches_one_way() && conditions.iter().all(is_plain),
             matches_constants: matches!(pattern, Pattern::BindKnown(..)),
+            matches_all_constants: matches!(pattern, Pattern::BindKnown(..)) && conditions.is_empty(),
         };
         let variant = Variant {
             roots: pattern.roots().map(SmallVec::from_vec),
