@@ -1,4 +1,6 @@
 //! Dominance between instructions, and where a value is available.
+//!
+//! The invariant: an instruction that can't be reached dominates only itself.
 
 use std::rc::Rc;
 

@@ -1,4 +1,6 @@
 //! Which instructions have side effects.
+//!
+//! The invariant: an instruction is taken to have effects unless its row in the grammar says otherwise.
 
 use enumerants::{ImageOperands, MemoryAccess};
 

@@ -3,10 +3,9 @@
 use smallvec::SmallVec;
 
 use super::db::{Analysis, Db};
-use crate::spirv::Label;
 use crate::spirv::features::Missing;
 use crate::spirv::log::Part;
-use crate::spirv::{Op, TypeId};
+use crate::spirv::{Label, Op, TypeId};
 
 /// How many of the types within one are looked at.
 const MAX_TYPES: usize = 1024;

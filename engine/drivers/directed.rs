@@ -121,7 +121,7 @@ impl Pass<'_> {
         mut plans: Vec<(Inst, Plan)>,
     ) -> Result<(), Failure> {
         // Cutting a block costs as much as follows the cut.
-        if plans.iter().any(|it| it.1.adds_blocks()) {
+        if plans.iter().any(|(_, plan)| plan.adds_blocks()) {
             plans.reverse();
         }
         // Each of these instructions should be gone, or be another, once the editor has settled.

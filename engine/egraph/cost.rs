@@ -22,8 +22,14 @@ pub struct Costs {
 impl Costs {
     /// What the options say in all the files that declare them. Of two entries for an opcode, the later counts.
     pub fn new(program: &Program, options: &Options) -> Result<Costs, String> {
-        let values =
-            |name| program.options.iter().zip(&options.values).filter(move |it| it.0.name == name).map(|it| it.1);
+        let values = |name| {
+            program
+                .options
+                .iter()
+                .zip(&options.values)
+                .filter(move |(option, _)| option.name == name)
+                .map(|(_, value)| value)
+        };
         let entry = |pair: &Value| {
             let (op, count) = match *pair.as_list()? {
                 [Value::Op(op), Value::Int(count)] => (op, count as f64),

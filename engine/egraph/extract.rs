@@ -1,9 +1,11 @@
 //! Choosing the cheapest way to compute the root. A value costs nothing if it is needed anyway, and once if shared.
+//!
+//! The invariant: the plan of an improvement is strictly cheaper than the code that goes with the root.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::cost::Costs;
-use super::graph::Graph;
+use super::graph::{Graph, MatchedNode};
 use super::node::{Head, Key};
 use super::runner::MAX_MADE;
 use crate::analysis::{Db, values};
@@ -225,7 +227,7 @@ impl Extractor<'_> {
         }
         self.credited.push(index);
         let graph = self.graph;
-        for &(node, via) in &graph.refinements[index].matched {
+        for &MatchedNode { node, via } in &graph.refinements[index].matched {
             let subsumed = graph.node(node).children.iter().filter(|&&child| graph.state(child).is_subsumed);
             let subsuming = subsumed
                 .filter_map(|&child| graph.refinements[..index].iter().position(|refinement| refinement.from == child));

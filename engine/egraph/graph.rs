@@ -40,8 +40,14 @@ pub struct Refinement {
     pub to: Key,
     /// The classes were merged. Otherwise `to` may stand for `from`, but not the reverse.
     pub is_exact: bool,
-    /// The nodes that it matched, and the one-way refinements that led to them.
-    pub matched: SmallVec<[(Key, Option<u32>); 3]>,
+    pub matched: SmallVec<[MatchedNode; 3]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct MatchedNode {
+    pub node: Key,
+    /// The one-way refinement that led to it, by index.
+    pub via: Option<u32>,
 }
 
 /// What rules were told of the bits of a value. They may rest on more code than the graph has.
@@ -116,7 +122,7 @@ impl Graph {
         self.keys()
             .zip(&self.states)
             .filter(move |(_, state)| state.class == class && !state.is_subsumed)
-            .map(|it| it.0)
+            .map(|(key, _)| key)
     }
 
     /// A class, and those that may stand for it.

@@ -64,7 +64,7 @@ impl Seed {
         while let Some(&(inst, level)) = open.get(next) {
             next += 1;
             for &id in db.module.inputs(inst) {
-                if written.iter().any(|it| it.0 == id) {
+                if written.iter().any(|&(own, _)| own == id) {
                     continue;
                 }
                 let source = source(db, id);
@@ -72,7 +72,7 @@ impl Seed {
                 let opens = |&below: &Inst| {
                     is_transparent(db, below)
                         && module.constant(source).is_none()
-                        && open.iter().all(|it| it.0 != below)
+                        && open.iter().all(|&(own, _)| own != below)
                 };
                 if let Some(below) =
                     module.definition(source).filter(|_| level < depth && written.len() < MAX_VALUES).filter(opens)
@@ -94,7 +94,7 @@ impl Seed {
                 ..Node::new(Head::Op(module.op(inst)), db.type_of(id)?)
             };
             for operand in operands {
-                let source = written.iter().find(|it| it.0 == *operand)?.1;
+                let &(_, source) = written.iter().find(|(own, _)| own == operand)?;
                 let known = held.iter().position(|&it| it == source);
                 node.children.push(known.unwrap_or(nodes.len()).into());
                 if known.is_none() {

@@ -1,8 +1,10 @@
 //! Applying rules to a graph until they add nothing, or a budget ends.
+//!
+//! The invariant: classes merge only by exact equalities, and the budgets count work, never time.
 
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Refinement, Remarks, RuleError, key, number};
+use super::graph::{Graph, MatchedNode, Refinement, Remarks, RuleError, key, number};
 use super::index::Index;
 use super::node::{Head, Key, Node};
 use super::saturation::Saturation;
@@ -37,7 +39,7 @@ impl Saturation<'_> {
             for node in pending.drain(..) {
                 self.search(cx, scratch, index, node, &mut matches, &mut remarks)?;
             }
-            let known = (self.graph.states.len(), self.graph.refinements.len());
+            let (known_nodes, known_refinements) = (self.graph.states.len(), self.graph.refinements.len());
             for found in matches {
                 if self.graph.states.len() + found.plan.steps.len() + found.plan.operands().count() > limit {
                     remarks.has_hit_limit = true;
@@ -52,11 +54,11 @@ impl Saturation<'_> {
                     remarks.skipped.extend(added.is_none().then_some((rule, Skip::NewType)));
                 }
             }
-            if self.graph.refinements.len() == known.1 || self.graph.is_solved() {
+            if self.graph.refinements.len() == known_refinements || self.graph.is_solved() {
                 break;
             }
             self.rebuild();
-            pending = self.graph.affected(known);
+            pending = self.graph.affected(known_nodes, known_refinements);
             if pending.is_empty() {
                 break;
             }
@@ -88,12 +90,17 @@ impl Saturation<'_> {
                 match matcher.plan(variant, Some(self.graph.node(node).ty)).and_then(Plan::needing_nothing) {
                     Ok(plan) if !matcher.allows_plan(needs, &plan) => {}
                     Ok(plan) => {
-                        let of_node =
-                            |it: &_| if let Origin::Node(node, via) = *it { Some((key(node), via)) } else { None };
+                        let of_node = |it: &_| {
+                            if let Origin::Node(node, via) = *it {
+                                Some(MatchedNode { node: key(node), via })
+                            } else {
+                                None
+                            }
+                        };
                         let mut matched: SmallVec<_> =
                             matcher.matched().iter().filter_map(|it| of_node(&it.origin)).collect();
                         if matched.is_empty() {
-                            matched.push((node, None));
+                            matched.push(MatchedNode { node, via: None });
                         }
                         let is_exact = needs.is_empty() && self.is_reversible(&matched, &plan);
                         matches.push(Match {
@@ -159,16 +166,16 @@ impl Saturation<'_> {
     }
 
     /// Whether the matched code could replace the plan as well: it is defined wherever the plan is, and as precise.
-    fn is_reversible(&self, matched: &[(Key, Option<u32>)], plan: &Plan) -> bool {
-        let flags = self.graph.node(matched[0].0).flags;
-        let is_total = |&(key, via): &(Key, Option<u32>)| {
-            let node = self.graph.node(key);
+    fn is_reversible(&self, matched: &[MatchedNode], plan: &Plan) -> bool {
+        let flags = self.graph.node(matched[0].node).flags;
+        let is_total = |&MatchedNode { node, via }: &MatchedNode| {
+            let node = self.graph.node(node);
             via.is_none() && node.flags == flags && matches!(node.head, Head::Op(op) if op.is_total())
         };
         // An operand that the plan drops may be undefined. Where the plan makes nothing, the match is subsumed instead.
         let is_kept = |&child: &Key| {
             self.egraph[child].data.constant.is_some()
-                || matched.iter().any(|it| self.graph.find(it.0) == self.graph.find(child))
+                || matched.iter().any(|it| self.graph.find(it.node) == self.graph.find(child))
                 || plan.operands().any(
                     |it| matches!(*it, Operand::Class(class) if self.graph.find(key(class)) == self.graph.find(child)),
                 )
@@ -180,7 +187,7 @@ impl Saturation<'_> {
         !flags.intersects(DecorationFlags::RELAXED | DecorationFlags::NO_WRAP)
             && !plan.steps.iter().any(stops_poison)
             && matched.iter().all(is_total)
-            && (plan.steps.is_empty() || matched.iter().flat_map(|it| &self.graph.node(it.0).children).all(is_kept))
+            && (plan.steps.is_empty() || matched.iter().flat_map(|it| &self.graph.node(it.node).children).all(is_kept))
     }
 
     /// Ties the result of a plan to the matched class. There were `known` nodes before its own.
@@ -215,7 +222,7 @@ impl Graph {
     }
 
     /// The open nodes at which a rule may match anew, given how many nodes and refinements there were before.
-    fn affected(&self, (nodes, refinements): (usize, usize)) -> Vec<Key> {
+    fn affected(&self, nodes: usize, refinements: usize) -> Vec<Key> {
         let mut changed = vec![false; self.states.len()];
         self.refinements[refinements..]
             .iter()

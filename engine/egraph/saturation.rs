@@ -163,7 +163,7 @@ impl Classes for Saturation<'_> {
     }
 
     fn is_stable(&self, class: u32) -> bool {
-        self.constant(class).is_some() || self.id(class).is_some_and(|id| values::is_stable(&self.db, id))
+        self.constant(class).is_some() || self.id(class).is_some_and(|id| values::is_stable(self.db, id))
     }
 
     fn id(&self, class: u32) -> Option<Id> {

@@ -1,4 +1,6 @@
 //! Searching for a rule's matches at one instruction, and planning its right side.
+//!
+//! The invariant: matching and planning only read the module.
 
 use std::rc::Rc;
 

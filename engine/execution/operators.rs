@@ -65,10 +65,18 @@ fn on_masks(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
     let kind = kinds(a).into_iter().find(|&kind| kind.is_mask() && b.as_enumerant(kind).is_some())?;
     let bits = on_ints(op, a.as_enumerant(kind)?.into(), b.as_enumerant(kind)?.into())? as u32;
     let of = |bit: u32| {
-        [a, b].into_iter().flat_map(|mask| parameters_by_bit(kind, mask)).find(|it| it.0 == bit && !it.1.is_empty())
+        [a, b]
+            .into_iter()
+            .flat_map(|mask| parameters_by_bit(kind, mask))
+            .find(|(own, parameters)| *own == bit && !parameters.is_empty())
     };
-    let parameters: Vec<_> =
-        kind.parts(bits).flatten().filter_map(|bit| of(bit.value)).flat_map(|it| it.1).cloned().collect();
+    let parameters: Vec<_> = kind
+        .parts(bits)
+        .flatten()
+        .filter_map(|bit| of(bit.value))
+        .flat_map(|(_, parameters)| parameters)
+        .cloned()
+        .collect();
     Some(Value::Enumerant(kind, bits, (!parameters.is_empty()).then(|| parameters.into())))
 }
 

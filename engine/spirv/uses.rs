@@ -307,7 +307,7 @@ impl Module {
             pending.extend(self.body_and_end(self.started_function(inst)));
         }
         let mut found: Vec<Inst> = found.into_iter().collect();
-        found.sort_unstable_by_key(|&inst| self.order(inst));
+        self.sort(&mut found);
         found
     }
 

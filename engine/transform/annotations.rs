@@ -1,4 +1,6 @@
 //! The names, decorations and debug information of values that are made, changed or removed.
+//!
+//! The invariant: a decoration that promises something of one computation never passes to another.
 
 use enumerants::Decoration;
 use smallvec::SmallVec;

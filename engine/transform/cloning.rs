@@ -111,7 +111,7 @@ pub fn detach(editor: &mut Editor, builder: &mut Builder, first: Inst) -> Detach
         module.after(start).next().and_then(|first| between(module, first, exit, usize::MAX)).unwrap_or_default();
     let mut all: Vec<Inst> = [start].into_iter().chain(body).chain([exit]).collect();
     // The last block may stand before others.
-    all.sort_unstable_by_key(|&inst| module.order(inst));
+    module.sort(&mut all);
     let [taken, _] = crossing(module, &all);
     let region = DetachedRegion { taken, ..DetachedRegion::new(module, &all, vec![exit], false) };
     let entering = module.before(start).next();

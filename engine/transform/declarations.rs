@@ -1,4 +1,6 @@
 //! Finding or adding what stands outside functions: types, constants, imports and capabilities.
+//!
+//! The invariant: an undecorated type or constant is never declared a second time.
 
 use super::Editor;
 use crate::spirv::constants::spell_scalar;

@@ -2,6 +2,9 @@
 //!
 //! Several returns become the `break`s of a switch with one case, so control flow stays structured. The last call of
 //! a function takes its body, and the others take copies.
+//!
+//! The invariant: the caller computes what it did, and its blocks stay in an order that dominance allows once the
+//! batch is repaired.
 
 use enumerants::{Decoration, LinkageType};
 

@@ -1,4 +1,6 @@
 //! Keeping each entry point's list of global variables complete.
+//!
+//! The invariant: after an update, each lists once every such variable that its call tree mentions.
 
 use enumerants::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,4 +1,6 @@
 //! Copying a function from another module, with all that it rests on.
+//!
+//! The invariant: each id of a donor becomes one id here, and an undecorated declaration is shared.
 
 use rustc_hash::FxHashMap;
 

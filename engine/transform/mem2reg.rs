@@ -49,9 +49,9 @@ impl Transformation for Mem2Reg {
 
         TOO_WIDE.unless(
             db.module.word_count() < 2 * MAX_PHI_VALUES
-                || !found
+                || found
                     .function
-                    .is_some_and(|function| db.get::<DominanceFrontiers>(function).widest_join > MAX_PHI_VALUES),
+                    .is_none_or(|function| db.get::<DominanceFrontiers>(function).widest_join <= MAX_PHI_VALUES),
         )?;
         Ok(found)
     }

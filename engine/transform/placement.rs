@@ -67,7 +67,7 @@ pub fn hoist_declarations(module: &mut Module, ids: &[Id], limit: Inst) -> Vec<I
         }
     }
     let mut late: Vec<_> = late.into_iter().collect();
-    late.sort_unstable_by_key(|&inst| module.order(inst));
+    module.sort(&mut late);
     // Where `limit` is among them, the others follow it.
     let stays = late.first() == Some(&limit);
     let next = if stays { module.after(limit).find(|inst| !late.contains(inst)) } else { Some(limit) };

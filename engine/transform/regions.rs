@@ -38,7 +38,7 @@ pub fn between(module: &Module, first: Inst, end: Inst, most: usize) -> Option<V
             (found.len() <= most).then_some(())?;
         }
     }
-    found.sort_unstable_by_key(|&inst| module.order(inst));
+    module.sort(&mut found);
     (has_end && found.first() == Some(&first)).then_some(found)
 }
 

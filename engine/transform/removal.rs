@@ -1,5 +1,7 @@
 //! Removal, and the CFG simplifications that a rule asks for by the same name: merging two blocks, skipping an empty
 //! one, and dropping the merge of a conditional exit.
+//!
+//! The invariant: nothing that stays mentions what has gone, and every construct keeps its merge block.
 
 use super::transformation::{Phase, Reason, Transformation};
 use super::{Editor, declarations};
@@ -53,7 +55,7 @@ fn is_unused(module: &Module, inst: Inst) -> bool {
         op.is_variable() && module.op(user) == Op::EntryPoint || is_declaration && module.op(user).is_debug_info()
     };
     let holds_together = op.is_terminator() || op.is_merge() || matches!(op, Op::FunctionEnd | Op::MemoryModel);
-    !holds_together && module.users(module.result(inst)).all(|user| follows(user))
+    !holds_together && module.users(module.result(inst)).all(follows)
 }
 
 /// Whether a branch is the only way to a block, and the two blocks' roles can be had by one.

@@ -1,4 +1,6 @@
 //! Carrying a variable's new type through the pointers, parameters and calls that derive from it.
+//!
+//! The invariant: each use of a retyped value either follows the new type or converts it, or the run is refused.
 
 use std::collections::BTreeSet;
 

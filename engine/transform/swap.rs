@@ -1,4 +1,6 @@
 //! Exchanging an instruction, a block or a function with the next of its kind.
+//!
+//! The invariant: no definition moves below a use of it.
 
 use super::Editor;
 use super::transformation::{Phase, Reason, Transformation};

@@ -1,4 +1,6 @@
 //! Dead code elimination for what rewrites have left unused. What was unused before stays.
+//!
+//! The invariant: only an instruction with no effect and no use goes, or a store that no load can read.
 
 use smallvec::SmallVec;
 

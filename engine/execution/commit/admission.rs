@@ -1,4 +1,6 @@
 //! Whether the instructions of a plan can stand where they go.
+//!
+//! The invariant: a plan that is admitted can be committed with no further check, and leaves valid SSA.
 
 use smallvec::SmallVec;
 
@@ -71,9 +73,7 @@ impl Admission<'_> {
         match directive {
             Directive::Enter(position, at) => self.entered.push((position, at)),
             Directive::Leave => _ = self.entered.pop(),
-            Directive::If | Directive::Loop
-                if self.anchor().is_some_and(|at| handles::strands_handle(&self.db, at)) =>
-            {
+            Directive::If | Directive::Loop if self.anchor().is_some_and(|at| handles::strands_handle(self.db, at)) => {
                 return Err(Skip::StrandsHandle);
             }
             Directive::If | Directive::Loop if !self.anchor().is_some_and(|anchor| can_split(self.db, anchor)) => {
@@ -122,11 +122,11 @@ impl Admission<'_> {
         let (module, Some(anchor)) = (&self.db.module, self.anchor()) else { return false };
         let is_there = |id: Id| {
             let mut earlier = self.plan.directives().take_while(|&it| it != Directive::Hoist(inst));
-            dominance::is_available(&self.db, id, anchor)
+            dominance::is_available(self.db, id, anchor)
                 || earlier.any(|it| matches!(it, Directive::Hoist(it) if module.result(it) == Some(id)))
         };
         module.op(inst).is_pure()
-            && dominance::dominates(&self.db, anchor, inst)
+            && dominance::dominates(self.db, anchor, inst)
             && !self.has_split
             && module.used_by(inst).all(is_there)
     }
@@ -158,8 +158,7 @@ impl Admission<'_> {
         let module = &self.db.module;
         let returned = module.type_of(module.function(at));
         // Code that can't be reached may be part of a continue construct all the same.
-        let continues =
-            dominance::continues(&self.db, at).unwrap_or(self.depth > 0 || module.op(self.root).is_branch());
+        let continues = dominance::continues(self.db, at).unwrap_or(self.depth > 0 || module.op(self.root).is_branch());
         let suits = match step.op {
             Op::Return => module.op_of(returned) == Op::TypeVoid,
             Op::ReturnValue => {
@@ -192,7 +191,7 @@ impl Admission<'_> {
             None => step.op.is_branch() || self.may_exit(step, self.root),
         };
         let goes_back =
-            |&to: &Id| module.definition(to).is_some_and(|label| dominance::dominates(&self.db, label, self.root));
+            |&to: &Id| module.definition(to).is_some_and(|label| dominance::dominates(self.db, label, self.root));
         suits_merge
             && new.iter().all(|to| old.contains(to))
             && !old.iter().filter(|to| !new.contains(to)).any(goes_back)
@@ -268,7 +267,7 @@ impl Admission<'_> {
         let module = &self.db.module;
         match (operand, anchor) {
             _ if self.is_global(operand) => true,
-            (&Operand::Id(id), Some(anchor)) => dominance::is_available(&self.db, id, anchor),
+            (&Operand::Id(id), Some(anchor)) => dominance::is_available(self.db, id, anchor),
             (&Operand::Step(step), Some(anchor)) if let Some(own) = self.anchors[step as usize] => {
                 let is_everywhere = matches!(
                     Destination::of(&self.plan.steps[step as usize]),
@@ -278,7 +277,7 @@ impl Admission<'_> {
                     || if is_everywhere {
                         module.function(own) == module.function(anchor)
                     } else {
-                        dominance::dominates(&self.db, own, anchor)
+                        dominance::dominates(self.db, own, anchor)
                     }
             }
             _ => false,

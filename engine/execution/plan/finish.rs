@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::draft::{Argument, Demand, Height, Sketch, sign_of};
 use super::planner::Planner;
 use super::sketching::{self, as_operand};
-use super::{Directive, Operand, Plan, Skip, Step, relations, requirements};
+use super::{Directive, Operand, Plan, Skip, Step, Typed, relations, requirements};
 use crate::execution::context::bits_in;
 use crate::execution::operators;
 use crate::language::Value;
@@ -24,8 +24,6 @@ struct Fate {
     made: Option<Typed>,
 }
 
-type Typed = (Operand, Option<Type>);
-
 struct Finish {
     plan: Plan,
     fates: SmallVec<[Fate; 4]>,
@@ -39,7 +37,7 @@ impl Finish {
     }
 
     /// A value with another signedness.
-    fn cast(&mut self, (operand, from): Typed, to: Type) -> Operand {
+    fn cast(&mut self, Typed { operand, ty: from }: Typed, to: Type) -> Operand {
         match (operand, to) {
             (operand, _) if from == Some(to) => operand,
             (Operand::Constant(constant), Type::Numeric(to)) => Operand::Constant(constant.with_sign(to.signed)),
@@ -75,7 +73,7 @@ pub fn plan_type(planner: &mut Planner, ty: Value) -> Result<Plan, Skip> {
     let argument = planner.as_type(&ty).and_then(|_| sketching::id_argument(planner, ty, Kind::IdRef));
     let mut finish = Finish { plan: Plan::default(), fates: fates(planner, None), flags: DecorationFlags::empty() };
     finish.plan.result =
-        Some(argument.and_then(|it| make_argument(planner, &mut finish, &it, false)).ok_or(Skip::IllTyped)?.0);
+        Some(argument.and_then(|it| make_argument(planner, &mut finish, &it, false)).ok_or(Skip::IllTyped)?.operand);
     requirements::require_operands(planner, &mut finish.plan, None).map(|()| finish.plan).ok_or(planner.draft.skip)
 }
 
@@ -136,11 +134,11 @@ fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, flags: Decorati
         }
     }
     if let Some(result) = result {
-        finish.plan.result = Some(make_argument(planner, &mut finish, &result, false)?.0);
+        finish.plan.result = Some(make_argument(planner, &mut finish, &result, false)?.operand);
     }
     for (fact, values) in planner.draft.facts.clone() {
         let operand = |value: &Value| match value {
-            Value::New(step) => Some(finish.fates[*step as usize].made.clone()?.0),
+            Value::New(step) => Some(finish.fates[*step as usize].made.clone()?.operand),
             _ => as_operand(value).or_else(|| planner.cx.fact_word(value).map(Operand::Literal)),
         };
         let operands = values.iter().map(operand).collect::<Option<_>>()?;
@@ -174,7 +172,7 @@ fn fates(planner: &Planner, result: Option<&Argument>) -> SmallVec<[Fate; 4]> {
         Demand::Alike | Demand::Nothing => None,
     };
     result.inspect(|result| need(&mut fates, &result.value, asked(result.demand, None)));
-    draft.facts.iter().flat_map(|fact| &fact.1).for_each(|value| need(&mut fates, value, None));
+    draft.facts.iter().flat_map(|(_, values)| values).for_each(|value| need(&mut fates, value, None));
     for (step, sketch) in draft.steps.iter().enumerate().rev() {
         fates[step].is_needed |= !(sketch.op.is_pure() || sketch.op.is_shared());
         if fates[step].is_needed {
@@ -190,7 +188,7 @@ fn make_type(planner: &mut Planner, finish: &mut Finish, ty: Type, signed: bool)
     match ty {
         Type::Numeric(numeric) => Some(planner.declarable(Type::Numeric(numeric.with_sign(signed)))),
         Type::Declared(_) => Some(ty),
-        Type::Planned(step) => match make(planner, finish, step as usize, None)?.0 {
+        Type::Planned(step) => match make(planner, finish, step as usize, None)?.operand {
             Operand::Step(made) => Some(Type::Planned(made)),
             _ => None,
         },
@@ -210,15 +208,15 @@ fn make(planner: &mut Planner, finish: &mut Finish, step: usize, root: Option<In
     let mut operands: SmallVec<[Typed; 3]> = SmallVec::new();
     for argument in &sketch.arguments {
         if argument.kind == Kind::LiteralContextDependentNumber {
-            let ty = numeric(if sketch.op == Op::Switch { operands[0].1 } else { ty })?;
+            let ty = numeric(if sketch.op == Op::Switch { operands[0].ty } else { ty })?;
             let Value::Constant(number) = operators::convert(&planner.cx, &argument.value, ty)? else { return None };
-            operands.extend(literal_words(ty, number.lanes[0]).into_iter().map(|word| (Operand::Literal(word), None)));
+            operands.extend(literal_words(ty, number.lanes[0]).into_iter().map(Typed::literal));
         } else {
             operands.push(make_argument(planner, finish, argument, signed)?);
         }
     }
     requirements::require_step(planner, &mut finish.plan, &sketch, ty, &operands, root)?;
-    let made = (make_instruction(planner, finish, &sketch, ty, operands)?, ty);
+    let made = Typed { operand: make_instruction(planner, finish, &sketch, ty, operands)?, ty };
     finish.fates[step].made = Some(made.clone());
     Some(made)
 }
@@ -226,10 +224,10 @@ fn make(planner: &mut Planner, finish: &mut Finish, step: usize, root: Option<In
 /// `signed` is the signedness of the instruction that takes it.
 fn make_argument(planner: &mut Planner, finish: &mut Finish, argument: &Argument, signed: bool) -> Option<Typed> {
     let made = match &argument.value {
-        Value::Int(word) if !argument.kind.is_id() => return Some((Operand::Literal(*word as u32), None)),
+        Value::Int(word) if !argument.kind.is_id() => return Some(Typed::literal(*word as u32)),
         Value::New(step) => make(planner, finish, *step as usize, None)?,
-        Value::Type(numeric) => (Operand::Type(planner.cx.db.features.declarable(*numeric)), None),
-        value if value.is_id() => (as_operand(value)?, planner.type_of(value)),
+        Value::Type(numeric) => Typed { operand: Operand::Type(planner.cx.db.features.declarable(*numeric)), ty: None },
+        value if value.is_id() => Typed { operand: as_operand(value)?, ty: planner.type_of(value) },
         number => {
             let own =
                 matches!(number, Value::Constant(constant) if constant.ty.signed) || matches!(number, Value::Int(..0));
@@ -242,15 +240,15 @@ fn make_argument(planner: &mut Planner, finish: &mut Finish, argument: &Argument
                 }
                 _ => planner.cx.splat(ty, bits_in(number, ty)?),
             };
-            (Operand::Constant(constant), Some(Type::Numeric(ty)))
+            Typed { operand: Operand::Constant(constant), ty: Some(Type::Numeric(ty)) }
         }
     };
-    let to = match (argument.demand, made.1) {
+    let to = match (argument.demand, made.ty) {
         (Demand::Is(signed), Some(ty @ Type::Numeric(_))) => make_type(planner, finish, ty, signed)?,
         (Demand::OfResult, Some(ty @ Type::Numeric(_))) => make_type(planner, finish, ty, signed)?,
         _ => return Some(made),
     };
-    Some((finish.cast(made, to), Some(to)))
+    Some(Typed { operand: finish.cast(made, to), ty: Some(to) })
 }
 
 fn make_instruction(
@@ -260,14 +258,14 @@ fn make_instruction(
     ty: Option<Type>,
     mut operands: SmallVec<[Typed; 3]>,
 ) -> Option<Operand> {
-    let (first, result) = (operands.first().and_then(|operand| numeric(operand.1)), numeric(ty));
+    let (first, result) = (operands.first().and_then(|operand| numeric(operand.ty)), numeric(ty));
     match (sketch.op, first, result) {
         (Op::ConstantNull, _, Some(ty)) => return Some(Operand::Constant(planner.cx.splat(ty, 0))),
         // A rule for all widths may ask for a conversion that changes nothing, which SPIR-V forbids.
         (Op::UConvert | Op::SConvert | Op::FConvert, Some(from), Some(to)) if from.width == to.width => {
             return Some(finish.cast(operands.remove(0), ty?));
         }
-        (Op::Bitcast, Some(from), Some(to)) if from == to => return Some(operands.remove(0).0),
+        (Op::Bitcast, Some(from), Some(to)) if from == to => return Some(operands.remove(0).operand),
         (Op::Bitcast, Some(from), Some(to)) => {
             let bits = |ty: Numeric| u32::from(ty.width) * u32::from(ty.lanes);
             (bits(from) == bits(to) && from.class != Class::Bool).then_some(())?;
@@ -275,8 +273,8 @@ fn make_instruction(
         (Op::Select, Some(condition), Some(to)) if condition.lanes != to.lanes => {
             (condition.lanes == 1).then_some(())?;
             if planner.cx.db.module.version < Version(4) {
-                let lanes = smallvec![operands[0].0.clone(); to.lanes.into()];
-                operands[0].0 =
+                let lanes = smallvec![operands[0].operand.clone(); to.lanes.into()];
+                operands[0].operand =
                     finish.push(Op::CompositeConstruct, Some(Type::Numeric(condition.with_lanes(to.lanes))), lanes);
             }
         }
@@ -284,7 +282,7 @@ fn make_instruction(
     }
     let mut words: SmallVec<[Operand; 3]> = SmallVec::new();
     if let Some(helper) = sketch.helper {
-        let types = operands.iter().map(|operand| operand.1).collect::<Option<_>>();
+        let types = operands.iter().map(|operand| operand.ty).collect::<Option<_>>();
         let instance =
             planner.typed(types.ok_or(Conflict)).map(|types| (planner.instantiate)(planner, helper, types, None))?;
         let instance = instance.inspect_err(|&skip| planner.draft.skip = skip).ok()?;
@@ -296,7 +294,7 @@ fn make_instruction(
         finish.plan.missing.extend_from_slice(&instance.body.missing);
         words.push(Operand::Helper(instance.into()));
     }
-    words.extend(operands.into_iter().map(|operand| operand.0));
+    words.extend(operands.into_iter().map(|typed| typed.operand));
     if sketch.op.head() + words.len() > u16::MAX.into() {
         return planner.budget.fail(format!("an {} would have more than 65535 words", sketch.op));
     }

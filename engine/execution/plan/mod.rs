@@ -3,6 +3,8 @@
 //! Evaluating a right side fills a draft (`sketching`, `control`). Its types are then inferred (`relations`), and it is turned into a
 //! [`Plan`] with constants for numbers and bitcasts where signedness differs (`finish`), which must suit the module's
 //! version and capabilities (`requirements`).
+//!
+//! The invariant: the operands and the result of every step have the types that its opcode takes.
 
 pub(super) mod control;
 pub(super) mod draft;
@@ -91,6 +93,19 @@ pub enum Operand {
     Type(Numeric),
     Helper(Rc<Instance>),
     Literal(u32),
+}
+
+#[derive(Clone)]
+pub struct Typed {
+    pub operand: Operand,
+    /// Only a value has one.
+    pub ty: Option<Type>,
+}
+
+impl Typed {
+    fn literal(word: u32) -> Typed {
+        Typed { operand: Operand::Literal(word), ty: None }
+    }
 }
 
 /// A `fn` at one list of types.

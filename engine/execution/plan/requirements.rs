@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::draft::{Argument, Sketch};
 use super::planner::Planner;
-use super::{Donated, Instance, Operand, Plan, Skip};
+use super::{Donated, Instance, Operand, Plan, Skip, Typed};
 use crate::language::Value;
 use crate::semantics::typing::Type;
 use crate::spirv::features::{Feature, Missing, Unavailable};
@@ -18,11 +18,11 @@ pub fn require_step(
     plan: &mut Plan,
     sketch: &Sketch,
     ty: Option<Type>,
-    operands: &[(Operand, Option<Type>)],
+    operands: &[Typed],
     root: Option<Inst>,
 ) -> Option<()> {
     let module = &planner.cx.db.module;
-    let given = |(argument, (operand, ty)): (&Argument, &(Operand, Option<Type>))| Given {
+    let given = |(argument, Typed { operand, ty }): (&Argument, &Typed)| Given {
         kind: argument.kind,
         number: match *operand {
             Operand::Literal(word) => Some(word),
@@ -34,7 +34,7 @@ pub fn require_step(
         ty: if let Some(Type::Declared(id)) = *ty { Some(id) } else { None },
     };
     let (op, missing) = (sketch.op, &mut plan.missing);
-    let mut numerics = operands.iter().map(|operand| operand.1).chain([ty]).flatten().filter_map(Type::numeric);
+    let mut numerics = operands.iter().map(|operand| operand.ty).chain([ty]).flatten().filter_map(Type::numeric);
     let mut met = Ok(());
     if !op.is_pure() {
         let givens: SmallVec<[Given; 8]> = sketch.arguments.iter().zip(operands).map(given).collect();

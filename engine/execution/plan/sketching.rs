@@ -42,7 +42,7 @@ pub fn sketch_instruction(planner: &mut Planner, op: Op, ty: &Value, operands: &
         return planner.budget.fail(format!("{op} lacks an operand"));
     }
     if let Some(id) = op.is_type().then(|| find_type(planner, op, &arguments)).flatten() {
-        return Some(Value::Id(Id(id.word())));
+        return Some(Value::Id(id));
     }
     let solver = &mut planner.draft.solver;
     let ty = match stated {

@@ -31,10 +31,9 @@ pub fn open_forms(cx: &Context, cursor: &mut CursorState, value: &Value, op: Opt
             if let Some(inst) = module.head(id)
                 && (!cx.sees_through || !matches!(module.op(inst), Op::Load | Op::CopyObject)) =>
         {
-            if suits(module.op(inst)) {
-                reads_operands.then(|| module.definition(id));
-                cursor.origins.push(Origin::Inst(inst));
-            }
+            let inst = Some(inst).filter(|&inst| suits(module.op(inst)));
+            let inst = if reads_operands { inst.and_then(|_| module.definition(id)) } else { inst };
+            cursor.origins.extend(inst.map(Origin::Inst));
         }
         Value::Id(id) => {
             for id in values::trace(cx.db, id) {

@@ -156,11 +156,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn variable(&self, name: &str) -> Option<Binding> {
-        self.body.scope.variables.iter().rev().find(|entry| entry.0 == name).map(|entry| entry.1.clone())
+        self.body.scope.variables.iter().rev().find(|(own, _)| *own == name).map(|entry| entry.1.clone())
     }
 
     pub fn bind(&mut self, name: &'a str, sort: Sort) -> Slot {
-        let reserved = self.body.scope.reserved.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+        let reserved = self.body.scope.reserved.iter().find(|(own, _)| *own == name).map(|entry| entry.1);
         let slot = reserved.unwrap_or_else(|| self.fresh_slot());
         // Each `$_` stands alone.
         if &name[1..] != "_" {

@@ -276,7 +276,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn report_unbound(&mut self, name: &str, term: &Term) {
-        let bound = || self.body.scope.variables.iter().map(|entry| entry.0);
+        let bound = || self.body.scope.variables.iter().map(|&(name, _)| name);
         let other_sigil = bound().find(|it| it[1..] == name[1..]).map(|it| format!("did you mean `{it}`?"));
         let help =
             other_sigil.or_else(|| text::did_you_mean(name, bound())).unwrap_or("a pattern must bind it first".into());

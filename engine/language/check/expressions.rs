@@ -165,7 +165,7 @@ impl<'a> Checker<'a> {
     fn report_unknown_word(&mut self, name: &str, span: Span, kind: Option<Kind>) {
         let enumerants =
             Word::all().iter().filter(|word| kind.is_none_or(|kind| word.kind == kind)).map(|word| word.name);
-        let variables = self.body.scope.variables.iter().map(|entry| entry.0).filter(|it| &it[1..] == name);
+        let variables = self.body.scope.variables.iter().map(|&(name, _)| name).filter(|it| &it[1..] == name);
         let forgot_sigil = variables.map(|it| format!("did you mean `{it}`?")).next();
         let (what, help) = match kind {
             Some(kind) => {

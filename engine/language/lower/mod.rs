@@ -1,6 +1,9 @@
 //! Checked trees to flat code.
 
 mod assembler;
+mod conditions;
+mod expressions;
+mod patterns;
 mod translate;
 
 use self::assembler::Assembler;
