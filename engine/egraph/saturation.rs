@@ -92,7 +92,8 @@ impl<'a> Saturation<'a> {
         let children = &self.graph.node(key).children;
         let operands =
             std::array::from_fn(|position| children.get(position).map_or(Shape::ANY, |&child| self.shape(child)));
-        let may_repeat = matches!(children[..], [a, b, ..] if self.graph.find(a) == self.graph.find(b) || operands[0].shares(operands[1], Shape::CONSTANT));
+        let is_repeated = matches!(children[..], [a, b, ..] if self.graph.find(a) == self.graph.find(b));
+        let may_repeat = is_repeated || children.len() > 1 && operands[0].shares(operands[1], Shape::CONSTANT);
         Profile { op, is_constant: self.egraph[key].data.constant.is_some(), operands, may_repeat }
     }
 

@@ -64,7 +64,7 @@ impl<'a> Matcher<'a> {
         &self.planner.cx
     }
 
-    /// Calls `found` for each way in which a variant matches at `root`, until that returns true or `fuel` steps are done.
+    /// Calls `found` for each way in which a variant matches at `root`, until it returns true or `fuel` runs out.
     #[inline]
     pub fn search(
         &mut self,

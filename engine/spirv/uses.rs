@@ -1,7 +1,7 @@
 //! Who uses each id.
 //!
-//! An *annotation* is a mention that only describes its id: a name, a decoration or a debugger's location. Annotations are listed
-//! apart from real uses, keep nothing alive, and go when their id goes.
+//! An *annotation* is a mention that only describes its id: a name, a decoration or a debugger's location. Annotations
+//! are listed apart from real uses, keep nothing alive, and go when their id goes.
 
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! What a match would make: a list of typed instructions, checked against the module but not yet in it.
 //!
-//! Evaluating a right side fills a draft (`sketching`, `control`). Its types are then inferred (`relations`), and it is turned into a
-//! [`Plan`] with constants for numbers and bitcasts where signedness differs (`finish`), which must suit the module's
-//! version and capabilities (`requirements`).
+//! Evaluating a right side fills a draft (`sketching`, `control`). Its types are then inferred (`relations`), and it is
+//! turned into a [`Plan`] with constants for numbers and bitcasts where signedness differs (`finish`), which must suit
+//! the module's version and capabilities (`requirements`).
 //!
 //! The invariant: the operands and the result of every step have the types that its opcode takes.
 
