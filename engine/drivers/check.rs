@@ -13,7 +13,7 @@ use crate::execution::{Context, FUEL, Fault, Matcher, Origin, Scratch};
 use crate::language::settings::Options;
 use crate::language::{RuleId, Severity, Stage, Value};
 use crate::spirv::log::Part;
-use crate::spirv::{Id, Inst, Module, TypeId};
+use crate::spirv::{Id, Inst, Module, Op, TypeId};
 
 /// How many operands may differ between instructions that are alike.
 const MAX_ALIKE: usize = 8;
@@ -27,7 +27,7 @@ pub struct Finding {
     pub related: Vec<Inst>,
 }
 
-/// An instruction's words, where a local value with no annotation is known only by its opcode, its type and the first
+/// An instruction's words, where a local value with no decoration is known only by its opcode, its type and the first
 /// place where the instruction mentions it.
 type Likeness = SmallVec<[u32; 12]>;
 
@@ -39,7 +39,7 @@ fn likeness(module: &Module, inst: Inst) -> Likeness {
     let all = || module.result(inst).into_iter().chain(Id::all(ids).iter().copied());
     for id in all() {
         match module.head(id) {
-            Some(own) if !module.is_global(own) && module.annotations(id).next().is_none() => {
+            Some(own) if !module.is_global(own) && !module.may_be_decorated(id) => {
                 let first = all().position(|it| it == id).unwrap_or_default() as u32;
                 words.push(1 << 31 | first << 16 | module.op(own) as u32);
                 words.extend(module.type_of(id).map(TypeId::word));
@@ -58,7 +58,8 @@ fn is_general(module: &Module, reads: &[Part]) -> bool {
         Part::Head(_) | Part::Declarations | Part::Globals => true,
         Part::Instruction(inst) => module.is_global(inst),
         Part::Uses(id) => module.is_global_id(id),
-        Part::Opcode(op) => op.section().is_some(),
+        // Most local variables have names, so a likeness leaves those out.
+        Part::Opcode(op) => op.section().is_some() && op != Op::Name,
         Part::Block(_) | Part::Cfg(_) | Part::Memory(_) | Part::Code(_) => false,
         Part::Interfaces | Part::Facts | Part::Anything => false,
     })

@@ -13,7 +13,7 @@ use crate::analysis::Db;
 use crate::language::outline::Shape;
 use crate::spirv::features::Features;
 
-/// How many nodes the graphs of one memo may have in all, and how many settings are bits_read apart.
+/// How many nodes the graphs of one memo may have in all, and how many settings are kept apart.
 const MAX_NODES: usize = 1 << 16;
 const MAX_SETTINGS: usize = 64;
 

@@ -145,6 +145,28 @@ fn alike_instructions_are_each_judged_by_what_a_check_asks() {
 }
 
 #[test]
+fn names_tell_alike_instructions_apart_for_a_check_that_reads_them() {
+    let scratch = Scratch::new();
+    let names = "GLSL450 OpName %a \"a\" OpName %b \"secret\" OpName %c \"c\"";
+    scratch.write(
+        "in.spvasm",
+        format!(
+            "{} %main = OpFunction %void None %procedure %entry = OpLabel
+        %a = OpVariable %pu Function %b = OpVariable %pu Function %c = OpVariable %pu Function
+        %d = OpVariable %pu Function OpStore %a %zero OpStore %b %zero OpStore %c %zero OpStore %d %zero
+        OpReturn OpFunctionEnd",
+            PRELUDE.replace("GLSL450", names)
+        ),
+    );
+    scratch.write(
+        "own.rules",
+        "check secret: OpStore(%p, _) if exists OpName(%p, \"secret\") => warning \"secret\"
+        check nameless: %v = OpVariable if !exists OpName(%v, _) => warning \"nameless\"",
+    );
+    assert_eq!(rules_found(&scratch, &["in.spvasm", "-r", "own.rules"]), ["nameless", "secret"]);
+}
+
+#[test]
 fn cyclic_and_deep_types_are_walked_to_an_end() {
     let scratch = Scratch::new();
     scratch.write(
