@@ -32,10 +32,11 @@ enum Kind {
 pub struct MemoryLocation {
     kind: Kind,
     root: Id,
+    root_op: Op,
     /// The first indices from the root.
     path: [u32; 4],
-    /// How many there are in all; `None` where they tell nothing.
-    depth: Option<usize>,
+    /// How many there are in all, up to 255; `None` where they tell nothing.
+    depth: Option<u8>,
     /// It doesn't change unless the shader, or another invocation that it waits for, writes it.
     pub is_steady: bool,
 }
@@ -67,10 +68,10 @@ impl MemoryLocation {
                 }
                 ty = module.part_type(ty, index);
             }
-            if let Some(slot) = location.depth.and_then(|depth| location.path.get_mut(depth)) {
+            if let Some(slot) = location.depth.and_then(|depth| location.path.get_mut(usize::from(depth))) {
                 *slot = index.unwrap_or(ANY);
             }
-            location.depth = location.depth.map(|depth| depth + 1);
+            location.depth = location.depth.map(|depth| depth.saturating_add(1));
         }
         location
     }
@@ -80,7 +81,8 @@ impl MemoryLocation {
         let pointer = module.pointer(module.type_of(root));
         let (class, mut whole) =
             (pointer.and_then(|it| StorageClass::from_u32(it.class)), pointer.map(|it| it.pointee));
-        let is_variable = module.op_of(root) == Op::Variable;
+        let root_op = module.op_of(root);
+        let is_variable = root_op == Op::Variable;
         let is_array = |ty| matches!(module.op_of(ty), Op::TypeArray | Op::TypeRuntimeArray);
         let (is_numeric, has_descriptors) = (module.numeric(whole).is_some(), is_array(whole));
         whole = module.part_type(whole, None).filter(|_| has_descriptors).or(whole);
@@ -109,7 +111,14 @@ impl MemoryLocation {
         };
         let depth = (kind != Kind::Outside || !has_descriptors).then_some(0);
         let is_known = || is_variable && is_numeric && module.decoration(root, Decoration::Volatile).is_none();
-        MemoryLocation { kind, root, path: [ANY; 4], depth, is_steady: !db.features.has_volatile || is_known() }
+        MemoryLocation {
+            kind,
+            root,
+            root_op,
+            path: [ANY; 4],
+            depth,
+            is_steady: !db.features.has_volatile || is_known(),
+        }
     }
 
     pub fn is_fixed(&self) -> bool {
@@ -121,6 +130,7 @@ impl MemoryLocation {
         matches!(self.kind, Kind::Function | Kind::Private)
     }
 
+    #[inline]
     pub fn may_alias(&self, other: &MemoryLocation, db: &Db) -> bool {
         if self.kind != other.kind {
             return self.kind == Kind::Any || other.kind == Kind::Any;
@@ -128,7 +138,7 @@ impl MemoryLocation {
         if self.root == other.root {
             return self.path.iter().zip(other.path).all(|(&a, b)| a == b || a == ANY || b == ANY);
         }
-        match (self.kind, [self.root, other.root].map(|root| db.module.op_of(root))) {
+        match (self.kind, [self.root_op, other.root_op]) {
             (Kind::Outside | Kind::Any, _) => true,
             (Kind::Workgroup, _) if db.features.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => true,
             (Kind::Function, [Op::Variable, Op::FunctionParameter] | [Op::FunctionParameter, Op::Variable]) => false,

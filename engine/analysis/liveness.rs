@@ -30,6 +30,9 @@ impl Analysis for DeadValues {
         };
         let (mut dead, mut live) = (FxHashSet::default(), FxHashSet::<Inst>::default());
         for start in module.body(function).filter(is_suspect) {
+            if live.contains(&start) || dead.contains(&start) {
+                continue;
+            }
             let (mut seen, mut pending) = (FxHashMap::from_iter([(start, start)]), vec![start]);
             let mut reason = None;
             while let Some(inst) = pending.pop() {

@@ -205,6 +205,7 @@ impl Walk<'_> {
             Entry::Occupied(entry) => {
                 let Computation { inst: first, block: home, .. } = entry.into_mut();
                 let is_there = *home as Block == block || !is_bound() && self.cfg.dominates(*home as Block, block);
+                self.keys.truncate(start);
                 if is_there && !module.flags(module.result(inst)).contains(DecorationFlags::OTHER) {
                     self.found.leaders.extend(module.result(inst).zip(module.result(*first)));
                 } else {
@@ -223,7 +224,7 @@ impl Walk<'_> {
         }
         self.known
             .iter_mut()
-            .filter(|known| known.location.may_alias(&location, db))
+            .filter(|known| known.unread.is_some() && known.location.may_alias(&location, db))
             .for_each(|known| known.unread = None);
         let is_as_good = |value: Id| {
             (module.flags(value) - module.flags(id) - DecorationFlags::PRECISE - DecorationFlags::NO_WRAP).is_empty()

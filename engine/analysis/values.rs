@@ -176,10 +176,11 @@ fn known_bits_within(db: &Db, id: Id, depth: usize, of_phi: &dyn Fn(Id) -> Known
     }
     let computed =
         pure_origin(db, origin).filter(|(_, ty)| ty.class == Class::Int && depth > 0).and_then(|(inst, ty)| {
-            let operand = |&id: &Id| {
-                Some(known_bits::Operand(db.module.numeric_of(id)?, known_bits_within(db, id, depth - 1, of_phi)))
-            };
-            let operands: SmallVec<[_; 3]> = db.module.inputs(inst).iter().map(operand).collect::<Option<_>>()?;
+            let mut operands = SmallVec::<[_; 3]>::new();
+            for &id in db.module.inputs(inst) {
+                operands
+                    .push(known_bits::Operand(db.module.numeric_of(id)?, known_bits_within(db, id, depth - 1, of_phi)));
+            }
             Some(known_bits::transfer(db.module.op(inst), ty, &operands, db.module.flags(origin)))
         });
     computed.unwrap_or_default()

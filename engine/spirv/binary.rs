@@ -124,7 +124,7 @@ impl Reader {
             return Err(format!("has too few words ({len})"));
         }
         let parent = self.place(op)?;
-        let inst = self.module.link_new(start, len, parent, 0);
+        let inst = self.module.link_new(op, start, len, parent, 0);
         if let Some(id) = self.module.result(inst) {
             self.check_range(id)?;
             if self.module.is_defined(id) {

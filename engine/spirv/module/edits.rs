@@ -22,7 +22,7 @@ impl Module {
     /// Ends every section before `section` that has not ended yet.
     pub(in crate::spirv) fn end_sections_before(&mut self, section: usize) {
         while self.section_ends.len() < section {
-            let marker = self.link_new(0, 0, Parent::Module, 0);
+            let marker = self.link_new(Op::Nop, 0, 0, Parent::Module, 0);
             self.section_ends.push(marker);
             self.markers.push(marker);
         }
@@ -35,9 +35,9 @@ impl Module {
     }
 
     /// Adds a slot for words that are in the arena already, before the slot `next`.
-    pub(in crate::spirv) fn link_new(&mut self, start: usize, len: usize, parent: Parent, next: u32) -> Inst {
+    #[inline(always)]
+    pub(in crate::spirv) fn link_new(&mut self, op: Op, start: usize, len: usize, parent: Parent, next: u32) -> Inst {
         let inst = Inst(NonZeroU32::new(self.slots.len() as u32).expect("slot zero closes the ring"));
-        let op = self.classify(&self.words[start..start + len]);
         self.slots.push(Slot { order: 0, start: start as u32, len: len as u16, op, previous: 0, next: 0, parent });
         self.link(inst, next);
         self.set_parent(inst, parent);
@@ -48,6 +48,7 @@ impl Module {
         inst
     }
 
+    #[inline]
     pub(in crate::spirv) fn classify(&self, words: &[u32]) -> Op {
         let op = words.first().map_or(Op::Nop, |word| Op::from_opcode(word & 0xffff));
         if let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[_, _, _, set, number, ..]) = (op, words) {
@@ -57,6 +58,7 @@ impl Module {
         op
     }
 
+    #[inline]
     fn link(&mut self, inst: Inst, next: u32) {
         let previous = self.slots[next as usize].previous;
         // Else the list would get a loop, and the next walk would never end.
@@ -73,6 +75,7 @@ impl Module {
     }
 
     /// Renumbers the shortest run after `from` that leaves good gaps.
+    #[cold]
     fn spread_order(&mut self, from: u32) {
         let low = self.slots[from as usize].order;
         let (mut run, mut end) = (Vec::new(), self.slots[from as usize].next);
@@ -112,6 +115,7 @@ impl Module {
         }
     }
 
+    #[cold]
     fn describe_type(&mut self, inst: Inst, id: TypeId) -> Definition {
         // A type declared twice is invalid; the second is left opaque so that the two are never confused.
         let numeric = self.declared_numeric(inst).filter(|&numeric| self.find_numeric(numeric).is_none());
@@ -230,7 +234,7 @@ impl Module {
     /// Inserts an instruction whose block or function is `parent`.
     pub fn insert(&mut self, next: Inst, parent: impl Into<Parent>, words: &[u32]) -> Inst {
         let start = self.append(words);
-        let inst = self.link_new(start, words.len(), parent.into(), next.0.get());
+        let inst = self.link_new(self.classify(words), start, words.len(), parent.into(), next.0.get());
         self.define(inst);
         self.add_uses(inst, 0..0);
         self.log_edit(inst);
@@ -276,6 +280,7 @@ impl Module {
         }
     }
 
+    #[inline]
     fn set_parent(&mut self, inst: Inst, parent: Parent) {
         self.slot_mut(inst).parent = parent;
         if let (Parent::Block(label), true) = (parent, self.op(inst).is_terminator()) {

@@ -144,6 +144,7 @@ impl ByOpcode {
         &self.lists[usize::from(self.places[op as usize])]
     }
 
+    #[inline]
     fn push(&mut self, op: Op, inst: Inst) {
         let place = &mut self.places[op as usize];
         if *place == 0 {
