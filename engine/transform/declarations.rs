@@ -2,6 +2,8 @@
 //!
 //! The invariant: an undecorated type or constant is never declared a second time.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::Editor;
 use crate::spirv::constants::spell_scalar;
 use crate::spirv::features::Feature;
@@ -85,22 +87,28 @@ pub fn encode_any(editor: &mut Editor, op: Op, ty: Option<TypeId>, id: Option<Id
 
 /// Capabilities, decorations and the like are sets.
 pub fn remove_repeats(editor: &mut Editor) {
-    let module = &mut editor.db.module;
-    for &inst in &editor.repairs.statements {
-        let op = module.op(inst);
-        let repeats = |other: Inst| other != inst && module.words(other) == module.words(inst);
-        let is_repeat = match op {
-            _ if !module.is_present(inst) => false,
-            _ if op.is_decoration() || op.section() == Some(Section::Names) => {
-                module.annotations(module.operand(inst, 0)).any(repeats)
-            }
-            Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => module.with_op(op).any(repeats),
-            _ => false,
+    let module = &editor.db.module;
+    let (mut statements, mut targets, mut ops) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+    for &inst in editor.repairs.statements.iter().filter(|&&inst| module.is_present(inst)) {
+        match module.op(inst) {
+            op if op.is_decoration() || op.section() == Some(Section::Names) => targets.insert(module.operand(inst, 0)),
+            op @ (Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId) => ops.insert(op),
+            _ => continue,
         };
-        if is_repeat {
-            module.remove(inst);
-        }
+        statements.push(inst);
     }
+    // Counted once for the batch, since a rule may decorate each of a struct's thousands of members.
+    let annotations = targets.into_iter().flat_map(|target| module.annotations(target));
+    let mut peers = FxHashSet::from_iter(annotations.chain(ops.into_iter().flat_map(|op| module.with_op(op))));
+    let mut copies = FxHashMap::<&[u32], usize>::default();
+    peers.iter().for_each(|&inst| *copies.entry(module.words(inst)).or_default() += 1);
+    statements.retain(|inst| {
+        let left = copies.entry(module.words(*inst)).or_default();
+        let is_repeat = peers.remove(inst) && *left > 1;
+        *left -= usize::from(is_repeat);
+        is_repeat
+    });
+    statements.into_iter().for_each(|inst| editor.db.module.remove(inst));
 }
 
 pub fn declare_feature(editor: &mut Editor, feature: Feature) {
