@@ -145,6 +145,22 @@ fn alike_instructions_are_each_judged_by_what_a_check_asks() {
 }
 
 #[test]
+fn a_finding_shows_only_the_lines_around_its_instructions() {
+    let scratch = Scratch::new();
+    let filler =
+        |name: &str, count| String::from_iter((0..count).map(|n| format!("%{name}{n} = OpCopyObject %u %zero\n")));
+    let code = format!("{}%v = OpVariable %pu Function {}", "OpNoLine ".repeat(200), filler("between", 50));
+    scratch.write(
+        "in.spvasm",
+        format!("{PRELUDE} %main = OpFunction %void None %procedure %entry = OpLabel {code} OpStore %v %half OpReturn OpFunctionEnd"),
+    );
+    scratch.write("own.rules", "check stored: OpStore(OpVariable(..), _) => warning \"stored\"");
+    let shown = scratch.rewrite(&["check", "in.spvasm", "-r", "own.rules"]).stderr;
+    assert!(shown.contains("264 │ OpStore") && shown.contains("213 │ %"), "{shown}");
+    assert_eq!(shown.matches("OpCopyObject").count(), 2, "{shown}");
+}
+
+#[test]
 fn names_tell_alike_instructions_apart_for_a_check_that_reads_them() {
     let scratch = Scratch::new();
     let names = "GLSL450 OpName %a \"a\" OpName %b \"secret\" OpName %c \"c\"";
