@@ -55,12 +55,16 @@ pub fn plain_operand(words: &[u32], ids: usize, index: usize) -> Value {
 }
 
 pub fn operands(module: &Module, inst: Inst, operands: &mut Vec<Value>) {
+    first_operands(module, inst, usize::MAX, operands);
+}
+
+pub fn first_operands(module: &Module, inst: Inst, most: usize, operands: &mut Vec<Value>) {
     let words = module.operands(inst);
     if let Some(ids) = module.op(inst).plain_ids(words.len()) {
-        return operands.extend((0..words.len()).map(|index| plain_operand(words, ids, index)));
+        return operands.extend((0..words.len().min(most)).map(|index| plain_operand(words, ids, index)));
     }
     let mut spans = module.spans(inst);
-    operands.extend(std::iter::from_fn(|| Some(operand(module, inst, spans.next()?, &mut spans))));
+    operands.extend(std::iter::from_fn(|| Some(operand(module, inst, spans.next()?, &mut spans))).take(most));
 }
 
 /// Those of the instruction that would declare a type.

@@ -300,6 +300,17 @@ pub struct Layout {
     pub rest: Rest,
 }
 
+impl Layout {
+    /// How many values from the start decide whether a sequence suits it, and what the registers get.
+    pub fn deciding(&self) -> usize {
+        match self.rest {
+            Rest::Forbidden => self.places.len() + 1,
+            Rest::Ignored if self.places.len() == self.leading as usize => self.places.len(),
+            Rest::Ignored | Rest::Listed(_) => usize::MAX,
+        }
+    }
+}
+
 /// What becomes of the values between the leading and the trailing ones.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rest {

@@ -83,7 +83,11 @@ pub fn unpack_operands(
     }
     let (operands, op) = (&mut cursor.values, cx.op(origin));
     operands.truncate(cursor.prefix);
-    cx.operands(origin, operands);
+    match origin {
+        // An entry point may list thousands of variables, and be matched for each. Any first two may be exchanged.
+        Origin::Inst(inst) => forms::first_operands(&cx.db.module, inst, layout.deciding().max(2), operands),
+        Origin::Node(..) | Origin::Type(_) => cx.operands(origin, operands),
+    }
     let differ = match operands[..] {
         [Value::Id(a), Value::Id(b), ..] => a != b,
         [Value::Class(a), Value::Class(b), ..] => a != b,
