@@ -3,7 +3,7 @@
 //! The invariant: the first placing keeps the region's ids, and every further one gets fresh ids.
 
 use enumerants::StorageClass;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::builder::Builder;
@@ -28,7 +28,7 @@ struct DetachedInstruction {
 pub struct DetachedRegion {
     code: Vec<DetachedInstruction>,
     /// The terminators that are its ways out.
-    exits: Vec<Inst>,
+    exits: FxHashSet<Inst>,
     /// What it uses of the function that it came from.
     taken: Vec<Id>,
     /// Its own ids are in the module again, so a further copy needs new ones.
@@ -60,7 +60,7 @@ impl DetachedRegion {
     pub fn new(module: &Module, code: &[Inst], exits: Vec<Inst>, is_placed: bool) -> DetachedRegion {
         DetachedRegion {
             code: code.iter().map(|&inst| DetachedInstruction::of(module, inst)).collect(),
-            exits,
+            exits: exits.into_iter().collect(),
             taken: Vec::new(),
             is_placed,
         }
@@ -68,7 +68,7 @@ impl DetachedRegion {
 
     /// Whether it is a function's body, so that any other return is one that can't be reached.
     fn returns_by_exits(&self) -> bool {
-        self.code.iter().any(|it| it.inst == self.exits[0] && it.op != Op::Branch)
+        self.code.iter().any(|it| it.op.is_terminator() && it.op != Op::Branch && self.exits.contains(&it.inst))
     }
 }
 
@@ -141,6 +141,7 @@ fn put(
         }
     }
     let (function, mut labels) = (editor.db.module.function(next), Vec::new());
+    let returns_by_exits = region.returns_by_exits();
     for detached in &region.code {
         let is_exit = detached.op.is_terminator() && region.exits.contains(&detached.inst);
         let words = if is_exit { Words::from_slice(last) } else { detached.renamed(renaming) };
@@ -156,7 +157,7 @@ fn put(
                 first.iter().for_each(|&first| _ = module.insert(next, block, &statement(Op::Store, &[id, first])));
                 add_local(editor, function, &encode(Op::Variable, TypeId(ty), Id(id), &[class]));
             }
-            (Op::Return | Op::ReturnValue, _) if !is_exit && region.returns_by_exits() => {
+            (Op::Return | Op::ReturnValue, _) if !is_exit && returns_by_exits => {
                 module.insert(next, block, &statement(Op::Unreachable, &[]));
             }
             // What is only moved stays the instruction that logs and diffs know.

@@ -30,7 +30,7 @@ impl Module {
 
     /// Moves the end of the functions behind the last instruction so far.
     pub(in crate::spirv) fn end_functions_here(&mut self) {
-        self.section_ends.truncate(Section::Functions as usize);
+        self.section_ends.split_off(Section::Functions as usize).into_iter().for_each(|marker| self.unlink(marker));
         self.end_sections_before(Section::COUNT);
     }
 
@@ -74,12 +74,13 @@ impl Module {
         }
     }
 
-    /// Renumbers the shortest run after `from` that leaves good gaps.
+    /// Renumbers the shortest run after `from` that spans more than the square of its length. That is Dietz and Sleator's
+    /// order maintenance, and takes amortised logarithmic time wherever instructions are inserted.
     #[cold]
     fn spread_order(&mut self, from: u32) {
         let low = self.slots[from as usize].order;
         let (mut run, mut end) = (Vec::new(), self.slots[from as usize].next);
-        while end != 0 && self.slots[end as usize].order - low <= (run.len() as u64 + 1) * ORDER_STEP {
+        while end != 0 && self.slots[end as usize].order - low <= (run.len() as u64 + 1).pow(2) {
             run.push(end);
             end = self.slots[end as usize].next;
         }
