@@ -104,9 +104,10 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn operands(&self, origin: Origin, operands: &mut Vec<Value>) {
+    /// Appends the operands, or at least the first `needed`: only an instruction's are worth cutting short.
+    pub fn operands(&self, origin: Origin, needed: usize, operands: &mut Vec<Value>) {
         match origin {
-            Origin::Inst(inst) => forms::operands(&self.db.module, inst, operands),
+            Origin::Inst(inst) => forms::operands(&self.db.module, inst, needed, operands),
             Origin::Node(node, _) => self.classes().operands(node, operands),
             Origin::Type(ty) => forms::type_operands(ty, operands),
         }

@@ -70,7 +70,7 @@ fn float_matches(trail: &[Matched]) -> impl Iterator<Item = &Matched> {
 
 fn float_widths(cx: &Context, matched: &Matched) -> impl Iterator<Item = u8> {
     let mut values = vec![cx.subject(matched.origin)];
-    cx.operands(matched.origin, &mut values);
+    cx.operands(matched.origin, usize::MAX, &mut values);
     let types = values.into_iter().filter_map(|value| cx.scalar_of(cx.type_of(&value).or_else(|| cx.as_type(&value))?));
     types.filter(|ty| ty.class == Class::Float).map(|ty| ty.width)
 }

@@ -54,11 +54,8 @@ pub fn plain_operand(words: &[u32], ids: usize, index: usize) -> Value {
     if index < ids { Value::Id(Id(words[index])) } else { Value::Int(words[index].into()) }
 }
 
-pub fn operands(module: &Module, inst: Inst, operands: &mut Vec<Value>) {
-    first_operands(module, inst, usize::MAX, operands);
-}
-
-pub fn first_operands(module: &Module, inst: Inst, most: usize, operands: &mut Vec<Value>) {
+/// Appends the first `most` operands.
+pub fn operands(module: &Module, inst: Inst, most: usize, operands: &mut Vec<Value>) {
     let words = module.operands(inst);
     if let Some(ids) = module.op(inst).plain_ids(words.len()) {
         return operands.extend((0..words.len().min(most)).map(|index| plain_operand(words, ids, index)));

@@ -153,7 +153,7 @@ pub fn instructions(Db { module, .. }: &Db, inst: Inst) -> Option<Vec<Inst>> {
 
 pub fn operands(db: &Db, inst: Inst) -> Value {
     let mut operands = Vec::new();
-    forms::operands(&db.module, inst, &mut operands);
+    forms::operands(&db.module, inst, usize::MAX, &mut operands);
     Value::List(operands.into())
 }
 

@@ -69,7 +69,7 @@ impl Planner<'_> {
             Type::Declared(id) => Origin::Inst(self.cx.db.module.definition(id)?),
         };
         let mut operands = Vec::new();
-        self.cx.operands(origin, &mut operands);
+        self.cx.operands(origin, usize::MAX, &mut operands);
         Some((self.cx.op(origin), operands))
     }
 

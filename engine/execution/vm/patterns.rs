@@ -83,11 +83,8 @@ pub fn unpack_operands(
     }
     let (operands, op) = (&mut cursor.values, cx.op(origin));
     operands.truncate(cursor.prefix);
-    match origin {
-        // An entry point may list thousands of variables, and be matched for each. Any first two may be exchanged.
-        Origin::Inst(inst) => forms::first_operands(&cx.db.module, inst, layout.deciding().max(2), operands),
-        Origin::Node(..) | Origin::Type(_) => cx.operands(origin, operands),
-    }
+    // An entry point may list thousands of variables, and be matched for each. Any first two may be exchanged.
+    cx.operands(origin, layout.deciding().max(2), operands);
     let differ = match operands[..] {
         [Value::Id(a), Value::Id(b), ..] => a != b,
         [Value::Class(a), Value::Class(b), ..] => a != b,
