@@ -147,9 +147,8 @@ fn alike_instructions_are_each_judged_by_what_a_check_asks() {
 #[test]
 fn a_finding_shows_only_the_lines_around_its_instructions() {
     let scratch = Scratch::new();
-    let filler =
-        |name: &str, count| String::from_iter((0..count).map(|n| format!("%{name}{n} = OpCopyObject %u %zero\n")));
-    let code = format!("{}%v = OpVariable %pu Function {}", "OpNoLine ".repeat(200), filler("between", 50));
+    let filler = String::from_iter((0..50).map(|n| format!("%between{n} = OpCopyObject %u %zero\n")));
+    let code = format!("{}%v = OpVariable %pu Function {filler}", "OpNoLine ".repeat(200));
     scratch.write(
         "in.spvasm",
         format!("{PRELUDE} %main = OpFunction %void None %procedure %entry = OpLabel {code} OpStore %v %half OpReturn OpFunctionEnd"),
