@@ -1,7 +1,9 @@
 //! Reading files, and finding the rule files that paths name.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use miette::{Result, miette};
 
@@ -22,6 +24,18 @@ pub fn reason(error: &io::Error) -> String {
     error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }
 
+/// The same for all names of one file, and in a form that other programs take.
+pub fn key(path: &Path) -> PathBuf {
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    real.to_str().filter(|_| cfg!(windows)).map(without_verbatim_prefix).map_or(real, PathBuf::from)
+}
+
+/// Windows starts a canonical path with `\\?\`, which editors and build systems don't understand.
+fn without_verbatim_prefix(path: &str) -> String {
+    let on_network = path.strip_prefix(r"\\?\UNC\").map(|share| format!(r"\\{share}"));
+    on_network.unwrap_or_else(|| path.trim_start_matches(r"\\?\").into())
+}
+
 /// All below a directory but its folders, sorted by path. Links are not followed.
 pub fn walk(directory: &Path) -> Result<Vec<PathBuf>, String> {
     let entries = walkdir::WalkDir::new(directory).min_depth(1).sort_by_file_name().into_iter();
@@ -38,8 +52,12 @@ pub fn search(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Str
     Ok(walk(directory)?.into_iter().filter(|path| is_file_with(path, extensions)).collect())
 }
 
+fn too_large(limit: usize) -> String {
+    format!("it is larger than the limit of {limit} bytes")
+}
+
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is larger than the limit of {limit} bytes"));
+    let too_large = || io::Error::other(too_large(limit));
     let (reader, size): (Box<dyn Read>, u64) = match is_standard(path) {
         true => (Box::new(io::stdin()), 0),
         false => std::fs::File::open(path)
@@ -87,32 +105,76 @@ fn find(path: &Path, with_tests: bool) -> Result<Vec<Source>, String> {
 }
 
 pub fn source(path: &Path) -> Result<Source, String> {
+    from_disk(path, rules_in)
+}
+
+fn from_disk(path: &Path, decode: Decoder) -> Result<Source, String> {
     let bytes = read(path, MAX_BYTES).map_err(|error| reason(&error))?;
-    if binary::is_binary(&bytes) {
+    Ok(Source { key: key(path), ..decode(&path.to_string_lossy(), &bytes)? })
+}
+
+/// Makes a source of a file's name and contents.
+type Decoder = fn(&str, &[u8]) -> Result<Source, String>;
+
+fn rules_in(name: &str, bytes: &[u8]) -> Result<Source, String> {
+    if binary::is_binary(bytes) {
         return Err("it is a SPIR-V module; the rules come before the modules".into());
     }
-    let key = path.canonicalize().unwrap_or_else(|_| path.into());
-    Ok(Source { key, ..Source::new(&path.to_string_lossy(), &text::decode(&bytes)) })
+    Ok(Source::new(name, &text::decode(bytes)))
 }
 
-fn module(path: &Path) -> Result<Source, String> {
-    let (name, bytes) = (path.to_string_lossy(), read(path, MAX_BYTES).map_err(|error| reason(&error))?);
-    let module = load(&name, &bytes, None).map_err(|error| error.to_string())?;
-    let key = path.canonicalize().unwrap_or_else(|_| path.into());
-    Ok(Source { key, module: Some(binary::to_bytes(&module).into()), ..Source::new(&name, "") })
+fn module_in(name: &str, bytes: &[u8]) -> Result<Source, String> {
+    let module = load(name, bytes, None).map_err(|error| error.to_string())?;
+    Ok(Source { module: Some(binary::to_bytes(&module).into()), ..Source::new(name, "") })
 }
 
-/// A `use` is relative to the file that it stands in, and may leave out `.rules`.
+/// Finds what a `use` names among the bundled files and on the disk.
 pub fn resolve(from: &Source, path: &str) -> Result<Source, String> {
-    bundled::resolve(from, path).unwrap_or_else(|| {
-        let beside = Path::new(&from.name).with_file_name(path);
-        if path.ends_with(".spv") || path.ends_with(".spvasm") {
-            return module(&beside);
+    InMemory::default().resolve(from, path)
+}
+
+/// Files that hide those of the same names on the disk.
+#[derive(Clone, Debug, Default)]
+pub struct InMemory(BTreeMap<PathBuf, Arc<[u8]>>);
+
+impl InMemory {
+    pub fn insert(&mut self, name: &str, contents: Arc<[u8]>) {
+        self.0.insert(InMemory::key(name.as_ref()), contents);
+    }
+
+    /// The same for all spellings of a name, by its text alone.
+    pub fn key(name: &Path) -> PathBuf {
+        let mut key = PathBuf::new();
+        for component in name.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir if key.file_name().is_some() => _ = key.pop(),
+                _ => key.push(component),
+            }
         }
-        source(&if beside.is_file() || path.ends_with(".rules") {
-            beside
-        } else {
-            beside.with_added_extension("rules")
-        })
-    })
+        key
+    }
+
+    /// A `use` is relative to the file that it stands in, and may leave out `.rules`.
+    pub fn resolve(&self, from: &Source, path: &str) -> Result<Source, String> {
+        if let Some(bundled) = bundled::resolve(from, path) {
+            return bundled;
+        }
+        let is_module = path.ends_with(".spv") || path.ends_with(".spvasm");
+        let decode = if is_module { module_in } else { rules_in };
+        let written = Path::new(&from.name).with_file_name(path);
+        let completed =
+            if is_module || path.ends_with(".rules") { written.clone() } else { written.with_added_extension("rules") };
+        match [&written, &completed].iter().find_map(|name| self.0.get_key_value(&InMemory::key(name))) {
+            Some((_, contents)) if contents.len() > MAX_BYTES => Err(too_large(MAX_BYTES)),
+            Some((key, contents)) => Ok(Source { key: key.clone(), ..decode(&key.to_string_lossy(), contents)? }),
+            None => from_disk(if written.is_file() { &written } else { &completed }, decode),
+        }
+    }
+}
+
+#[test]
+fn canonical_paths_of_windows_lose_their_prefix() {
+    assert_eq!(without_verbatim_prefix(r"\\?\C:\my rules\a.rules"), r"C:\my rules\a.rules");
+    assert_eq!(without_verbatim_prefix(r"\\?\UNC\host\share\a.rules"), r"\\host\share\a.rules");
 }

@@ -7,8 +7,8 @@ mod analysis;
 mod bundle;
 #[cfg(feature = "cli")]
 mod cli;
+mod diagnostics;
 mod drivers;
-
 mod egraph;
 mod execution;
 mod files;
@@ -17,7 +17,6 @@ mod files;
 pub mod fuzzing;
 mod language;
 mod library;
-
 mod proving;
 mod running;
 mod semantics;
@@ -29,6 +28,9 @@ mod witness_tests;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::run;
-pub use library::{Applied, Builder, Error, Finding, RuleSet, Spirv, Variant};
+pub use cli::{run, run_with};
+pub use library::{
+    Applied, Builder, Bytes, Error, ErrorKind, Finding, Location, Match, Options, Pattern, Problem, RuleSet, Spirv,
+    Variant, assemble, disassemble, hash,
+};
 pub use {miette, rspirv};

@@ -68,6 +68,13 @@ pub enum Command {
     /// Show the rules and options of rule files
     #[command(after_help = "Example: rewrite list builtin:opt")]
     List(Rules),
+    /// Show the hash of each module, as `input_hash()` and the Vulkan layer have it
+    #[command(after_help = "Example: rewrite hash shaders/")]
+    Hash {
+        /// The modules
+        #[arg(required = true, value_name = "INPUT")]
+        inputs: Vec<PathBuf>,
+    },
     /// Lay out rule files in the one style
     #[command(after_help = "Example: rewrite fmt --check rules/")]
     Fmt(Fmt),

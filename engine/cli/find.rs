@@ -11,6 +11,8 @@ use super::listing::{Listing, printable};
 use super::{Status, guarded, in_parallel, inputs, rules};
 use crate::analysis::Db;
 use crate::drivers::{Selection, find};
+use crate::files::{resolve, sources};
+use crate::language::compile_pattern;
 use crate::spirv::names::Names;
 use crate::text::counted;
 
@@ -22,7 +24,7 @@ struct Found {
 }
 
 pub fn run(arguments: &Find, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile_pattern(&arguments.pattern, &arguments.rules)?;
+    let program = compile_pattern(&arguments.pattern, sources(&arguments.rules, false)?, &resolve)?;
     let (selection, files) = (rules::select(&program, common)?, inputs::find_all(&arguments.inputs, console)?);
     let is_counting = arguments.count || common.quiet && !console.is_json;
     let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {

@@ -2,7 +2,6 @@
 
 mod apply;
 mod arguments;
-
 mod changes;
 mod check;
 mod command;
@@ -14,6 +13,7 @@ mod find;
 mod findings;
 mod format;
 mod fuzz;
+mod hash;
 mod inputs;
 mod list;
 mod listing;
@@ -30,6 +30,7 @@ mod test;
 mod validator;
 pub(crate) mod vulkan;
 
+use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -59,7 +60,13 @@ enum Status {
 
 /// Does what the arguments of this process ask for.
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
+    // The shells of Windows leave wildcards to the program.
+    ExitCode::from(run_with(wild::args_os()))
+}
+
+/// The same for other arguments, of which the first is the program's name. Gives the exit status.
+pub fn run_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = Arguments::parse_from(arguments);
     let console = Console::new(&arguments.common);
     let job = || guarded(|| dispatch(&arguments, &console).and_then(|status| console.finish().map(|()| status)));
     let stack = match arguments.command {
@@ -71,7 +78,7 @@ pub fn run() -> ExitCode {
         console.fatal(error.as_ref());
         Status::Failed
     });
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
@@ -86,6 +93,7 @@ fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Res
         Command::Test(arguments) => test::run(arguments, common, console),
         Command::Prove(arguments) => prove::run(arguments, common, console),
         Command::List(arguments) => list::run(arguments, console),
+        Command::Hash { inputs } => hash::run(inputs, common, console),
         Command::Fmt(arguments) => format::run(arguments, console),
         Command::Lsp { .. } => lsp::run(),
         Command::Completions { shell } => manual::completions(*shell, console),

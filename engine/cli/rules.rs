@@ -31,14 +31,6 @@ pub fn warn(program: &Program, console: &Console) {
     program.warnings.iter().for_each(|it| console.remark_on(&it.clone().locate(&program.sources)));
 }
 
-/// A pattern as the one `check` of a program that uses the files at `paths`.
-pub fn compile_pattern(pattern: &str, paths: &[PathBuf]) -> Result<Program> {
-    let used = sources(paths, false)?.into_iter().map(|source| Source { is_asked_for: false, ..source });
-    let mut sources: Vec<Source> = [Source::new("the pattern", pattern)].into_iter().chain(used).collect();
-    sources[0].uses = (1..sources.len()).collect();
-    compile_sources(sources, Purpose::Finding)
-}
-
 /// All their `mutate` rules are on, and no two rules may share a name, since a log knows them by that.
 pub fn mutation_sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
     Ok(sources(paths, false)?.into_iter().map(|source| Source { is_named: true, group: 0, ..source }).collect())

@@ -1,5 +1,7 @@
 //! The rules that a run uses, with their options. It is made once and shared by all modules.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use crate::analysis::Db;
@@ -7,6 +9,7 @@ use crate::egraph::{Costs, Index};
 use crate::execution::Context;
 use crate::execution::tree::{DecisionTree, Leaf};
 use crate::execution::worklist::Feed;
+use crate::language::options::{COSTS, FAST_MATH, MAX_GROWTH, OptionDeclaration};
 use crate::language::program::{Rule, Variant};
 use crate::language::settings::Options;
 use crate::language::{Program, RuleId, RuleKind, Stage};
@@ -106,6 +109,24 @@ impl<'a> Selection<'a> {
         let simplifying = (!simplifying.is_empty())
             .then(|| Index::new(simplifying, Costs::new(program, &options).unwrap_or_default()));
         Selection { program, options, stages: stages.map(Rules::new), simplifying, checks: Rules::new(checks) }
+    }
+
+    /// Goes on with the graphs that a selection of the same rules has saturated, unless the two differ in an option
+    /// that simplification can see.
+    pub fn share_graphs(&mut self, other: &Selection) {
+        let (program, settings) = (self.program, [&self.options.settings, &other.options.settings]);
+        let simplifying = program.rules.iter().filter(|rule| rule.kind == RuleKind::Simplify);
+        let visible = program.with_used(simplifying.map(|rule| rule.span.file));
+        let is_alike = |option: &OptionDeclaration| {
+            let [own, other] = settings.map(|all| all.iter().find(|(name, _)| *name == option.name));
+            let is_general = [FAST_MATH, COSTS, MAX_GROWTH].contains(&&*option.name);
+            own == other || !is_general && option.span.is_some_and(|span| !visible.contains(&span.file))
+        };
+        if let (Some(own), Some(other)) = (&mut self.simplifying, &other.simplifying)
+            && program.options.iter().all(is_alike)
+        {
+            own.memo = Arc::clone(&other.memo);
+        }
     }
 
     pub fn mutations(&self) -> impl Iterator<Item = &Chosen<'a>> {

@@ -1,5 +1,7 @@
 //! Finding the `simplify` rules that may match an instruction, by the shapes of its operands.
 
+use std::sync::Arc;
+
 use super::cost::Costs;
 use super::memo::SharedMemo;
 use crate::execution::tree::{DecisionTree, Found, Leaf};
@@ -24,13 +26,13 @@ pub struct Index<'a> {
     pub folds: bool,
     /// To test the graph: the last form that was found of each value is taken, whatever it costs.
     pub takes_worst: bool,
-    pub(super) memo: SharedMemo,
+    pub memo: Arc<SharedMemo>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(leaves: Vec<Leaf<'a>>, costs: Costs) -> Index<'a> {
         let folds = leaves.iter().any(|leaf| leaf.variant.roots.is_none() && leaf.variant.body.matches_all_constants);
-        Index { folds, tree: DecisionTree::new(leaves), costs, takes_worst: false, memo: SharedMemo::default() }
+        Index { folds, tree: DecisionTree::new(leaves), costs, takes_worst: false, memo: Arc::default() }
     }
 
     #[inline]

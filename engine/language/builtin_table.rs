@@ -83,6 +83,8 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Version "version" () -> Float, Pure = queries::version;
         /// Whether the name of the target environment starts so.
         Targets "targets" (Text) -> Bool, Pure = queries::targets;
+        /// The hash of the input, as `rewrite hash` and the Vulkan layer show it: a string of 16 hexadecimal digits.
+        InputHash "input_hash" () -> Text, Reads = queries::input_hash;
         /// Whether the grammar lists a capability or an extension for anything in the module.
         IsNeeded "is_needed" (Any) -> Bool, Reads = queries::is_needed;
         /// The instruction at the root of the pattern.

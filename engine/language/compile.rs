@@ -14,6 +14,13 @@ pub fn compile(sources: Vec<Source>, resolve: &Resolver, purpose: Purpose) -> Re
     compile_files(sources, resolve, purpose).map(|(program, _)| program)
 }
 
+/// A pattern as the one `check` of a program that uses the sources.
+pub fn compile_pattern(pattern: &str, used: Vec<Source>, resolve: &Resolver) -> Result<Program, RuleErrors> {
+    let own = Source { uses: (1..=used.len()).collect(), ..Source::new("the pattern", pattern) };
+    let used = used.into_iter().map(|source| Source { is_asked_for: false, ..source });
+    compile([own].into_iter().chain(used).collect(), resolve, Purpose::Finding)
+}
+
 /// The units of all bundled files.
 #[allow(dead_code, reason = "the build script calls it")]
 pub fn precompile() -> Result<Vec<u8>, RuleErrors> {

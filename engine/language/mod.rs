@@ -26,7 +26,7 @@ mod value;
 
 #[allow(unused_imports, reason = "the build script calls it")]
 pub use compile::precompile;
-pub use compile::{COMPILING_STACK, compile};
+pub use compile::{COMPILING_STACK, compile, compile_pattern};
 pub use errors::{Located, Problem};
 pub use headings::{Heading, headings};
 pub use indices::{DefId, FactId, HelperId, OptionId, RuleId};

@@ -1,5 +1,6 @@
 //! Compiled rules, with the options, functions and tests that go with them.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
@@ -201,6 +202,17 @@ impl Program {
             self.facts.push(name.into());
             self.facts.len() - 1
         }))
+    }
+
+    /// Some sources, and all that they use.
+    pub fn with_used(&self, sources: impl Iterator<Item = usize>) -> BTreeSet<usize> {
+        let (mut all, mut pending) = (BTreeSet::new(), Vec::from_iter(sources));
+        while let Some(index) = pending.pop() {
+            if all.insert(index) {
+                pending.extend(&self.sources[index].uses);
+            }
+        }
+        all
     }
 
     /// Whether `file` is `from`, or is used by it.

@@ -1,31 +1,35 @@
 //! Saying which rules to compile, and how.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use miette::Report;
-
-use super::{Compiled, Error, RuleSet, Selections, guarded};
-use crate::drivers::Selection;
-use crate::files;
-use crate::language::settings::Options;
-use crate::language::{self, Program, Purpose, RuleId, RuleKind, Source};
+use super::error::{Error, ErrorKind};
+use super::guard;
+use super::options::Options;
+use super::pattern::Pattern;
+use super::rule_set::RuleSet;
+use crate::files::{self, InMemory};
+use crate::language::{self, Purpose, Source};
 
 /// Collects rules and options for a [`RuleSet`]. Rules run in the order in which they are added.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Builder {
     rules: Vec<Rules>,
-    settings: Vec<(String, String)>,
-    only: Vec<String>,
-    environment: Option<String>,
-    is_strict: bool,
+    files: InMemory,
+    options: Options,
 }
 
 #[derive(Clone, Debug)]
 enum Rules {
     Path(PathBuf),
     Text(Source),
+}
+
+impl RuleSet {
+    /// Starts with no rules.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
 }
 
 impl Builder {
@@ -37,65 +41,71 @@ impl Builder {
 
     /// Adds rules from memory. Errors show `name`, and a `use` takes it for the path of their file.
     pub fn text(mut self, name: &str, text: &str) -> Builder {
-        self.rules.push(Rules::Text(Source::new(name, text.trim_start_matches('\u{feff}'))));
+        let source = Source::new(name, &crate::text::decode(text.as_bytes()));
+        self.rules.push(Rules::Text(Source { key: InMemory::key(name.as_ref()), ..source }));
+        self.file(name, text)
+    }
+
+    /// Offers a file to `use`, in place of one on the disk: rules, which lend their declarations and don't run, or a
+    /// module.
+    pub fn file(mut self, name: &str, contents: impl AsRef<[u8]>) -> Builder {
+        self.files.insert(name, contents.as_ref().into());
         self
     }
 
-    /// Sets an option of the rules, as `--set` does.
-    pub fn set(mut self, name: &str, value: impl ToString) -> Builder {
-        self.settings.push((name.into(), value.to_string()));
-        self
+    /// Takes over all that `options` set.
+    pub fn options(self, options: &Options) -> Builder {
+        Builder { options: self.options.then(options), ..self }
     }
 
-    /// Uses only the rules that are named this way, as `--only` does.
-    pub fn only(mut self, rule: &str) -> Builder {
-        self.only.push(rule.into());
-        self
+    /// See [`Options::set`].
+    pub fn set(self, name: &str, value: impl ToString) -> Builder {
+        Builder { options: self.options.set(name, value), ..self }
     }
 
-    /// Names the environment, such as `vulkan1.3`, as `--target-env` does.
-    pub fn target_env(mut self, name: &str) -> Builder {
-        self.environment = Some(name.into());
-        self
+    /// See [`Options::only`].
+    pub fn only(self, rule: &str) -> Builder {
+        Builder { options: self.options.only(rule), ..self }
     }
 
-    /// Makes [`RuleSet::apply`] fail where a rule leaves a match alone or never settles, as `--strict` does.
-    pub fn strict(mut self, is_strict: bool) -> Builder {
-        self.is_strict = is_strict;
-        self
+    /// See [`Options::target_env`].
+    pub fn target_env(self, name: &str) -> Builder {
+        Builder { options: self.options.target_env(name), ..self }
+    }
+
+    /// See [`Options::strict`].
+    pub fn strict(self, is_strict: bool) -> Builder {
+        Builder { options: self.options.strict(is_strict), ..self }
     }
 
     /// Reads and compiles the rules.
     pub fn build(self) -> Result<RuleSet, Error> {
-        guarded(language::COMPILING_STACK, || {
-            let environment = self.environment.as_deref().map(str::parse).transpose().map_err(Report::msg::<String>)?;
-            let program = language::compile(self.sources()?, &files::resolve, Purpose::Running)?;
-            let compiled = Compiled::try_new(program, |program| self.select(program)).map_err(Report::msg)?;
-            Ok(RuleSet { compiled: Arc::new(compiled), environment, is_strict: self.is_strict })
+        guard::compiling(|| {
+            let resolve = |from: &Source, path: &str| self.files.resolve(from, path);
+            let compiled = language::compile(self.sources()?, &resolve, Purpose::Running);
+            RuleSet::new(compiled.map_err(|errors| ErrorKind::Rules.because(errors))?.into(), self.options)
         })
     }
 
-    fn sources(&self) -> miette::Result<Vec<Source>> {
+    /// Compiles what stands before the `=>` of a rule, as `rewrite find` does. The rules lend it their declarations.
+    pub fn pattern(self, pattern: &str) -> Result<Pattern, Error> {
+        guard::compiling(|| {
+            let resolve = |from: &Source, path: &str| self.files.resolve(from, path);
+            let compiled = language::compile_pattern(pattern, self.sources()?, &resolve);
+            RuleSet::new(compiled.map_err(|errors| ErrorKind::Rules.because(errors))?.into(), self.options).map(Pattern)
+        })
+    }
+
+    fn sources(&self) -> Result<Vec<Source>, Error> {
         let mut sources: Vec<Source> = Vec::new();
         for (group, rules) in self.rules.iter().enumerate() {
             match rules {
-                Rules::Path(path) => files::add_sources(&mut sources, path, group, false)?,
+                Rules::Path(path) => {
+                    files::add_sources(&mut sources, path, group, false).map_err(|it| ErrorKind::Rules.because(it))?
+                }
                 Rules::Text(source) => sources.push(Source { group, ..source.clone() }),
             }
         }
         Ok(sources)
-    }
-
-    fn select<'a>(&self, program: &'a Program) -> Result<Selections<'a>, String> {
-        let mut options = Options::defaults(program);
-        self.settings.iter().try_for_each(|(name, value)| options.set(program, name, value))?;
-        let mutates = |id: RuleId| {
-            let rule = &program.rules[id];
-            rule.kind == RuleKind::Mutate && (self.only.is_empty() || self.only.contains(&rule.name))
-        };
-        Ok(Selections {
-            applying: Selection::new(program, options.clone(), &self.only)?,
-            fuzzing: Selection::of(program, options, mutates),
-        })
     }
 }

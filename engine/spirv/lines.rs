@@ -1,5 +1,7 @@
 //! Where in the shader's source an instruction comes from, as debug information tells.
 
+use rustc_hash::FxHashMap;
+
 use super::{Id, Inst, Module, Op, operands};
 
 pub struct SourceLine {
@@ -9,32 +11,66 @@ pub struct SourceLine {
     pub text: Option<String>,
 }
 
+/// Finds the files and lines of many instructions, and goes through each block only once for that.
+#[derive(Default)]
+pub struct LineFinder {
+    /// The marker that holds for each instruction that has been passed.
+    markers: FxHashMap<Inst, Option<Inst>>,
+}
+
+/// What an `OpLine` or a `DebugLine` names.
+struct Marker {
+    file: Id,
+    line: u64,
+}
+
+impl LineFinder {
+    /// Without the line's text.
+    pub fn find(&mut self, module: &Module, inst: Inst) -> Option<SourceLine> {
+        let Marker { file, line } = module.marked(self.marker(module, inst)?)?;
+        Some(SourceLine { file: module.string(file)?, line, text: None })
+    }
+
+    fn marker(&mut self, module: &Module, inst: Inst) -> Option<Inst> {
+        let mut passed = Vec::new();
+        let found = module.before(inst).find_map(|earlier| match module.op(earlier) {
+            Op::Line | Op::NoLine | Op::ShaderDebugInfo_DebugLine | Op::ShaderDebugInfo_DebugNoLine => {
+                Some(Some(earlier))
+            }
+            op if op.is_terminator() || op == Op::FunctionEnd => Some(None),
+            _ => {
+                passed.push(earlier);
+                self.markers.get(&earlier).copied()
+            }
+        });
+        self.markers.extend(passed.into_iter().map(|it| (it, found.flatten())));
+        found.flatten()
+    }
+}
+
 impl Module {
     pub fn source_line(&self, inst: Inst) -> Option<SourceLine> {
-        let is_in_reach = |&earlier: &Inst| !self.op(earlier).is_terminator() && self.op(earlier) != Op::FunctionEnd;
-        let is_marker = |&earlier: &Inst| {
-            matches!(
-                self.op(earlier),
-                Op::Line | Op::NoLine | Op::ShaderDebugInfo_DebugLine | Op::ShaderDebugInfo_DebugNoLine
-            )
+        let marker = LineFinder::default().marker(self, inst)?;
+        let Marker { file, line } = self.marked(marker)?;
+        let source = if self.op(marker) == Op::Line {
+            let source = self.with_op(Op::Source).find(|&source| self.literal(source, 2) == Some(file.word()));
+            source.and_then(|it| Some(operands::string(self.operands(it).get(3..)?)))
+        } else {
+            let (_, parts) = self.definition_of(Id(self.operands(marker)[0]))?;
+            parts.get(1).and_then(|&text| self.string(Id(text)))
         };
-        let marker = self.before(inst).take_while(is_in_reach).find(is_marker)?;
-        let (file, line, source) = match (self.op(marker), self.operands(marker)) {
-            (Op::Line, &[file, line, ..]) => {
-                let source = self.with_op(Op::Source).find(|&source| self.literal(source, 2) == Some(file));
-                (file, line.into(), source.and_then(|it| Some(operands::string(self.operands(it).get(3..)?))))
-            }
+        Some(SourceLine { file: self.string(file)?, line, text: source.and_then(|it| numbered_line(&it, line)) })
+    }
+
+    fn marked(&self, marker: Inst) -> Option<Marker> {
+        match (self.op(marker), self.operands(marker)) {
+            (Op::Line, &[file, line, ..]) => Some(Marker { file: Id(file), line: line.into() }),
             (Op::ShaderDebugInfo_DebugLine, &[source, line, ..]) => {
                 let (_, parts) = self.definition_of(Id(source))?;
-                (*parts.first()?, self.scalar_constant(Id(line))?, parts.get(1).and_then(|&text| self.string(Id(text))))
+                Some(Marker { file: Id(*parts.first()?), line: self.scalar_constant(Id(line))? })
             }
-            _ => return None,
-        };
-        Some(SourceLine {
-            file: self.string(Id(file))?,
-            line,
-            text: source.and_then(|source| numbered_line(&source, line)),
-        })
+            _ => None,
+        }
     }
 
     fn string(&self, id: Id) -> Option<String> {

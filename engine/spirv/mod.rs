@@ -10,6 +10,7 @@ pub mod environment;
 pub mod features;
 pub mod float_controls;
 pub mod grammar;
+pub mod hash;
 mod ids;
 pub mod implied;
 pub mod lines;

@@ -6,8 +6,9 @@ use fancy_regex::Regex;
 
 use crate::support::*;
 
-const FROM_THE_BOTTOM: [&str; 15] = [
+const FROM_THE_BOTTOM: [&str; 16] = [
     "text",
+    "diagnostics",
     "bundle",
     "spirv",
     "semantics",

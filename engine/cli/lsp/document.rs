@@ -1,12 +1,11 @@
 //! A rule file that an editor has open.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use lsp_types::{Diagnostic, DiagnosticSeverity, Position, TextEdit, Uri};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 
+use super::uris::PathStyle;
 use crate::language::{self, Heading, Purpose, Source};
 use crate::{files, text};
 
@@ -16,19 +15,6 @@ pub struct Document {
     pub uri: Uri,
     pub source: Source,
     pub headings: Vec<Heading>,
-}
-
-fn path_of(uri: &Uri) -> PathBuf {
-    let path = percent_decode_str(uri.path().as_str()).decode_utf8_lossy();
-    // On Windows, `/C:/...`.
-    path.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into()
-}
-
-/// `None` for a bundled file.
-pub fn uri_of(path: &Path) -> Option<Uri> {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-    let path = path.to_str().filter(|_| path.is_absolute())?.replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)).parse().ok()
 }
 
 /// The protocol counts columns in UTF-16.
@@ -49,9 +35,8 @@ pub fn resolve(from: &Source, path: &str, open: &Open) -> Result<Source, String>
 
 impl Document {
     pub fn new(uri: Uri, text: &str) -> Document {
-        let (path, text) = (path_of(&uri), text.replacen('\u{feff}', " ", 1));
-        let source =
-            Source { key: path.canonicalize().unwrap_or(path.clone()), ..Source::new(&path.to_string_lossy(), &text) };
+        let (path, text) = (PathStyle::NATIVE.path_of(&uri), text.replacen('\u{feff}', " ", 1));
+        let source = Source { key: files::key(path.as_ref()), ..Source::new(&path, &text) };
         Document { uri, headings: language::headings(&text), source }
     }
 

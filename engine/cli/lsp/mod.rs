@@ -1,6 +1,7 @@
 //! `rewrite lsp`: a language server for rule files, on standard input and output.
 
 mod document;
+mod uris;
 mod words;
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};

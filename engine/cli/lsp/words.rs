@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use lsp_types::*;
 
-use super::document::{Document, Open, range_in, resolve, uri_of};
+use super::document::{Document, Open, range_in, resolve};
+use super::uris::PathStyle;
 use crate::language::builtins::Builtin;
 use crate::language::{self, Heading, Source};
 use crate::spirv::Op;
@@ -105,6 +106,10 @@ pub fn definition(document: &Document, offset: usize, open: &Open) -> Option<Loc
             (source, heading.name_span.start..heading.name_span.end)
         }
     };
-    let uri = if source.key == document.source.key { document.uri.clone() } else { uri_of(&source.key)? };
+    let uri = if source.key == document.source.key {
+        document.uri.clone()
+    } else {
+        PathStyle::NATIVE.uri_of(source.key.to_str()?)?
+    };
     Some(Location::new(uri, range_in(&source.text, bytes)))
 }

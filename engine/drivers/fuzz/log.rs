@@ -13,7 +13,7 @@ use thiserror::Error;
 use super::layout::TwoLevels;
 use crate::analysis::Db;
 use crate::drivers::{Selection, Tally};
-use crate::language::{Origin, Program, Source};
+use crate::language::{Origin, Source};
 use crate::spirv::{Id, Module};
 
 const FORMAT: u64 = 1;
@@ -126,7 +126,7 @@ impl Log {
     /// `input` and `output` are hashes.
     pub fn new(selection: &Selection, variant: &Variant, seed: u64, [input, output]: [String; 2]) -> Log {
         let (program, steps) = (selection.program, variant.steps.clone());
-        let kept = with_used(program, &variant.sources);
+        let kept = Vec::from_iter(program.with_used(variant.sources.iter().copied()));
         let is_declared = |name: &str| {
             let mut options = program.options.iter().filter(|option| option.name == name);
             options.any(|option| option.span.is_none_or(|span| kept.contains(&span.file)))
@@ -218,15 +218,6 @@ impl Log {
         json.push(b'\n');
         json
     }
-}
-
-/// Some sources and all that they use, in order.
-fn with_used(program: &Program, sources: &BTreeSet<usize>) -> Vec<usize> {
-    let (mut all, mut pending) = (sources.clone(), Vec::from_iter(sources.iter().copied()));
-    while let Some(index) = pending.pop() {
-        pending.extend(program.sources[index].uses.iter().filter(|&&used| all.insert(used)));
-    }
-    all.into_iter().collect()
 }
 
 impl fmt::Display for Place {

@@ -91,6 +91,10 @@ pub fn targets(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option
     cx.suppose(own.starts_with(&**start))
 }
 
+pub fn input_hash(Planner { cx, .. }: &mut Planner, _: &[&Value]) -> Option<Value> {
+    Some(Value::Text(cx.db.module.input_hash().into()))
+}
+
 /// What the grammar lists for the instructions of a module.
 struct NeededFeatures(FxHashSet<Feature>);
 

@@ -5,6 +5,7 @@
 
 mod edits;
 mod fresh;
+mod original;
 mod verify;
 mod walks;
 
@@ -12,6 +13,7 @@ use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
+use self::original::Original;
 use super::grammar::Set;
 use super::ids::{AnyId, FunctionId, Id, Inst, Label, TABLE_STEP, TypeId};
 use super::log::{ChangeLog, Part, ReadSet, ReadStamp};
@@ -97,6 +99,7 @@ pub struct Module {
     /// Where fresh ids come from first, and which have been given, if anyone cares.
     pub supply: Option<Supply>,
     pub(super) words: Vec<u32>,
+    original: Original,
     /// A ring, which slot zero closes.
     slots: Vec<Slot>,
     definitions: Vec<Definition>,
@@ -201,6 +204,7 @@ impl Module {
             word_count: 0,
             edited: None,
             uses: Uses::with_capacity(ids, words.len() / 2 * 3),
+            original: Original::new(words.len()),
             words,
         }
     }

@@ -1,0 +1,233 @@
+// spirv-rewrite: rewrites, checks and searches SPIR-V by declarative rules. cbindgen makes this file from the source.
+//
+// Ownership: each handle that you are given is yours, and has a `_free` function, which also takes NULL. A pointer that
+// a result gives belongs to that result. No argument is kept after a call.
+//
+// Strings are UTF-8 and end in a zero. Sizes are in bytes. `code` is a binary module at any alignment, or its assembly.
+//
+// Threads: any number may use a handle at once, unless one of them passes it without `const`.
+
+#ifndef SPIRV_REWRITE_H
+#define SPIRV_REWRITE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// How a call has ended. Later versions may add errors.
+typedef enum {
+    SPIRV_REWRITE_STATUS_OK = 0,
+    // The answer is no: a check has failed, or the rules can't do all that they say.
+    SPIRV_REWRITE_STATUS_REFUSED = 1,
+    // The rules can't be read or compiled, or one of them has failed or passed a limit.
+    SPIRV_REWRITE_STATUS_BAD_RULES = 2,
+    // An option, a rule's name or the target environment is unknown, or a value doesn't suit its option.
+    SPIRV_REWRITE_STATUS_BAD_OPTIONS = 3,
+    // The module can't be read.
+    SPIRV_REWRITE_STATUS_BAD_MODULE = 4,
+    // A pointer is null, a handle is of another type, or a string is not UTF-8.
+    SPIRV_REWRITE_STATUS_BAD_ARGUMENT = 5,
+    // A fault of the library's.
+    SPIRV_REWRITE_STATUS_INTERNAL = 6,
+} SpirvRewriteStatus;
+
+// Collects rules, which run in the order in which they are added. If a function that adds something fails, so does
+// building.
+typedef struct SpirvRewriteBuilder SpirvRewriteBuilder;
+
+// How rules are run: for all their calls if it is given to `spirv_rewrite_build`, or else for one. Wherever it is
+// taken, NULL sets nothing. If a function that sets something fails, so does each call that is given these options.
+typedef struct SpirvRewriteOptions SpirvRewriteOptions;
+
+// What a call gives. It stores one in `*result` whether it succeeds or fails.
+typedef struct SpirvRewriteResult SpirvRewriteResult;
+
+// A compiled pattern.
+typedef struct SpirvRewritePattern SpirvRewritePattern;
+
+// Compiled rules. They need neither their builder nor their files any more.
+typedef struct SpirvRewriteRules SpirvRewriteRules;
+
+// A line of a file. Where there is none, `file` is NULL.
+typedef struct {
+    const char *file;
+    // From 1.
+    uint64_t line;
+    // From 1, in bytes. 0 if it isn't known.
+    uint64_t column;
+} SpirvRewriteLocation;
+
+// A match of a `check` rule, or one that a `rule` left undone.
+typedef struct {
+    const char *rule;
+    const char *message;
+    // As assembly.
+    const char *instruction;
+    // How many instructions came before it in the input. -1 if a rule made it.
+    int64_t position;
+    // Its place in the shader's source.
+    SpirvRewriteLocation source;
+    // Otherwise it is a warning.
+    bool is_error;
+} SpirvRewriteFinding;
+
+// One cause of an error, or one warning about rules.
+typedef struct {
+    const char *message;
+    // What to try. It may be empty.
+    const char *help;
+    // Its place in a rule file or in assembly text.
+    SpirvRewriteLocation location;
+} SpirvRewriteProblem;
+
+// How often a rule has fired.
+typedef struct {
+    const char *rule;
+    uint64_t count;
+} SpirvRewriteFired;
+
+// An instruction that a pattern matches.
+typedef struct {
+    // As assembly.
+    const char *instruction;
+    // How many instructions come before it.
+    int64_t position;
+    // The pattern's variables with their `%` or `$`, and the value of each as text.
+    const char *const *variables;
+    const char *const *values;
+    size_t variable_count;
+} SpirvRewriteMatch;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The version of the library that is loaded, as in "0.1.0".
+const char *spirv_rewrite_version(void);
+
+// A builder with no rules yet.
+SpirvRewriteBuilder *spirv_rewrite_builder_new(void);
+
+void spirv_rewrite_builder_free(SpirvRewriteBuilder *builder);
+
+// Adds a rule file, a directory of them, or bundled rules such as "builtin:opt".
+SpirvRewriteStatus spirv_rewrite_builder_path(SpirvRewriteBuilder *builder, const char *path);
+
+// Adds rules from memory. Errors show `name`, and a `use` takes it for the path of their file.
+SpirvRewriteStatus spirv_rewrite_builder_text(SpirvRewriteBuilder *builder, const char *name, const char *rules);
+
+// Offers a file to `use`, in place of one on the disk: rules, which lend their declarations and don't run, or a module.
+SpirvRewriteStatus spirv_rewrite_builder_file(SpirvRewriteBuilder *builder,
+                                              const char *name,
+                                              const void *contents,
+                                              size_t size);
+
+// Reads and compiles the rules. `*rules` is NULL if that fails. `result` may be NULL; it has the errors or warnings.
+SpirvRewriteStatus spirv_rewrite_build(const SpirvRewriteBuilder *builder,
+                                       const SpirvRewriteOptions *options,
+                                       SpirvRewriteRules **rules,
+                                       SpirvRewriteResult **result);
+
+void spirv_rewrite_rules_free(SpirvRewriteRules *rules);
+
+// The same for `query`, which is what stands before the `=>` of a rule. The builder's rules lend it their declarations.
+SpirvRewriteStatus spirv_rewrite_build_pattern(const SpirvRewriteBuilder *builder,
+                                               const SpirvRewriteOptions *options,
+                                               const char *query,
+                                               SpirvRewritePattern **pattern,
+                                               SpirvRewriteResult **result);
+
+void spirv_rewrite_pattern_free(SpirvRewritePattern *pattern);
+
+// Rewrites a module. The result has the code, the rules that fired, and warnings as findings. That of a refusal has
+// the findings behind it.
+SpirvRewriteStatus spirv_rewrite_apply(const SpirvRewriteRules *rules,
+                                       const SpirvRewriteOptions *options,
+                                       const void *code,
+                                       size_t size,
+                                       SpirvRewriteResult **result);
+
+// Runs the `check` rules. The result has their findings, and the status is REFUSED if one of those is an error.
+SpirvRewriteStatus spirv_rewrite_check(const SpirvRewriteRules *rules,
+                                       const SpirvRewriteOptions *options,
+                                       const void *code,
+                                       size_t size,
+                                       SpirvRewriteResult **result);
+
+// Makes a variant by up to `steps` of the `mutate` rules. The result has its code, and its log as text.
+SpirvRewriteStatus spirv_rewrite_fuzz(const SpirvRewriteRules *rules,
+                                      const SpirvRewriteOptions *options,
+                                      const void *code,
+                                      size_t size,
+                                      uint64_t seed,
+                                      size_t steps,
+                                      SpirvRewriteResult **result);
+
+// Searches a module. The result has the matches. To find none is no error.
+SpirvRewriteStatus spirv_rewrite_find(const SpirvRewritePattern *pattern,
+                                      const SpirvRewriteOptions *options,
+                                      const void *code,
+                                      size_t size,
+                                      SpirvRewriteResult **result);
+
+// The result has the code. `target_env` may be NULL: the version is then that of a `; Version:` comment, or else 1.6.
+SpirvRewriteStatus spirv_rewrite_assemble(const char *assembly, const char *target_env, SpirvRewriteResult **result);
+
+// The result has the assembly as text, which assembles back to the same words.
+SpirvRewriteStatus spirv_rewrite_disassemble(const void *code, size_t size, SpirvRewriteResult **result);
+
+// The result has the hash as text: what `rewrite hash` shows, and what `input_hash()` is to rules.
+SpirvRewriteStatus spirv_rewrite_hash(const void *code, size_t size, SpirvRewriteResult **result);
+
+// Options that set nothing yet.
+SpirvRewriteOptions *spirv_rewrite_options_new(void);
+
+void spirv_rewrite_options_free(SpirvRewriteOptions *options);
+
+// Sets an option of the rules, as `--set NAME=VALUE` does.
+SpirvRewriteStatus spirv_rewrite_options_set(SpirvRewriteOptions *options, const char *name, const char *value);
+
+// Uses only the rules that are named this way, as `--only` does.
+SpirvRewriteStatus spirv_rewrite_options_only(SpirvRewriteOptions *options, const char *rule);
+
+// Names the environment, such as "vulkan1.3", as `--target-env` does.
+SpirvRewriteStatus spirv_rewrite_options_target_env(SpirvRewriteOptions *options, const char *name);
+
+// Calls are strict unless this turns that off: they refuse a module in which a rule leaves a match alone or never
+// settles.
+SpirvRewriteStatus spirv_rewrite_options_strict(SpirvRewriteOptions *options, bool is_strict);
+
+// Decides the choices that `mutate` rules make in `spirv_rewrite_apply`, as `--seed` does.
+SpirvRewriteStatus spirv_rewrite_options_seed(SpirvRewriteOptions *options, uint64_t seed);
+
+void spirv_rewrite_result_free(SpirvRewriteResult *result);
+
+// The error, or else the warnings, as text for a person. It may be empty, and is never NULL.
+const char *spirv_rewrite_result_message(const SpirvRewriteResult *result);
+
+// The words of the module that the call has made. NULL if there is none.
+const uint32_t *spirv_rewrite_result_code(const SpirvRewriteResult *result);
+
+// Their size in bytes, as Vulkan takes it.
+size_t spirv_rewrite_result_code_size(const SpirvRewriteResult *result);
+
+// The text that the call has made. It may be empty, and is never NULL.
+const char *spirv_rewrite_result_text(const SpirvRewriteResult *result);
+
+// A finding by its index from 0, or NULL after the last.
+const SpirvRewriteFinding *spirv_rewrite_result_finding(const SpirvRewriteResult *result, size_t index);
+
+// A problem by its index from 0, or NULL after the last.
+const SpirvRewriteProblem *spirv_rewrite_result_problem(const SpirvRewriteResult *result, size_t index);
+
+// A rule that has fired, by its index from 0 in the order of their names, or NULL after the last.
+const SpirvRewriteFired *spirv_rewrite_result_fired(const SpirvRewriteResult *result, size_t index);
+
+// A match by its index from 0, or NULL after the last.
+const SpirvRewriteMatch *spirv_rewrite_result_match(const SpirvRewriteResult *result, size_t index);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* SPIRV_REWRITE_H */

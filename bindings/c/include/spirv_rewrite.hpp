@@ -1,0 +1,212 @@
+// spirv-rewrite for C++17: the handles of spirv_rewrite.h as objects that free themselves. It needs no exceptions.
+
+#ifndef SPIRV_REWRITE_HPP
+#define SPIRV_REWRITE_HPP
+
+#include <iterator>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "spirv_rewrite.h"
+
+namespace spirv_rewrite {
+
+using Status = SpirvRewriteStatus;
+using Finding = SpirvRewriteFinding;
+using Fired = SpirvRewriteFired;
+using Match = SpirvRewriteMatch;
+using Problem = SpirvRewriteProblem;
+
+namespace detail {
+
+template <class T, void (*Free)(T *)> struct Deleter {
+    void operator()(T *handle) const { Free(handle); }
+};
+
+template <class T, void (*Free)(T *)> using Owner = std::unique_ptr<T, Deleter<T, Free>>;
+
+} // namespace detail
+
+inline const char *version() { return spirv_rewrite_version(); }
+
+// A view of a module or a file: a pointer with a size in bytes, or any array, vector or std::string.
+struct Bytes {
+    Bytes(const void *start, size_t length) : data(start), size(length) {}
+    // The zero that ends a string literal is no part of it.
+    template <size_t N> Bytes(const char (&text)[N]) : Bytes(text, N - (text[N - 1] == 0)) {}
+    template <class Container, class = decltype(std::data(std::declval<const Container &>()))>
+    Bytes(const Container &all) : Bytes(std::data(all), std::size(all) * sizeof *std::data(all)) {}
+
+    const void *data;
+    size_t size;
+};
+
+// What a call gives. It is true if the call has succeeded. All the pointers that it gives live as long as it does.
+class [[nodiscard]] Result {
+public:
+    // Takes over what a function of the C interface gives, which `call` passes the place for.
+    template <class Call> static Result of(Call call) {
+        SpirvRewriteResult *handle = nullptr;
+        Status status = call(&handle);
+        return Result(status, handle);
+    }
+
+    explicit operator bool() const { return status_ == SPIRV_REWRITE_STATUS_OK; }
+    Status status() const { return status_; }
+    const char *message() const { return spirv_rewrite_result_message(handle_.get()); }
+    const char *text() const { return spirv_rewrite_result_text(handle_.get()); }
+
+    const uint32_t *code() const { return spirv_rewrite_result_code(handle_.get()); }
+    size_t code_size() const { return spirv_rewrite_result_code_size(handle_.get()); }
+    std::vector<uint32_t> words() const { return {code(), code() + code_size() / sizeof(uint32_t)}; }
+
+    std::vector<Finding> findings() const { return all(spirv_rewrite_result_finding); }
+    std::vector<Problem> problems() const { return all(spirv_rewrite_result_problem); }
+    std::vector<Fired> fired() const { return all(spirv_rewrite_result_fired); }
+    std::vector<Match> matches() const { return all(spirv_rewrite_result_match); }
+
+private:
+    Result(Status status, SpirvRewriteResult *handle) : status_(status), handle_(handle) {}
+
+    template <class T> std::vector<T> all(const T *(*at)(const SpirvRewriteResult *, size_t)) const {
+        std::vector<T> items;
+        while (const T *item = at(handle_.get(), items.size())) items.push_back(*item);
+        return items;
+    }
+
+    Status status_;
+    detail::Owner<SpirvRewriteResult, spirv_rewrite_result_free> handle_;
+};
+
+// A mistake in one of these shows in the call that is given the options.
+class Options {
+public:
+    Options &set(const std::string &name, const std::string &value) {
+        spirv_rewrite_options_set(edited(), name.c_str(), value.c_str());
+        return *this;
+    }
+    Options &only(const std::string &rule) {
+        spirv_rewrite_options_only(edited(), rule.c_str());
+        return *this;
+    }
+    Options &target_env(const std::string &name) {
+        spirv_rewrite_options_target_env(edited(), name.c_str());
+        return *this;
+    }
+    Options &strict(bool is_strict) {
+        spirv_rewrite_options_strict(edited(), is_strict);
+        return *this;
+    }
+    Options &seed(uint64_t value) {
+        spirv_rewrite_options_seed(edited(), value);
+        return *this;
+    }
+
+    // Null while nothing is set.
+    const SpirvRewriteOptions *handle() const { return handle_.get(); }
+
+private:
+    SpirvRewriteOptions *edited() {
+        if (!handle_) handle_.reset(spirv_rewrite_options_new());
+        return handle_.get();
+    }
+
+    detail::Owner<SpirvRewriteOptions, spirv_rewrite_options_free> handle_;
+};
+
+// What a Builder has compiled. It is true if that has succeeded, and `report` has the errors or the warnings.
+template <class T, void (*Free)(T *)> class [[nodiscard]] Compiled {
+public:
+    Compiled(Result report, T *handle) : report_(std::move(report)), handle_(handle) {}
+
+    explicit operator bool() const { return handle_ != nullptr; }
+    const Result &report() const { return report_; }
+    const T *handle() const { return handle_.get(); }
+
+private:
+    Result report_;
+    detail::Owner<T, Free> handle_;
+};
+
+// Any number of threads may use one at once.
+class [[nodiscard]] Rules : public Compiled<SpirvRewriteRules, spirv_rewrite_rules_free> {
+public:
+    using Compiled::Compiled;
+
+    Result apply(Bytes code, const Options &options = {}) const {
+        return Result::of(
+            [&](auto out) { return spirv_rewrite_apply(handle(), options.handle(), code.data, code.size, out); });
+    }
+    Result check(Bytes code, const Options &options = {}) const {
+        return Result::of(
+            [&](auto out) { return spirv_rewrite_check(handle(), options.handle(), code.data, code.size, out); });
+    }
+    Result fuzz(Bytes code, uint64_t seed, size_t steps, const Options &options = {}) const {
+        return Result::of([&](auto out) {
+            return spirv_rewrite_fuzz(handle(), options.handle(), code.data, code.size, seed, steps, out);
+        });
+    }
+};
+
+// Any number of threads may use one at once.
+class [[nodiscard]] Pattern : public Compiled<SpirvRewritePattern, spirv_rewrite_pattern_free> {
+public:
+    using Compiled::Compiled;
+
+    Result find(Bytes code, const Options &options = {}) const {
+        return Result::of(
+            [&](auto out) { return spirv_rewrite_find(handle(), options.handle(), code.data, code.size, out); });
+    }
+};
+
+// A mistake in one of these shows in the report of what is built.
+class Builder {
+public:
+    Builder &path(const std::string &name) {
+        spirv_rewrite_builder_path(handle_.get(), name.c_str());
+        return *this;
+    }
+    Builder &text(const std::string &name, const std::string &rules) {
+        spirv_rewrite_builder_text(handle_.get(), name.c_str(), rules.c_str());
+        return *this;
+    }
+    Builder &file(const std::string &name, Bytes contents) {
+        spirv_rewrite_builder_file(handle_.get(), name.c_str(), contents.data, contents.size);
+        return *this;
+    }
+
+    Rules build(const Options &options = {}) const {
+        SpirvRewriteRules *rules = nullptr;
+        Result report =
+            Result::of([&](auto out) { return spirv_rewrite_build(handle_.get(), options.handle(), &rules, out); });
+        return Rules(std::move(report), rules);
+    }
+    Pattern pattern(const std::string &query, const Options &options = {}) const {
+        SpirvRewritePattern *built = nullptr;
+        Result report = Result::of([&](auto out) {
+            return spirv_rewrite_build_pattern(handle_.get(), options.handle(), query.c_str(), &built, out);
+        });
+        return Pattern(std::move(report), built);
+    }
+
+private:
+    detail::Owner<SpirvRewriteBuilder, spirv_rewrite_builder_free> handle_{spirv_rewrite_builder_new()};
+};
+
+inline Result assemble(const std::string &assembly, const char *target_env = nullptr) {
+    return Result::of([&](auto out) { return spirv_rewrite_assemble(assembly.c_str(), target_env, out); });
+}
+
+inline Result disassemble(Bytes code) {
+    return Result::of([&](auto out) { return spirv_rewrite_disassemble(code.data, code.size, out); });
+}
+
+inline Result hash(Bytes code) {
+    return Result::of([&](auto out) { return spirv_rewrite_hash(code.data, code.size, out); });
+}
+
+} // namespace spirv_rewrite
+
+#endif

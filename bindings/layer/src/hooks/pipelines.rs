@@ -1,0 +1,153 @@
+//! Pipelines: the code that their stages have inline, and the modules that their layouts don't suit.
+
+use ash::vk::{self, Handle};
+
+use crate::chain::{self, Copies, array};
+use crate::device::Device;
+use crate::layout::Layout;
+use crate::patcher::Patched;
+
+type Stage<'a> = vk::PipelineShaderStageCreateInfo<'a>;
+
+/// The work of one call.
+struct Rewriting<'a> {
+    device: &'a Device,
+    copies: Copies,
+}
+
+impl Rewriting<'_> {
+    fn new(device: &Device) -> Rewriting<'_> {
+        Rewriting { device, copies: Copies::default() }
+    }
+
+    /// Points `stages` at a copy, if any of them changes.
+    unsafe fn stages(&mut self, stages: &mut *const Stage, count: u32, layout: vk::PipelineLayout) {
+        let layout = self.device.layouts.get(layout.as_raw()).unwrap_or_default();
+        let own: &[Stage<'static>] = unsafe { array(stages.cast(), count) };
+        let changed = Vec::from_iter(own.iter().map(|stage| unsafe { self.stage(stage, &layout) }));
+        if changed.iter().any(Option::is_some) {
+            *stages = self.copies.keep(changed.iter().zip(own).map(|(new, old)| new.unwrap_or(*old)).collect());
+        }
+    }
+
+    /// `None` if it stays as it is.
+    unsafe fn stage(&mut self, stage: &Stage<'static>, layout: &Layout) -> Option<Stage<'static>> {
+        let patcher = &self.device.patcher;
+        if !stage.module.is_null() {
+            let fallback = self.device.fallbacks.get(stage.module.as_raw())?;
+            return (!patcher.suits(&fallback.condition, layout, stage.stage)).then(|| stage.module(fallback.original));
+        }
+        let Some(&inline) = (unsafe { chain::find::<vk::ShaderModuleCreateInfo>(stage.p_next) }) else {
+            patcher.miss_precompiled();
+            return None;
+        };
+        let Patched { words, condition } = unsafe { patcher.patch(inline.p_code.cast(), inline.code_size) }
+            .filter(|patched| patcher.suits(&patched.condition, layout, stage.stage))?;
+        let code =
+            vk::ShaderModuleCreateInfo { code_size: size_of_val(&*words), p_code: self.copies.keep(words), ..inline };
+        let Some(p_next) = (unsafe { self.copies.stage_chain(stage.p_next, code) }) else {
+            patcher.pass_over(&condition.hash, "its stage has a structure that the layer doesn't know");
+            return None;
+        };
+        Some(Stage { p_next, ..*stage })
+    }
+}
+
+pub unsafe extern "system" fn create_compute(
+    handle: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    pipelines: *mut vk::Pipeline,
+) -> vk::Result {
+    unsafe {
+        Device::with(handle, |device| {
+            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            for info in &mut infos {
+                let mut stage = &raw const info.stage;
+                rewriting.stages(&mut stage, 1, info.layout);
+                info.stage = *stage;
+            }
+            (device.next.core.create_compute_pipelines)(handle, cache, count, infos.as_ptr(), allocator, pipelines)
+        })
+    }
+}
+
+pub unsafe extern "system" fn create_graphics(
+    handle: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::GraphicsPipelineCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    pipelines: *mut vk::Pipeline,
+) -> vk::Result {
+    unsafe {
+        Device::with(handle, |device| {
+            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            for info in infos.iter_mut().filter(|info| has_stages(info)) {
+                rewriting.stages(&mut info.p_stages, info.stage_count, info.layout);
+            }
+            (device.next.core.create_graphics_pipelines)(handle, cache, count, infos.as_ptr(), allocator, pipelines)
+        })
+    }
+}
+
+/// In a library with no shaders of its own, and in a pipeline that only links libraries, `pStages` may be anything.
+unsafe fn has_stages(info: &vk::GraphicsPipelineCreateInfo) -> bool {
+    use vk::GraphicsPipelineLibraryFlagsEXT as Parts;
+    if let Some(own) = unsafe { chain::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) } {
+        return own.flags.intersects(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER);
+    }
+    let is_library = match unsafe { chain::find::<vk::PipelineCreateFlags2CreateInfoKHR>(info.p_next) } {
+        Some(wide) => wide.flags.contains(vk::PipelineCreateFlags2KHR::LIBRARY),
+        None => info.flags.contains(vk::PipelineCreateFlags::LIBRARY_KHR),
+    };
+    let linked = unsafe { chain::find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next) };
+    !is_library && linked.is_none_or(|it| it.library_count == 0)
+}
+
+pub unsafe extern "system" fn create_ray_tracing(
+    handle: vk::Device,
+    deferral: vk::DeferredOperationKHR,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::RayTracingPipelineCreateInfoKHR,
+    allocator: *const vk::AllocationCallbacks,
+    pipelines: *mut vk::Pipeline,
+) -> vk::Result {
+    unsafe {
+        Device::with(handle, |device| {
+            let (mut changed, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            changed.iter_mut().for_each(|info| rewriting.stages(&mut info.p_stages, info.stage_count, info.layout));
+            let create = device.next.ray_tracing.create_ray_tracing_pipelines_khr;
+            if rewriting.copies.is_empty() {
+                return create(handle, deferral, cache, count, infos, allocator, pipelines);
+            }
+            // A deferred operation would outlive the copies, and any driver may decline to defer.
+            match create(handle, vk::DeferredOperationKHR::null(), cache, count, changed.as_ptr(), allocator, pipelines)
+            {
+                vk::Result::SUCCESS if !deferral.is_null() => vk::Result::OPERATION_NOT_DEFERRED_KHR,
+                result => result,
+            }
+        })
+    }
+}
+
+pub unsafe extern "system" fn create_ray_tracing_nv(
+    handle: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::RayTracingPipelineCreateInfoNV,
+    allocator: *const vk::AllocationCallbacks,
+    pipelines: *mut vk::Pipeline,
+) -> vk::Result {
+    unsafe {
+        Device::with(handle, |device| {
+            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            infos.iter_mut().for_each(|info| rewriting.stages(&mut info.p_stages, info.stage_count, info.layout));
+            let create = device.next.ray_tracing_nv.create_ray_tracing_pipelines_nv;
+            create(handle, cache, count, infos.as_ptr(), allocator, pipelines)
+        })
+    }
+}

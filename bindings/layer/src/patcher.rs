@@ -1,0 +1,131 @@
+//! Rewriting the shaders of one device, and deciding whether a result may take the place of its original.
+
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ash::vk;
+use engine::{Applied, Error, Options, RuleSet};
+
+use crate::abilities::Abilities;
+use crate::journal::Journal;
+use crate::layout::Layout;
+use crate::needs::Needs;
+use crate::settings::Settings;
+
+pub struct Patcher {
+    rules: Option<RuleSet>,
+    abilities: Abilities,
+    journal: &'static Journal,
+}
+
+pub struct Patched {
+    pub words: Vec<u32>,
+    pub condition: Condition,
+}
+
+/// What a layout must offer for a result to be used with it.
+pub struct Condition {
+    /// That of the original.
+    pub hash: String,
+    needs: Vec<String>,
+}
+
+impl Condition {
+    pub fn is_empty(&self) -> bool {
+        self.needs.is_empty()
+    }
+}
+
+impl Patcher {
+    pub fn new(settings: &'static Settings, abilities: Abilities) -> Patcher {
+        let options = Options::new().target_env(abilities.target_env());
+        settings.journal.log(&format!("a device is created for {}", abilities.target_env()));
+        let rules = settings.rules.as_ref().and_then(|rules| rules.with(&options).ok());
+        Patcher { rules, abilities, journal: &settings.journal }
+    }
+
+    /// `None` if the original is to be passed on.
+    pub unsafe fn patch(&self, code: *const c_void, size: usize) -> Option<Patched> {
+        // Programs get away with code that isn't aligned.
+        let bytes = (!code.is_null()).then(|| unsafe { std::slice::from_raw_parts(code.cast::<u8>(), size) })?;
+        let original = Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)));
+        let hash = engine::hash(&original).ok()?;
+        self.journal.dump(&format!("{hash}.spv"), &original);
+        let patched = catch_unwind(AssertUnwindSafe(|| self.rewrite(&original, &hash))).unwrap_or_else(|_| {
+            self.pass_over(&hash, "of an internal error; please report it with this shader");
+            None
+        });
+        if self.rules.is_some() {
+            self.journal.dump(&format!("{hash}.rewritten.spv"), patched.as_ref().map_or(&original, |it| &it.words));
+        }
+        patched
+    }
+
+    fn rewrite(&self, original: &[u32], hash: &str) -> Option<Patched> {
+        let Some(rules) = &self.rules else {
+            self.journal.log(&format!("{hash}: no rule fired"));
+            return None;
+        };
+        let applied = rules.apply(original).inspect_err(|error| self.fail(hash, error)).ok()?;
+        self.record(hash, &applied);
+        if applied.fired.is_empty() {
+            return None;
+        }
+        let needs = Needs::added(original, &applied.module).inspect_err(|error| self.fail(hash, error)).ok()?;
+        if let Some(lacked) = needs.of_device.iter().find(|need| !self.abilities.allows(need)) {
+            self.pass_over(hash, &format!("the result needs the {lacked}, which the device was created without"));
+            return None;
+        }
+        if let Some(lost) = needs.lost_entry_points.first() {
+            self.pass_over(hash, &format!("the result lacks the {}", lost.escape_debug()));
+            return None;
+        }
+        Some(Patched { words: applied.module, condition: Condition { hash: hash.into(), needs: needs.of_layout } })
+    }
+
+    /// Whether a result may be used with a layout. If not, the user is told.
+    pub fn suits(&self, condition: &Condition, layout: &Layout, stage: vk::ShaderStageFlags) -> bool {
+        let lacked = condition.needs.iter().find(|need| !layout.offers(need, stage));
+        let why = |need: &str| format!("the result uses {need}, which the layout doesn't have for that stage");
+        lacked.inspect(|need| self.pass_over(&condition.hash, &why(need))).is_none()
+    }
+
+    fn record(&self, hash: &str, applied: &Applied<Vec<u32>>) {
+        let fired = Vec::from_iter(applied.fired.iter().map(|(rule, count)| format!("{count} {rule}")));
+        self.journal
+            .log(&format!("{hash}: {}", if fired.is_empty() { "no rule fired".into() } else { fired.join(", ") }));
+        for warning in &applied.warnings {
+            let line = format!("{hash}: `{}` warns", warning.rule);
+            if !self.journal.complain(&format!("warning {}", warning.rule), &format!("{line}:\n{}", warning.render())) {
+                self.journal.log(&format!("{line}: {}", warning.message.escape_debug()));
+            }
+        }
+    }
+
+    /// Says why a shader stays as it is: once for each reason, and in the log for each shader.
+    pub fn pass_over(&self, hash: &str, reason: &str) {
+        self.tell(reason, &format!("{hash}: the original is passed on, since {reason}"), "");
+    }
+
+    fn fail(&self, hash: &str, error: &Error) {
+        let reason = match error.findings().iter().find(|finding| finding.is_error) {
+            Some(finding) => format!("`{}` refuses it", finding.rule),
+            None => error.to_string(),
+        };
+        let line = format!("{hash}: the original is passed on, since {}", reason.escape_debug());
+        self.tell(&reason, &line, &format!(":\n{}", error.render()));
+    }
+
+    fn tell(&self, cause: &str, line: &str, details: &str) {
+        if !self.journal.complain(cause, &format!("{line}{details}")) {
+            self.journal.log(line);
+        }
+    }
+
+    /// The program has given a shader in a form that the driver made.
+    pub fn miss_precompiled(&self) {
+        let text =
+            "some shaders come without their SPIR-V, and are neither rewritten nor dumped; clear the program's cache";
+        self.journal.complain(text, text);
+    }
+}

@@ -1,0 +1,144 @@
+//! Compiled rules, and the jobs that they do.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::error::{Error, ErrorKind};
+use super::guard;
+use super::modules::{Spirv, read};
+use super::options::{Options, environment};
+use super::reports::{Applied, Finding, Problem, Variant};
+use crate::analysis::Db;
+use crate::drivers::fuzz::log::{Log, hash};
+use crate::drivers::fuzz::{Limits, fuzz};
+use crate::drivers::{Selection, apply, check};
+use crate::language::{Program, RuleId, RuleKind, Stage, settings};
+use crate::spirv::{Environment, binary};
+
+/// Compiled rules with their options. It is cheap to clone, and any number of threads may use it at once.
+#[derive(Clone)]
+pub struct RuleSet {
+    compiled: Arc<Compiled>,
+    options: Arc<Options>,
+    environment: Option<Environment>,
+}
+
+struct Selections<'a> {
+    applying: Selection<'a>,
+    fuzzing: Selection<'a>,
+}
+
+self_cell::self_cell!(
+    struct Compiled {
+        owner: Arc<Program>,
+        #[covariant]
+        dependent: Selections,
+    }
+);
+
+impl RuleSet {
+    /// The same rules with other options, for one call or for many. Nothing is read or compiled again.
+    pub fn with(&self, options: &Options) -> Result<RuleSet, Error> {
+        let all = Options::clone(&self.options).then(options);
+        if options.settings.is_empty() && options.only.is_empty() {
+            return RuleSet::of(Arc::clone(&self.compiled), all);
+        }
+        guard::compiling(|| {
+            let compiled = Compiled::try_new(Arc::clone(self.compiled.borrow_owner()), |program| {
+                let mut selections = Selections::new(program, &all)?;
+                if all.only == self.options.only {
+                    selections.applying.share_graphs(self.selection());
+                }
+                Ok(selections)
+            });
+            RuleSet::of(compiled?.into(), all)
+        })
+    }
+
+    /// What the command warns of when it loads these rules, such as an option that nothing uses.
+    pub fn warnings(&self) -> Vec<Problem> {
+        let program = self.compiled.borrow_owner();
+        program.warnings.iter().map(|warning| Problem::of(&warning.clone().locate(&program.sources))).collect()
+    }
+
+    /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error, or if a match is left
+    /// alone by a `required` rule or in [strict](Options::strict) mode.
+    pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
+        guard::running(|| {
+            let (selection, seed) = (self.selection(), self.options.seed.unwrap_or_default());
+            let applied = apply::apply(selection, self.db(module)?, seed, false).map_err(Error::of_failure)?;
+            let is_strict = self.options.is_strict.unwrap_or_default();
+            let omitted = |omission| Finding::of_omission(omission, selection.program, is_strict);
+            let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
+            warnings.extend(Finding::all(&applied.findings, selection.program, &applied.db.module));
+            if warnings.iter().any(|it| it.is_error) {
+                return Err(Error::refusing(warnings));
+            }
+            let mut fired = BTreeMap::new();
+            for (&rule, count) in &applied.tally.fired {
+                *fired.entry(selection.program.rules[rule].name.clone()).or_default() += count;
+            }
+            Ok(Applied { module: M::from_words(binary::to_words(&applied.db.module))?, fired, warnings })
+        })
+    }
+
+    /// What the `check` rules find in a module, in its order.
+    pub fn check<M: Spirv + ?Sized>(&self, module: &M) -> Result<Vec<Finding>, Error> {
+        guard::running(|| {
+            let (selection, db) = (self.selection(), self.db(module)?);
+            let findings = check::run(selection, &db, &[Some(Stage::First), None]).map_err(Error::of_failure)?;
+            Ok(Finding::all(&findings, selection.program, &db.module))
+        })
+    }
+
+    /// Makes a variant by up to `steps` of the `mutate` rules, as `rewrite fuzz` does.
+    pub fn fuzz<M: Spirv + ?Sized>(&self, module: &M, seed: u64, steps: usize) -> Result<Variant<M::Output>, Error> {
+        guard::running(|| {
+            let (selection, db) = (&self.compiled.borrow_dependent().fuzzing, self.db(module)?);
+            let (input, limits) = (hash(&binary::to_bytes(&db.module)), Limits { steps, growth: Limits::USUAL_GROWTH });
+            let (variant, _) = fuzz(selection, db, seed, limits).map_err(Error::of_failure)?;
+            let result = &variant.db.module;
+            let log = Log::new(selection, &variant, seed, [input, hash(&binary::to_bytes(result))]).to_json();
+            Ok(Variant { module: M::from_words(binary::to_words(result))?, log: String::from_utf8_lossy(&log).into() })
+        })
+    }
+
+    pub(super) fn new(program: Arc<Program>, options: Options) -> Result<RuleSet, Error> {
+        RuleSet::of(Compiled::try_new(program, |program| Selections::new(program, &options))?.into(), options)
+    }
+
+    fn of(compiled: Arc<Compiled>, options: Options) -> Result<RuleSet, Error> {
+        Ok(RuleSet { compiled, environment: environment(options.environment.as_deref())?, options: options.into() })
+    }
+
+    pub(super) fn selection(&self) -> &Selection<'_> {
+        &self.compiled.borrow_dependent().applying
+    }
+
+    pub(super) fn db<M: Spirv + ?Sized>(&self, module: &M) -> Result<Db, Error> {
+        Ok(Db::new(read(module, self.environment)?, self.environment))
+    }
+}
+
+impl<'a> Selections<'a> {
+    fn new(program: &'a Program, Options { settings, only, .. }: &Options) -> Result<Selections<'a>, Error> {
+        let unsuited = |why: String| ErrorKind::Options.saying(why);
+        let mut values = settings::Options::defaults(program);
+        settings.iter().try_for_each(|(name, value)| values.set(program, name, value)).map_err(unsuited)?;
+        let mutates = |id: RuleId| {
+            let rule = &program.rules[id];
+            rule.kind == RuleKind::Mutate && (only.is_empty() || only.contains(&rule.name))
+        };
+        Ok(Selections {
+            applying: Selection::new(program, values.clone(), only).map_err(unsuited)?,
+            fuzzing: Selection::of(program, values, mutates),
+        })
+    }
+}
+
+impl fmt::Debug for RuleSet {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_set().entries(self.compiled.borrow_owner().rules.iter().map(|rule| &rule.name)).finish()
+    }
+}
