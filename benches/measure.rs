@@ -79,3 +79,9 @@ pub fn succeed(command: &mut Command) -> String {
     assert!(output.status.success(), "{command:?}: {printed}{complaint}");
     printed.into()
 }
+
+/// Starts a table in Markdown.
+pub fn heading(columns: &str, figures: &str) {
+    let rule = |columns: &str, cell: &str| cell.repeat(columns.split('|').count());
+    println!("\n| {columns} | {figures} |\n|{}{}", rule(columns, "---|"), rule(figures, "--:|"));
+}

@@ -3,6 +3,7 @@
 //!
 //! Arguments name the tables that are wanted. `REWRITE_CORPUS` and `REWRITE_SHADERS` name folders of modules to add.
 
+mod bindings;
 mod inputs;
 mod measure;
 mod plot;
@@ -14,7 +15,7 @@ use std::process::Command;
 use std::{env, fs, slice};
 
 use inputs::{Set, generated, scratch};
-use measure::{Contender, Usage, race, run, succeed};
+use measure::{Contender, Usage, heading, race, run, succeed};
 
 const OURS: &str = env!("CARGO_BIN_EXE_rewrite");
 const OPTIMISE: &str = "apply builtin:opt --set fast_math=true -q";
@@ -37,11 +38,6 @@ fn command(words: &str, paths: &[(&str, &Path)]) -> Vec<String> {
 /// This build and the release, with the same arguments.
 fn both<'a>(arguments: &[String], inputs: &'a [PathBuf]) -> [Contender<'a>; 2] {
     [OURS.into(), program("REWRITE_RELEASE")].map(|own| Contender { command: [&[own], arguments].concat(), inputs })
-}
-
-fn heading(columns: &str, figures: &str) {
-    let rule = |columns: &str, cell: &str| cell.repeat(columns.split('|').count());
-    println!("\n| {columns} | {figures} |\n|{}{}", rule(columns, "---|"), rule(figures, "--:|"));
 }
 
 const TIMES: &str = "CPU ms | release's | peer's | times the release | times the peer";
@@ -160,6 +156,9 @@ fn fuzz(sets: &[&Set]) {
 }
 
 fn main() {
+    if env::args().nth(1).is_some_and(|argument| argument == bindings::PIPELINES) {
+        return bindings::time_pipelines();
+    }
     let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let (own, ncnn) = (inputs::own(), inputs::ncnn(Path::new(&program("REWRITE_PYTHON"))));
     let corpus = variable("REWRITE_CORPUS").map(|folder| inputs::corpus(&folder));
@@ -170,9 +169,10 @@ fn main() {
     }
     let real = Vec::from_iter(medium.iter().chain([&ncnn]).chain(&yours));
     let all = Vec::from_iter([&own].into_iter().chain(&corpus).chain([&ncnn]).chain(&yours));
-    let tables: [(&str, &dyn Fn()); 5] = [
+    let tables: [(&str, &dyn Fn()); 6] = [
         ("small", &|| small(&real)),
         ("library", &|| library(&real)),
+        ("bindings", &|| bindings::tables(&real, Path::new(&program("REWRITE_DIST")))),
         ("large", &large),
         ("sizes", &|| sizes(&all)),
         ("fuzz", &|| fuzz(&real)),

@@ -16,6 +16,11 @@ use crate::semantics::typing::Type;
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Op, binary};
 
+/// Each `fn` that calls another takes 10 KB of stack, or more without optimisation, and a program that embeds us may
+/// have little. So a long chain of them goes on in a new stack of this size.
+const STACK: usize = 2 << 20;
+const CALLS_PER_STACK: u32 = 8;
+
 pub fn instantiate(
     caller: &mut Planner,
     index: HelperId,
@@ -29,8 +34,10 @@ pub fn instantiate(
     caller.budget.fuel = caller.budget.fuel.max(u16::MAX.into());
     // One function serves every caller, so it inherits nothing from this one.
     let (draft, budget, instances) = (&mut Draft::default(), &mut *caller.budget, &mut *caller.instances);
-    let mut planner = Planner { cx: caller.cx, draft, budget, instances, root: None, instantiate };
-    let instance = plan_body(&mut planner, index, &key.1, result).map(Rc::new);
+    let depth = caller.depth + 1;
+    let mut planner = Planner { cx: caller.cx, draft, budget, instances, root: None, instantiate, depth };
+    let mut plan = || plan_body(&mut planner, index, &key.1, result).map(Rc::new);
+    let instance = if depth.is_multiple_of(CALLS_PER_STACK) { stacker::grow(STACK, plan) } else { plan() };
     caller.instances.insert(key, instance.clone());
     instance
 }

@@ -55,7 +55,15 @@ pub struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub fn new(cx: Context<'a>, Scratch { interpreter, draft, budget, instances }: &'a mut Scratch) -> Matcher<'a> {
         Matcher {
-            planner: Planner { cx, draft, budget, instances, root: None, instantiate: instances::instantiate },
+            planner: Planner {
+                cx,
+                draft,
+                budget,
+                instances,
+                root: None,
+                instantiate: instances::instantiate,
+                depth: 0,
+            },
             interpreter,
         }
     }

@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::error::{Error, ErrorKind};
 use crate::language::COMPILING_STACK;
 
-/// Running rules recurses only on nested lists and `fn`s, which are limited to fit in this.
+/// Running rules recurses only on nested lists and `fn`s, which are limited to fit in this. It is less than 512 KB, so
+/// that a call on such a thread switches no stack.
 const RUNNING_STACK: usize = if cfg!(debug_assertions) { 1 << 20 } else { 384 << 10 };
 
 /// Runs a job on modules. It gets a stack of its own only if the thread has too little left.

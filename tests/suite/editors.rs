@@ -10,7 +10,7 @@ fn formatted(text: &str) -> String {
 
 #[test]
 fn our_own_rules_are_formatted() {
-    rewrite(&["fmt", "--check", "rules", "examples"], b"").ok().unwrap();
+    rewrite(&["fmt", "--check", "rules", "examples", "bindings/layer"], b"").ok().unwrap();
 }
 
 #[test]

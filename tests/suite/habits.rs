@@ -8,7 +8,9 @@ use crate::support::*;
 fn it_describes_itself() {
     let said = |arguments: &[&str]| String::from_utf8(rewrite(arguments, b"").ok().unwrap()).unwrap();
     assert_eq!(said(&["--version"]), format!("rewrite {}\n", env!("CARGO_PKG_VERSION")));
-    for name in ["apply", "find", "check", "fuzz", "replay", "shrink", "compare", "test", "prove", "list", "fmt"] {
+    for name in
+        ["apply", "find", "check", "fuzz", "replay", "shrink", "compare", "test", "prove", "list", "hash", "fmt"]
+    {
         assert!(
             said(&[name, "--help"]).contains(&format!("rewrite {name} "))
                 && said(&[name, "--help"]).contains("Example")

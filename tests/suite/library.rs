@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use spirv_rewrite::RuleSet;
 use spirv_rewrite::miette::Diagnostic;
+use spirv_rewrite::{Bytes, ErrorKind, Options, RuleSet};
 
 use crate::support::*;
 
@@ -23,6 +23,88 @@ fn threads_with_small_stacks_share_one_rule_set() {
         spirv_rewrite::rspirv::binary::Assemble::assemble(&rules.apply(&loaded).unwrap().module)[5..],
         expected[5..]
     );
+}
+
+/// Calls with other options may share what simplification has found, which must never show.
+#[test]
+fn options_for_one_call_give_what_building_with_them_gives() {
+    let own = r#"
+        use "factors"
+        simplify scale: OpIMul(%x, 1) if factor != 1 => OpIMul(%x, factor)
+        mutate name: %v = OpVariable choose $name in ["a", "b", "c"] => { OpName(%v, $name); }
+    "#;
+    let shift =
+        "option offset: int = 0 rule shift: OpDecorate(%v, Binding, $n) => OpDecorate(%v, Binding, $n + offset)";
+    let builder = RuleSet::builder().text("shift.rules", shift).text("own.rules", own).path("builtin:opt");
+    let builder =
+        builder.file("factors.rules", "use \"deeper\" def factor = chosen").file("deeper", "option chosen: int = 1");
+    let source = std::fs::read_to_string(project("tests/shaders/lighting.frag")).unwrap();
+    let (rules, inputs) = (builder.clone().build().unwrap(), [example(), glslang(&source, "frag", "vulkan1.0", &[])]);
+    let results = |rules: &RuleSet| inputs.each_ref().map(|input| rules.apply(&Bytes(input)).unwrap().module);
+    let usual = results(&rules);
+    for options in [
+        Options::new().set("offset", 3),
+        Options::new().set("chosen", 0),
+        Options::new().set("fast_math", true),
+        Options::new().set("costs", "[OpShiftRightLogical => 100]"),
+        Options::new().only("divide_by_shifting"),
+        Options::new().seed(1),
+    ] {
+        let expected = results(&builder.clone().options(&options).build().unwrap());
+        assert!(expected != usual && results(&rules.with(&options).unwrap()) == expected, "{options:?}");
+        assert!(results(&rules) == usual, "{options:?}");
+    }
+    let back = rules.with(&Options::new().set("chosen", 0)).unwrap().with(&Options::new().set("chosen", 1)).unwrap();
+    assert!(results(&back) == usual);
+}
+
+#[test]
+fn files_in_memory_hide_those_on_the_disk() {
+    let scratch = Scratch::new();
+    scratch.write("shared/n.rules", "def n = 1");
+    let user = scratch.write("game/a.rules", "use \"../shared/n\" check show: OpMemoryModel => warning \"{n}\"");
+    let shown = |builder: spirv_rewrite::Builder| {
+        let findings = builder.path(&user).build().unwrap().check(&Bytes(&example())).unwrap();
+        Vec::from_iter(findings.into_iter().map(|finding| finding.message))
+    };
+    let (name, text) = (scratch.path("shared/./n.rules"), "def n = 2 check own: OpMemoryModel => warning \"own\"");
+    let utf16 = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    assert_eq!(shown(RuleSet::builder()), ["1"]);
+    assert_eq!(shown(RuleSet::builder().file(&name, utf16)), ["2"]);
+    assert_eq!(shown(RuleSet::builder().text(&name, text)), ["own", "2"]);
+}
+
+#[test]
+fn a_pattern_finds_what_the_command_finds() {
+    let (query, input) = ("OpLoad(%pointer) if root(%pointer) is OpVariable($class, ..)", example());
+    let found = RuleSet::builder().path("builtin:prelude").pattern(query).unwrap().find(&Bytes(&input)).unwrap();
+    let listed = rewrite(&["find", query, "-", "-r", "builtin:prelude", "--format", "json"], &input).json();
+    let as_json = |it: &spirv_rewrite::Match| serde_json::json!({ "line": it.position + 1, "instruction": it.instruction, "bindings": it.bindings });
+    assert!(
+        found.len() > 10 && listed["modules"][0]["matches"] == serde_json::Value::from_iter(found.iter().map(as_json))
+    );
+}
+
+#[test]
+fn findings_and_errors_are_those_of_the_command() {
+    let (scratch, source) = (Scratch::new(), std::fs::read_to_string(project("examples/blur/blur.comp")).unwrap());
+    let checks = scratch.write("a.rules", "check each: OpLoad | OpStore | OpLabel | OpTypeInt => warning \"here\"");
+    for flags in [&[][..], &["-g"], &["-gVS"]] {
+        let input = glslang(&source, "comp", "vulkan1.0", flags);
+        let found = RuleSet::builder().path(&checks).build().unwrap().check(&Bytes(&input)).unwrap();
+        let listed = rewrite(&["check", "-", "-r", &checks, "--format", "json"], &input).json();
+        let listed = listed["modules"][0]["findings"].as_array().unwrap();
+        assert!(found.len() == listed.len() && found.iter().any(|it| it.source.is_some()) != flags.is_empty());
+        for (own, listed) in found.iter().zip(listed) {
+            assert_eq!(own.position.unwrap() + 1, listed["line"]);
+            assert_eq!(own.source.as_ref().map(|it| it.line), listed["source"]["line"].as_u64());
+        }
+    }
+    let broken = scratch.write("b.rules", "rule a: OpIAd(%x, _) => %x // \x1b[2J\nrule b: OpIAdd(%x, _) => %y");
+    let error = RuleSet::builder().path(&broken).build().unwrap_err();
+    assert_eq!(error.render(), rewrite(&["list", &broken], b"").stderr.trim_end());
+    let places = error.problems().into_iter().map(|problem| problem.location.unwrap().to_string());
+    assert!(error.kind() == ErrorKind::Rules && places.eq([format!("{broken}:1:9"), format!("{broken}:2:26")]));
 }
 
 #[test]

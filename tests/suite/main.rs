@@ -13,6 +13,7 @@ mod errors;
 mod files;
 mod fuzz;
 mod habits;
+mod hashes;
 mod incremental;
 mod khronos;
 mod layers;

@@ -28,6 +28,8 @@ pub struct Planner<'a> {
     pub root: Option<Inst>,
     /// It runs code, and running code plans, so planning gets it from above.
     pub instantiate: Instantiate,
+    /// How many `fn`s are being planned, each for a call in the one before.
+    pub depth: u32,
 }
 
 impl Planner<'_> {
