@@ -108,6 +108,9 @@ pub fn disassemble<M: Spirv + ?Sized>(module: &M) -> Result<String, Error> {
 /// What `rewrite hash` shows, and what `input_hash()` is to rules. Words have one even if they can't be read.
 pub fn hash<M: Spirv + ?Sized>(module: &M) -> Result<String, Error> {
     guard::running(|| match module.form() {
+        Form::Words(words) if words.first() == Some(&binary::MAGIC.swap_bytes()) => {
+            Ok(spirv::hash::of_words(&Vec::from_iter(words.iter().map(|word| word.swap_bytes()))))
+        }
         Form::Words(words) => Ok(spirv::hash::of_words(&words)),
         Form::File(_) => Ok(read(module, None)?.input_hash().into()),
     })

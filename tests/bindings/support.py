@@ -16,7 +16,9 @@ SANITIZERS = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 def run(*command, status=0, cwd=None, **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    done = subprocess.run(list(map(str, command)), capture_output=True, cwd=cwd, env=environment, timeout=600)
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, cwd=cwd, env=environment, timeout=600, check=False
+    )
     done.text, done.said = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
     assert done.returncode == status, f"{command} gave {done.returncode}:\n{done.text}\n{done.said}"
     return done

@@ -175,5 +175,5 @@ def test_needs_are_named_as_the_registry_names_them(tmp_path):
     table = (sources / "vulkan.txt").read_text()
     for _, kind, name in (it.split() for it in needs if it.startswith("device")):
         assert re.search(
-            rf"^struct .* {name}\b" if kind in ["feature", "property"] else rf"^{kind} {name} ", table, re.M
+            rf"^struct .* {name}\b" if kind in ["feature", "property"] else rf"^{kind} {name} ", table, re.MULTILINE
         )

@@ -173,11 +173,9 @@ def test_the_wheel_has_the_command(tmp_path):
 
 
 def test_an_interrupt_ends_the_command():
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([COMMAND, "lsp"], preexec_fn=as_in_a_terminal, **pipes) as server:
+    # A job in the background would inherit that it ignores them.
+    command = ["env", "--default-signal=INT", COMMAND, "lsp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         request = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}'
         server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(request), request))
         server.stdin.flush()

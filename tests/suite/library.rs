@@ -30,7 +30,7 @@ fn threads_with_small_stacks_share_one_rule_set() {
 fn options_for_one_call_give_what_building_with_them_gives() {
     let own = r#"
         use "factors"
-        simplify scale: OpIMul(%x, 1) if factor != 1 => OpIMul(%x, factor)
+        simplify scale: OpUDiv(_, 4) if factor != 1 => factor
         mutate name: %v = OpVariable choose $name in ["a", "b", "c"] => { OpName(%v, $name); }
     "#;
     let shift =

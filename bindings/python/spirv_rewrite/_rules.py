@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from . import _native, _options
 from ._reports import Applied, Finding, Match, Variant
@@ -14,8 +14,8 @@ from ._reports import Applied, Finding, Match, Variant
 if TYPE_CHECKING:
     from typing_extensions import Buffer, Unpack
 
-    Rules = str | os.PathLike[str] | "Text"
-    Files = Mapping[str, str | Buffer]
+    Rules: TypeAlias = "str | os.PathLike[str] | Text"
+    Files: TypeAlias = Mapping[str, str | Buffer]
 
 
 @dataclass(frozen=True)

@@ -340,7 +340,7 @@ impl Module {
         } else {
             self.log_operands(inst)
         }
-        self.original.keep(position, std::mem::replace(&mut self.words[position], id.word()));
+        self.input_hash.keep(position, std::mem::replace(&mut self.words[position], id.word()));
         self.log_redefinition(inst, former_type);
         if let Some(result) = self.result(inst) {
             self.definitions[result.index()].ty = self.result_type(inst);

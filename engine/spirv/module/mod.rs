@@ -5,7 +5,6 @@
 
 mod edits;
 mod fresh;
-mod original;
 mod verify;
 mod walks;
 
@@ -13,8 +12,8 @@ use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
-use self::original::Original;
 use super::grammar::Set;
+use super::hash::InputHash;
 use super::ids::{AnyId, FunctionId, Id, Inst, Label, TABLE_STEP, TypeId};
 use super::log::{ChangeLog, Part, ReadSet, ReadStamp};
 use super::operands::Spans;
@@ -99,7 +98,7 @@ pub struct Module {
     /// Where fresh ids come from first, and which have been given, if anyone cares.
     pub supply: Option<Supply>,
     pub(super) words: Vec<u32>,
-    original: Original,
+    input_hash: InputHash,
     /// A ring, which slot zero closes.
     slots: Vec<Slot>,
     definitions: Vec<Definition>,
@@ -204,7 +203,7 @@ impl Module {
             word_count: 0,
             edited: None,
             uses: Uses::with_capacity(ids, words.len() / 2 * 3),
-            original: Original::new(words.len()),
+            input_hash: InputHash::new(words.len()),
             words,
         }
     }
@@ -344,6 +343,10 @@ impl Module {
     #[inline]
     pub fn position(&self, inst: Inst) -> usize {
         inst.0.get() as usize - 1 - self.markers.partition_point(|&marker| marker < inst)
+    }
+
+    pub fn input_hash(&self) -> &str {
+        self.input_hash.get(&self.words)
     }
 
     /// Whether an instruction was in the input, though it may have been changed since.
