@@ -63,7 +63,7 @@ fn calls(sets: &[&Set], dist: &Path) {
 
     heading("shaders", "mean call in Rust, ms | through C | times Rust's | with an option for the call | times Rust's");
     for Set { name, modules, .. } in sets {
-        let mut sums = [0.0; 3];
+        let mut sums = [0.0; 4];
         for module in modules {
             let words = ash::util::read_spv(&mut fs::File::open(module).expect("it is there")).expect("it is a module");
             let in_c = || {
@@ -72,11 +72,13 @@ fn calls(sets: &[&Set], dist: &Path) {
                 free(result);
             };
             let in_rust = |rules: &RuleSet| drop(black_box(rules.apply(&words).expect("it is rewritten")));
-            let times = race(15, [&|| in_rust(&rules), &in_c, &|| in_rust(&rules.with(&options).expect("it is one"))]);
-            sums.iter_mut().zip(times).for_each(|(sum, time)| *sum += time / modules.len() as f64);
+            let plain = || in_rust(&rules);
+            let with_option = || in_rust(&rules.with(&options).expect("it is one"));
+            let times = [race(15, [&plain, &in_c]), race(15, [&plain, &with_option])];
+            sums.iter_mut().zip(times.as_flattened()).for_each(|(sum, time)| *sum += time / modules.len() as f64);
         }
-        let [rust, c, with] = sums;
-        println!("| {name} | {rust:.3} | {c:.3} | {:.3} | {with:.3} | {:.2} |", c / rust, with / rust);
+        let [rust, c, without, with] = sums;
+        println!("| {name} | {rust:.3} | {c:.3} | {:.3} | {with:.3} | {:.2} |", c / rust, with / without);
     }
 }
 
@@ -85,7 +87,7 @@ unsafe fn pipeline_job(
     entry: &ash::Entry,
     layers: &[*const c_char],
     words: Vec<u32>,
-) -> ash::prelude::VkResult<impl Fn()> {
+) -> ash::prelude::VkResult<impl Fn() + use<>> {
     unsafe {
         let instance = entry.create_instance(&vk::InstanceCreateInfo::default().enabled_layer_names(layers), None)?;
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];

@@ -1,7 +1,5 @@
 //! The rules that a run uses, with their options. It is made once and shared by all modules.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use crate::analysis::Db;
@@ -111,9 +109,20 @@ impl<'a> Selection<'a> {
         Selection { program, options, stages: stages.map(Rules::new), simplifying, checks: Rules::new(checks) }
     }
 
-    /// Goes on with the graphs that a selection of the same rules has saturated, unless the two differ in an option
-    /// that simplification can see.
-    pub fn share_graphs(&mut self, other: &Selection) {
+    /// Goes on with the decision trees and the graphs that another selection from the same program has made, as far as
+    /// they hold here.
+    pub fn reuse(&mut self, other: &Selection) {
+        for (own, other) in self.stages.iter_mut().zip(&other.stages).chain([(&mut self.checks, &other.checks)]) {
+            own.tree.reuse(&other.tree);
+        }
+        let has_same_options = self.simplifies_with_the_options_of(other);
+        if let (Some(own), Some(other)) = (&mut self.simplifying, &other.simplifying) {
+            own.reuse(other, has_same_options);
+        }
+    }
+
+    /// Whether the two agree on each option that simplification can see.
+    fn simplifies_with_the_options_of(&self, other: &Selection) -> bool {
         let (program, settings) = (self.program, [&self.options.settings, &other.options.settings]);
         let simplifying = program.rules.iter().filter(|rule| rule.kind == RuleKind::Simplify);
         let visible = program.with_used(simplifying.map(|rule| rule.span.file));
@@ -122,11 +131,7 @@ impl<'a> Selection<'a> {
             let is_general = [FAST_MATH, COSTS, MAX_GROWTH].contains(&&*option.name);
             own == other || !is_general && option.span.is_some_and(|span| !visible.contains(&span.file))
         };
-        if let (Some(own), Some(other)) = (&mut self.simplifying, &other.simplifying)
-            && program.options.iter().all(is_alike)
-        {
-            own.memo = Arc::clone(&other.memo);
-        }
+        program.options.iter().all(is_alike)
     }
 
     pub fn mutations(&self) -> impl Iterator<Item = &Chosen<'a>> {

@@ -26,13 +26,20 @@ pub struct Index<'a> {
     pub folds: bool,
     /// To test the graph: the last form that was found of each value is taken, whatever it costs.
     pub takes_worst: bool,
-    pub memo: Arc<SharedMemo>,
+    pub(super) memo: Arc<SharedMemo>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(leaves: Vec<Leaf<'a>>, costs: Costs) -> Index<'a> {
         let folds = leaves.iter().any(|leaf| leaf.variant.roots.is_none() && leaf.variant.body.matches_all_constants);
         Index { folds, tree: DecisionTree::new(leaves), costs, takes_worst: false, memo: Arc::default() }
+    }
+
+    /// Goes on with what an index of the same rules has worked out: with its graphs too, if `has_same_options`.
+    pub fn reuse(&mut self, other: &Index, has_same_options: bool) {
+        if self.tree.reuse(&other.tree) && has_same_options {
+            self.memo = Arc::clone(&other.memo);
+        }
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! rules start with is made once. A value can have several shapes, so a walk follows every branch whose test passes.
 //! The invariant: a walk finds each variant that can match. The subtree of an opcode is built when that is first met.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -38,7 +38,7 @@ pub struct DecisionTree<'a> {
     leaves: Vec<Leaf<'a>>,
     /// For each opcode, its place in `subtrees`. The first of those is for all that no pattern names.
     by_op: Vec<u16>,
-    subtrees: Vec<Subtree>,
+    subtrees: Arc<[Subtree]>,
 }
 
 pub type Found = SmallVec<[u32; 16]>;
@@ -59,7 +59,17 @@ impl<'a> DecisionTree<'a> {
                 subtrees[usize::from(by_op[op as usize])].leaves.push(index);
             }
         }
-        DecisionTree { leaves, by_op, subtrees }
+        DecisionTree { leaves, by_op, subtrees: subtrees.into() }
+    }
+
+    /// Goes on with the subtrees that another tree has built. False, with nothing done, if that has other leaves.
+    pub fn reuse(&mut self, other: &DecisionTree) -> bool {
+        let place = |leaf: &Leaf| std::ptr::from_ref(leaf.variant);
+        let is_same = self.leaves.iter().map(place).eq(other.leaves.iter().map(place));
+        if is_same {
+            self.subtrees = Arc::clone(&other.subtrees);
+        }
+        is_same
     }
 
     pub fn leaf(&self, index: u32) -> Leaf<'a> {

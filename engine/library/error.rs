@@ -7,6 +7,10 @@ use miette::{Diagnostic, Report};
 use super::reports::{Finding, Problem};
 use crate::diagnostics;
 use crate::drivers::Failure;
+use crate::text::counted;
+
+/// A module may have a finding for each instruction.
+const MOST_RENDERED: usize = 100;
 
 /// Why a job could not be done. As a [`Diagnostic`], it shows the places in the rules and says what to try.
 #[derive(Debug, Diagnostic)]
@@ -45,7 +49,12 @@ impl Error {
 
     /// The text that the command would print, without colours.
     pub fn render(&self) -> String {
-        diagnostics::plain(self)
+        if self.findings.len() <= MOST_RENDERED {
+            return diagnostics::plain(self);
+        }
+        let shown = Vec::from_iter(self.findings.iter().filter(|it| it.is_error).take(MOST_RENDERED).cloned());
+        let more = self.findings.len() - shown.len();
+        format!("{}\n  and {}", diagnostics::plain(&Rejection(shown)), counted(more, "more finding"))
     }
 
     /// Each mistake by itself: all those in the rules, or else the one cause.

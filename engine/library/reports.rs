@@ -13,6 +13,7 @@ use crate::language::{Program, Severity};
 use crate::spirv::lines::{LineFinder, SourceLine};
 use crate::spirv::names::Names;
 use crate::spirv::{Module, disassemble};
+use crate::text::escape_controls;
 
 /// What [`RuleSet::apply`](crate::RuleSet::apply) gives.
 #[derive(Debug)]
@@ -167,11 +168,11 @@ impl Problem {
     }
 }
 
-/// As a compiler would say it: `FILE:LINE:COLUMN: MESSAGE`.
+/// As a compiler would say it: `FILE:LINE:COLUMN: MESSAGE`, with nothing that a terminal would obey.
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.location.iter().try_for_each(|location| write!(formatter, "{location}: "))?;
-        write!(formatter, "{}", self.message)
+        let place = self.location.as_ref().map_or(String::new(), |location| format!("{location}: "));
+        formatter.write_str(&escape_controls(&(place + &self.message)))
     }
 }
 

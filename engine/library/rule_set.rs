@@ -47,9 +47,7 @@ impl RuleSet {
         guard::compiling(|| {
             let compiled = Compiled::try_new(Arc::clone(self.compiled.borrow_owner()), |program| {
                 let mut selections = Selections::new(program, &all)?;
-                if all.only == self.options.only {
-                    selections.applying.share_graphs(self.selection());
-                }
+                selections.applying.reuse(self.selection());
                 Ok(selections)
             });
             RuleSet::of(compiled?.into(), all)

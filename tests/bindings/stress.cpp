@@ -22,7 +22,7 @@ struct Module {
     Words input, expected;
 };
 
-const auto rules = spirv_rewrite::Builder().path("builtin:").build();
+spirv_rewrite::Rules rules;
 const auto mutations = spirv_rewrite::Builder().path("builtin:fuzz").build();
 const auto pattern = spirv_rewrite::Builder().pattern("OpLoad(%pointer)");
 std::vector<Module> modules;
@@ -88,6 +88,8 @@ void *work(void *) {
 } // namespace
 
 int main(int argument_count, char **arguments) {
+    require(!rules && !rules.apply(""), "no rules have given a result");
+    rules = spirv_rewrite::Builder().path("builtin:").build();
     require(rules && mutations && pattern, "the rules don't compile");
     count = std::stoi(arguments[1]);
     for (std::filesystem::path path : std::vector(arguments + 2, arguments + argument_count)) {

@@ -14,6 +14,7 @@ def check_examples(programs, is_shared, folder, runner=()):
     output = folder / "out.spv"
     for name in ["patch", "shift"]:
         assert ("libspirv_rewrite.so.0" in run("ldd", programs / name).text) == is_shared
+        assert re.search(r"GNU_STACK.* RW ", run("readelf", "-lW", programs / name).text), "the stack is executable"
     assert "divide_by_shifting fired 1" in run(*runner, programs / "patch", "builtin:", BLUR, output).text
     assert output.read_bytes() == applied("builtin:", BLUR)
     run(*runner, programs / "shift", BLUR, 5, output)
@@ -76,13 +77,11 @@ def test_the_cmake_function_is_strict_and_takes_generated_shaders(tmp_path):
 
 
 def test_the_libraries_export_only_their_interfaces():
-    def exported(library):
-        return {
-            line.split()[-1] for line in run("nm", "-D", "--defined-only", DIST / "lib" / library).text.splitlines()
-        }
+    def exported(library, flag="-D"):
+        return set(re.findall(r" \w (\w+)", run("nm", flag, "--defined-only", DIST / "lib" / library).text))
 
     declared = set(re.findall(r"(spirv_rewrite_\w+)\(", (DIST / "include/spirv_rewrite.h").read_text()))
-    assert exported("libspirv_rewrite.so") == declared
+    assert exported("libspirv_rewrite.so") == exported("libspirv_rewrite.a", "-g") == declared
     assert exported("libVkLayer_SPIRV_rewrite.so") == {"vkNegotiateLoaderLayerInterfaceVersion"}
 
 

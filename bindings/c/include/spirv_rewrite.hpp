@@ -46,6 +46,8 @@ struct Bytes {
 // What a call gives. It is true if the call has succeeded. All the pointers that it gives live as long as it does.
 class [[nodiscard]] Result {
 public:
+    Result() = default;
+
     // Takes over what a function of the C interface gives, which `call` passes the place for.
     template <class Call> static Result of(Call call) {
         SpirvRewriteResult *handle = nullptr;
@@ -76,7 +78,7 @@ private:
         return items;
     }
 
-    Status status_;
+    Status status_ = SPIRV_REWRITE_STATUS_BAD_ARGUMENT;
     detail::Owner<SpirvRewriteResult, spirv_rewrite_result_free> handle_;
 };
 
@@ -119,6 +121,7 @@ private:
 // What a Builder has compiled. It is true if that has succeeded, and `report` has the errors or the warnings.
 template <class T, void (*Free)(T *)> class [[nodiscard]] Compiled {
 public:
+    Compiled() = default;
     Compiled(Result report, T *handle) : report_(std::move(report)), handle_(handle) {}
 
     explicit operator bool() const { return handle_ != nullptr; }

@@ -77,7 +77,7 @@ impl Patcher {
             return None;
         }
         if let Some(lost) = needs.lost_entry_points.first() {
-            self.pass_over(hash, &format!("the result lacks the {}", lost.escape_debug()));
+            self.pass_over(hash, &format!("the result lacks the {}", on_one_line(lost)));
             return None;
         }
         Some(Patched { words: applied.module, condition: Condition { hash: hash.into(), needs: needs.of_layout } })
@@ -97,7 +97,7 @@ impl Patcher {
         for warning in &applied.warnings {
             let line = format!("{hash}: `{}` warns", warning.rule);
             if !self.journal.complain(&format!("warning {}", warning.rule), &format!("{line}:\n{}", warning.render())) {
-                self.journal.log(&format!("{line}: {}", warning.message.escape_debug()));
+                self.journal.log(&format!("{line}: {}", on_one_line(&warning.message)));
             }
         }
     }
@@ -108,12 +108,13 @@ impl Patcher {
     }
 
     fn fail(&self, hash: &str, error: &Error) {
-        let reason = match error.findings().iter().find(|finding| finding.is_error) {
-            Some(finding) => format!("`{}` refuses it", finding.rule),
-            None => error.to_string(),
+        // A finding's message differs from shader to shader.
+        let (cause, reason) = match error.findings().iter().find(|finding| finding.is_error) {
+            Some(finding) => (finding.rule.clone(), format!("`{}` refuses it: {finding}", finding.rule)),
+            None => (error.to_string(), format!("of an error: {}", error.problems()[0])),
         };
-        let line = format!("{hash}: the original is passed on, since {}", reason.escape_debug());
-        self.tell(&reason, &line, &format!(":\n{}", error.render()));
+        let line = format!("{hash}: the original is passed on, since {}", on_one_line(&reason));
+        self.tell(&cause, &line, &format!("\n{}", error.render()));
     }
 
     fn tell(&self, cause: &str, line: &str, details: &str) {
@@ -128,4 +129,9 @@ impl Patcher {
             "some shaders come without their SPIR-V, and are neither rewritten nor dumped; clear the program's cache";
         self.journal.complain(text, text);
     }
+}
+
+/// Text from a module or from rules may hold anything.
+fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
