@@ -21,7 +21,7 @@ pub fn is_standard(path: &Path) -> bool {
 
 /// An error of the system, without its number.
 pub fn reason(error: &io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+    error.to_string().split(" (os error").next().unwrap_or_default().trim_end_matches('.').to_lowercase()
 }
 
 /// The same for all names of one file, and in a form that other programs take.

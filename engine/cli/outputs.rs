@@ -129,7 +129,7 @@ pub fn write_module(path: &Path, module: &Module) -> Result<()> {
 
 /// Writes a variant after its log, which goes beside it unless it has a path. One on standard output has none then.
 pub fn write_variant(path: &Path, module: &Module, log: &Log, log_path: Option<&Path>) -> Result<()> {
-    let is_file = !is_standard(path) && fs::metadata(path).ok().is_none_or(|it| it.is_file());
+    let is_file = !is_standard(path) && !is_device(path, fs::metadata(path).ok().as_ref());
     if let Some(path) = log_path.map(PathBuf::from).or(is_file.then(|| path.with_added_extension("json"))) {
         write(&path, &log.to_json(), Old::Expendable)?;
     }
@@ -174,6 +174,12 @@ pub fn write(path: &Path, bytes: &[u8], old: Old) -> Result<()> {
     replace(path, bytes, old).map_err(|error| unwritable(path, &error))
 }
 
+/// A device or a pipe, which can't be replaced. On Windows only its absolute path tells, as `\\.\NUL` does for `NUL`.
+fn is_device(path: &Path, existing: Option<&fs::Metadata>) -> bool {
+    let is_among_devices = |whole: PathBuf| whole.to_string_lossy().starts_with(r"\\.\");
+    existing.is_some_and(|it| !it.is_file()) || cfg!(windows) && std::path::absolute(path).is_ok_and(is_among_devices)
+}
+
 fn replace(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
     if is_standard(path) {
         let mut output = io::stdout().lock();
@@ -182,8 +188,7 @@ fn replace(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
     }
     let existing = fs::metadata(path).ok();
     match &existing {
-        // A device or a pipe can't be replaced.
-        Some(it) if !it.is_file() => return fs::write(path, bytes),
+        _ if is_device(path, existing.as_ref()) => return fs::write(path, bytes),
         Some(it) if it.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         _ => {}
     }
