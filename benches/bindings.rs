@@ -20,7 +20,7 @@ const SHIFT: &CStr =
     c"option offset: int = 0 rule shift: OpDecorate(%v, Binding, $n) => OpDecorate(%v, Binding, $n + offset)";
 const SHADER: &str = "examples/blur/blur.spvasm";
 
-/// The least time of each job, in milliseconds. Each turn starts with another, so that none always finds the caches warm.
+/// The least time of each job, in milliseconds. Each turn starts with another, so that none has all the warm caches.
 fn race<const N: usize>(turns: usize, jobs: [&dyn Fn(); N]) -> [f64; N] {
     let mut least = [f64::MAX; N];
     for side in (0..turns).flat_map(|turn| (0..N).map(move |place| (turn + place) % N)) {

@@ -188,7 +188,7 @@ fn replace(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
     }
     let existing = fs::metadata(path).ok();
     match &existing {
-        _ if is_device(path, existing.as_ref()) => return fs::write(path, bytes),
+        _ if is_device(path, existing.as_ref()) => return fs::File::options().write(true).open(path)?.write_all(bytes),
         Some(it) if it.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         _ => {}
     }

@@ -48,7 +48,8 @@ void measure(const char *name, const string &rules_text, const string &module, c
     fiber.uc_link = &thread;
     makecontext(&fiber, [] { job(); }, 0);
     swapcontext(&thread, &fiber);
-    std::printf("%td bytes for %s\n", stack + ROOM - std::find_if(stack, stack + ROOM, [](char it) { return it != PAINT; }), name);
+    const char *deepest = std::find_if(stack, stack + ROOM, [](char it) { return it != PAINT; });
+    std::printf("%td bytes for %s\n", stack + ROOM - deepest, name);
 }
 
 string shader(const string &declarations, const string &body) {
@@ -78,7 +79,8 @@ int main(int, char **arguments) {
     measure("the bundled rules", "", blur, "builtin:");
     measure("a nested rewrite", "rule deep: OpIAdd(%x, _) => " + nested(120, "OpNot(", "%x", ")"), blur);
     measure("a nested simplification", "simplify deep: OpIAdd(%x, _) => " + nested(120, "OpNot(", "%x", ")"), blur);
-    measure("nested branches", "rule deep: OpIAdd(%x, %y) => " + nested(40, "if OpIEqual(%x, %y) { ", "%x", " } else { %y }"), blur);
+    measure("nested branches",
+            "rule deep: OpIAdd(%x, %y) => " + nested(40, "if OpIEqual(%x, %y) { ", "%x", " } else { %y }"), blur);
     measure("nested lists",
             "def wrap($n) = if $n == 0 { [] } else { [wrap($n - 1)] }\n"
             "check deep: OpMemoryModel if wrap(254) == wrap(254) => warning \"{wrap(254)}\"",
@@ -99,7 +101,10 @@ int main(int, char **arguments) {
     const string selections =
         load + "%test = OpIEqual %bool %v0 %c0\n" +
         numbered(1000, "OpSelectionMerge %m# None OpBranchConditional %test %b# %m# %b# = OpLabel OpStore %out %v0") +
-        times(1000, [](int n) { return "OpBranch %m" + to_string(999 - n) + " %m" + to_string(999 - n) + " = OpLabel\n"; });
+        times(1000, [](int n) {
+            const string merge = "%m" + to_string(999 - n);
+            return "OpBranch " + merge + " " + merge + " = OpLabel\n";
+        });
     measure("nested selections", "", shader("", selections), "builtin:");
     const string chain = load + numbered(20000, "%v+ = OpIMul %t0 %v# %v#") + "OpStore %out %v20000\n";
     measure("a chain of values", "", shader("", chain), "builtin:");

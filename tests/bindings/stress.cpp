@@ -71,7 +71,7 @@ void *work(void *) {
         std::mt19937 random(seed);
         Words words = damaged(modules[seed % modules.size()].input, random);
         spirv_rewrite::Options options;
-        if (seed % 4 == 0) options.set("fast_math", "true").strict(false);
+        if (seed % 4 == 0) options.set("fast_math", true).strict(false);
         ++(survives(rules.apply(words, options)) ? taken : refused);
         switch (seed % 8) {
         case 0: survives(rules.check(words)); break;
@@ -85,6 +85,24 @@ void *work(void *) {
     return nullptr;
 }
 
+// What looks right in C++ must be.
+void check_conveniences() {
+    int loads = 0;
+    for (auto &match : pattern.find(modules[0].input).matches()) loads += !!std::strstr(match.instruction, "OpLoad");
+    require(loads > 0, "a list has outlived its result");
+
+    auto small = spirv_rewrite::assemble("OpCapability Shader OpMemoryModel Logical GLSL450");
+    char binary[40];
+    require(small.code_size() == sizeof binary, "the module has another size");
+    std::memcpy(binary, small.code(), sizeof binary);
+    auto echo = spirv_rewrite::Builder()
+                    .file("options", "option n: int = 1 option x: float = 1.0")
+                    .text("echo", R"(use "options" check echo: OpMemoryModel => warning "{n} {x}")")
+                    .build(spirv_rewrite::Options().set("n", 0).set("x", 0.1));
+    auto result = echo.check(binary);
+    require(result && std::strcmp(result.findings()[0].message, "0 0.1") == 0, result.message());
+}
+
 } // namespace
 
 int main(int argument_count, char **arguments) {
@@ -96,6 +114,7 @@ int main(int argument_count, char **arguments) {
         Words input = read(path);
         modules.push_back({input, read(path.replace_extension("expected"))});
     }
+    check_conveniences();
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 512 << 10);

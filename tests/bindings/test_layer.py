@@ -13,6 +13,7 @@ COMPUTE = "#version 450\nlayout(binding = 0) buffer Data {{ uint x; }};\nvoid ma
 OTHER_STAGE = "#version 460\nlayout(binding = 0) readonly buffer Data { uint x; };\nvoid main() { uint y = x + 3u; }"
 MULTIPLY = "rule multiply: OpIAdd(%a, %b) => OpIMul(%a, %b)"
 REBIND = "rule rebind: OpDecorate(%v, Binding, _) => OpDecorate(%v, Binding, {})"
+RENAME = ["-e", "other", "--source-entrypoint", "main"]
 ORIGINAL, MULTIPLIED = ["23 50", "24 50"], ["60 50", "80 50"]
 
 
@@ -113,14 +114,24 @@ def test_it_says_why_once_and_passes_the_original_on(attempt, shaders, way, rule
     results, said = attempt(rules, way, log="log")
     assert results == ORIGINAL and len(said) == 1 and words in said[0]
     logged = (tmp_path / "log").read_text()
-    assert "broken" in rules or all(
-        f"{hash_of(it.read_bytes())}: the original is passed on" in logged for it in shaders
-    )
+    assert all(f"{hash_of(it.read_bytes())}: the original is passed on" in logged for it in shaders)
 
 
 @pytest.mark.parametrize("way", ["module", "inline", "object"])
 def test_a_descriptor_that_the_layout_has_can_be_used(attempt, way):
     assert attempt(REBIND.format(1), way) == (["20 53", "20 54"], [])
+
+
+@pytest.mark.parametrize("way", ["module", "inline", "object"])
+def test_each_entry_point_is_held_to_its_own_layout(attempt, shaders, way, tmp_path):
+    other = glslang(
+        COMPUTE.format(1).replace("binding = 0", "binding = 7"), tmp_path / "b.comp.spv", "vulkan1.0", *RENAME
+    )
+    run("spirv-link", "--target-env", "vulkan1.0", shaders[0], other, "-o", tmp_path / "both.spv")
+    move = MULTIPLY + " rule move: OpDecorate(%v, Binding, {}) => OpDecorate(%v, Binding, {})"
+    results, said = attempt(move.format(0, 7), way, modules=[tmp_path / "both.spv"])
+    assert results == ORIGINAL[:1] and "binding 7" in said[0]
+    assert attempt(move.format(7, 8), way, modules=[tmp_path / "both.spv"]) == (MULTIPLIED[:1], [])
 
 
 @pytest.mark.parametrize(
@@ -168,12 +179,12 @@ def test_needs_are_named_as_the_registry_names_them(tmp_path):
     source = (HERE / "needs.comp").read_text()
     module = glslang(source, tmp_path / "a.comp.spv", "vulkan1.3").read_bytes()
     sources = Path(PROJECT / "bindings/layer/src")
-    needs = {it.message for it in RuleSet(sources / "needs.rules").check(module)}
-    assert {it for it in needs if not it.startswith(("device capability", "device extension"))} == set(
-        re.findall(r"// needs (.*)", source)
-    )
+    findings = RuleSet(sources / "needs.rules").check(module)
+    (main,) = (it.position for it in findings if it.rule == "entry_point")
+    needs = {it.message.removesuffix(f" for {main}") for it in findings if not it.message.endswith(" for ")}
+    stated = set(re.findall(r"// needs (.*)", source))
+    assert {it for it in needs if not it.startswith(("device capability", "device extension"))} == stated
     table = (sources / "vulkan.txt").read_text()
-    for _, kind, name in (it.split() for it in needs if it.startswith("device")):
-        assert re.search(
-            rf"^struct .* {name}\b" if kind in ["feature", "property"] else rf"^{kind} {name} ", table, re.MULTILINE
-        )
+    for _, kind, name in (it.split() for it in needs if it.startswith("device") and "subgroupSupported" not in it):
+        row = rf"^struct .* {name}\b" if kind in ["feature", "property"] else rf"^{kind} {name} "
+        assert re.search(row, table, re.MULTILINE)

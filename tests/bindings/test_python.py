@@ -121,6 +121,8 @@ def test_mistakes_are_not_passed_over():
         RuleSet(Text("a.rules", "option unused: int = 0"))
     with pytest.raises(TypeError, match="fast_math"):
         RuleSet().apply(SHADER, fast_math=True)
+    with pytest.raises(ValueError, match="names no rule"):
+        RuleSet(HALF_DONE).apply(SHADER, only=[])
     with pytest.raises(TypeError, match="NoneType"):
         RuleSet(options={"fast_math": None})
 

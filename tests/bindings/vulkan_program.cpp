@@ -78,7 +78,8 @@ void create_device(uint32_t minor_version) {
 
 // Storage buffers at the bindings 0 and 1, and one at 2 that only vertex shaders see.
 void create_resources() {
-    VkBufferCreateInfo buffer_info{TYPE(BUFFER_CREATE_INFO), nullptr, 0, 2 * STRIDE, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+    VkBufferCreateInfo buffer_info{
+        TYPE(BUFFER_CREATE_INFO), nullptr, 0, 2 * STRIDE, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
     CALL(vkCreateBuffer(device, &buffer_info, nullptr, &buffer));
     VkMemoryAllocateInfo allocation{TYPE(MEMORY_ALLOCATE_INFO), nullptr, 2 * STRIDE, 0};
     CALL(vkAllocateMemory(device, &allocation, nullptr, &memory));
@@ -134,7 +135,8 @@ VkPipeline graphics_pipeline(VkPipelineShaderStageCreateInfo stage) {
     VkPipelineVertexInputStateCreateInfo input{TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)};
     VkPipelineInputAssemblyStateCreateInfo assembly{TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO)};
     assembly.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
-    VkPipelineRasterizationStateCreateInfo raster{TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), nullptr, 0, false, true};
+    VkPipelineRasterizationStateCreateInfo raster{
+        TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), nullptr, 0, false, true};
     raster.lineWidth = 1;
     VkPipelineDepthStencilStateCreateInfo depth{TYPE(PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO)};
     VkGraphicsPipelineCreateInfo info{TYPE(GRAPHICS_PIPELINE_CREATE_INFO), &rendering, 0, 1, &stage, &input, &assembly};
@@ -157,7 +159,8 @@ VkPipeline ray_pipeline(VkPipelineShaderStageCreateInfo stage) {
     const uint32_t unused = VK_SHADER_UNUSED_KHR;
     VkRayTracingShaderGroupCreateInfoKHR group{
         TYPE(RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR), nullptr, {}, 0, unused, unused, unused};
-    VkRayTracingPipelineCreateInfoKHR info{TYPE(RAY_TRACING_PIPELINE_CREATE_INFO_KHR), nullptr, 0, 1, &stage, 1, &group};
+    VkRayTracingPipelineCreateInfoKHR info{
+        TYPE(RAY_TRACING_PIPELINE_CREATE_INFO_KHR), nullptr, 0, 1, &stage, 1, &group};
     info.layout = layout;
     VkDeferredOperationKHR deferral = VK_NULL_HANDLE;
     if (way == "deferred") CALL(EXTENSION(vkCreateDeferredOperationKHR)(device, nullptr, &deferral));

@@ -7,7 +7,8 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 function(spirv_rewrite_shaders target)
-    cmake_parse_arguments(PARSE_ARGV 1 given "NOT_STRICT" "OUTPUT_DIRECTORY;OUTPUTS;TARGET_ENV" "RULES;SHADERS;SET;FLAGS")
+    cmake_parse_arguments(PARSE_ARGV 1 given
+        "NOT_STRICT" "OUTPUT_DIRECTORY;OUTPUTS;TARGET_ENV" "RULES;SHADERS;SET;FLAGS")
     if(DEFINED given_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "spirv_rewrite_shaders doesn't know these arguments: ${given_UNPARSED_ARGUMENTS}")
     elseif(NOT DEFINED given_RULES OR NOT DEFINED given_SHADERS)
@@ -55,7 +56,8 @@ function(spirv_rewrite_shaders target)
         add_custom_command(
             OUTPUT "${output}"
             COMMAND "${CMAKE_COMMAND}" -E make_directory "${given_OUTPUT_DIRECTORY}"
-            COMMAND spirv-rewrite::rewrite apply ${all_rules} "${shader}" -o "${output}" --depfile "${output}.d" ${flags}
+            COMMAND spirv-rewrite::rewrite apply ${all_rules} "${shader}" -o "${output}"
+                --depfile "${output}.d" ${flags}
             DEPENDS "${shader}" ${rule_files} spirv-rewrite::rewrite
             DEPFILE "${output}.d"
             COMMENT "Rewriting ${name}.spv"

@@ -116,7 +116,7 @@ SpirvRewriteStatus spirv_rewrite_builder_path(SpirvRewriteBuilder *builder, cons
 // Adds rules from memory. Errors show `name`, and a `use` takes it for the path of their file.
 SpirvRewriteStatus spirv_rewrite_builder_text(SpirvRewriteBuilder *builder, const char *name, const char *rules);
 
-// Offers a file to `use`, in place of one on the disk: rules, which lend their declarations and don't run, or a module.
+// Offers a file to `use`, in place of one on the disk: a module, or rules, which then don't run.
 SpirvRewriteStatus spirv_rewrite_builder_file(SpirvRewriteBuilder *builder,
                                               const char *name,
                                               const void *contents,
@@ -130,7 +130,7 @@ SpirvRewriteStatus spirv_rewrite_build(const SpirvRewriteBuilder *builder,
 
 void spirv_rewrite_rules_free(SpirvRewriteRules *rules);
 
-// The same for `query`, which is what stands before the `=>` of a rule. The builder's rules lend it their declarations.
+// The same for `query`, which is what stands before the `=>` of a rule. It may use the builder's declarations.
 SpirvRewriteStatus spirv_rewrite_build_pattern(const SpirvRewriteBuilder *builder,
                                                const SpirvRewriteOptions *options,
                                                const char *query,

@@ -3,9 +3,13 @@
 #ifndef SPIRV_REWRITE_HPP
 #define SPIRV_REWRITE_HPP
 
+#include <cstring>
 #include <iterator>
+#include <locale>
 #include <memory>
+#include <sstream>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -34,13 +38,22 @@ inline const char *version() { return spirv_rewrite_version(); }
 // A view of a module or a file: a pointer with a size in bytes, or any array, vector or std::string.
 struct Bytes {
     Bytes(const void *start, size_t length) : data(start), size(length) {}
-    // The zero that ends a string literal is no part of it.
-    template <size_t N> Bytes(const char (&text)[N]) : Bytes(text, N - (text[N - 1] == 0)) {}
+    // The zero that ends a string literal is no part of it. A binary has zeros before its end.
+    template <size_t N> Bytes(const char (&all)[N]) : Bytes(all, N - (std::memchr(all, 0, N) == all + N - 1)) {}
     template <class Container, class = decltype(std::data(std::declval<const Container &>()))>
     Bytes(const Container &all) : Bytes(std::data(all), std::size(all) * sizeof *std::data(all)) {}
 
     const void *data;
     size_t size;
+};
+
+// Records of a result, which keep it alive for the strings that they point at.
+template <class T> class List : public std::vector<T> {
+public:
+    explicit List(std::shared_ptr<const void> owner) : owner_(std::move(owner)) {}
+
+private:
+    std::shared_ptr<const void> owner_;
 };
 
 // What a call gives. It is true if the call has succeeded. All the pointers that it gives live as long as it does.
@@ -64,22 +77,22 @@ public:
     size_t code_size() const { return spirv_rewrite_result_code_size(handle_.get()); }
     std::vector<uint32_t> words() const { return {code(), code() + code_size() / sizeof(uint32_t)}; }
 
-    std::vector<Finding> findings() const { return all(spirv_rewrite_result_finding); }
-    std::vector<Problem> problems() const { return all(spirv_rewrite_result_problem); }
-    std::vector<Fired> fired() const { return all(spirv_rewrite_result_fired); }
-    std::vector<Match> matches() const { return all(spirv_rewrite_result_match); }
+    List<Finding> findings() const { return all(spirv_rewrite_result_finding); }
+    List<Problem> problems() const { return all(spirv_rewrite_result_problem); }
+    List<Fired> fired() const { return all(spirv_rewrite_result_fired); }
+    List<Match> matches() const { return all(spirv_rewrite_result_match); }
 
 private:
-    Result(Status status, SpirvRewriteResult *handle) : status_(status), handle_(handle) {}
+    Result(Status status, SpirvRewriteResult *handle) : status_(status), handle_(handle, spirv_rewrite_result_free) {}
 
-    template <class T> std::vector<T> all(const T *(*at)(const SpirvRewriteResult *, size_t)) const {
-        std::vector<T> items;
+    template <class T> List<T> all(const T *(*at)(const SpirvRewriteResult *, size_t)) const {
+        List<T> items(handle_);
         while (const T *item = at(handle_.get(), items.size())) items.push_back(*item);
         return items;
     }
 
     Status status_ = SPIRV_REWRITE_STATUS_BAD_ARGUMENT;
-    detail::Owner<SpirvRewriteResult, spirv_rewrite_result_free> handle_;
+    std::shared_ptr<SpirvRewriteResult> handle_;
 };
 
 // A mistake in one of these shows in the call that is given the options.
@@ -88,6 +101,18 @@ public:
     Options &set(const std::string &name, const std::string &value) {
         spirv_rewrite_options_set(edited(), name.c_str(), value.c_str());
         return *this;
+    }
+    template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+    Options &set(const std::string &name, Number value) {
+        if constexpr (std::is_same_v<Number, bool>) {
+            return set(name, value ? "true" : "false");
+        } else {
+            std::ostringstream text;
+            text.imbue(std::locale::classic());
+            text.precision(17);
+            text << +value;
+            return set(name, text.str());
+        }
     }
     Options &only(const std::string &rule) {
         spirv_rewrite_options_only(edited(), rule.c_str());

@@ -68,7 +68,7 @@ pub unsafe extern "C" fn spirv_rewrite_builder_text(
     unsafe { edit(builder, |it| Ok(it.text(text(name, "name")?, text(rules, "rules")?))) }
 }
 
-/// Offers a file to `use`, in place of one on the disk: rules, which lend their declarations and don't run, or a module.
+/// Offers a file to `use`, in place of one on the disk: a module, or rules, which then don't run.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_rewrite_builder_file(
     builder: *mut Builder,
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn spirv_rewrite_rules_free(rules: *mut Rules) {
     unsafe { Rules::free(rules) }
 }
 
-/// The same for `query`, which is what stands before the `=>` of a rule. The builder's rules lend it their declarations.
+/// The same for `query`, which is what stands before the `=>` of a rule. It may use the builder's declarations.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_rewrite_build_pattern(
     builder: *const Builder,

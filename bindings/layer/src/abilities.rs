@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use ash::vk;
 
 use crate::chain::{self, array};
+use crate::needs::STAGES;
 
 pub struct Abilities {
     /// The lesser of the program's and the device's.
@@ -61,6 +62,11 @@ impl Abilities {
         }
         query(&mut all);
         unsafe { self.add_members(floats.s_type, (&raw const floats).cast::<vk::BaseInStructure>().add(1).cast()) };
+        let stages = STAGES.iter().filter(|&&(_, stage)| subgroups.supported_stages.contains(stage));
+        self.names.extend(stages.map(|(model, _)| format!("subgroupSupportedStages {model}")));
+        if subgroups.quad_operations_in_all_stages != vk::FALSE {
+            self.names.insert("subgroupQuadOperationsInAllStages".into());
+        }
         for bit in (0..32).map(|place| subgroups.supported_operations.as_raw() & 1 << place) {
             self.names.extend(rows(&format!("subgroup {bit}")).flatten().map(String::from));
         }

@@ -73,6 +73,11 @@ impl Journal {
         self.said.lock().unwrap_or_else(PoisonError::into_inner).insert(cause.into())
     }
 
+    /// What an earlier run has left must not pass for a result.
+    pub fn remove_dump(&self, name: &str) {
+        _ = self.dump_folder.as_ref().map(|folder| fs::remove_file(folder.join(name)));
+    }
+
     pub fn dump(&self, name: &str, words: &[u32]) {
         if let Some(folder) = &self.dump_folder
             && let Err(error) = write_whole(folder, name, words)

@@ -1,6 +1,6 @@
 //! `VK_LAYER_SPIRV_rewrite`, which applies rules to the shaders of an unchanged program.
 //!
-//! Each `unsafe` function here rests on one thing: that the program and the loader use Vulkan as its specification says.
+//! Each `unsafe` function here trusts that the program and the loader use Vulkan as its specification says.
 
 #![allow(non_snake_case, reason = "Vulkan names the library and its entry point")]
 

@@ -1,6 +1,6 @@
 //! Rewriting the shaders of one device, and deciding whether a result may take the place of its original.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ash::vk;
@@ -9,8 +9,11 @@ use engine::{Applied, Error, Options, RuleSet};
 use crate::abilities::Abilities;
 use crate::journal::Journal;
 use crate::layout::Layout;
-use crate::needs::Needs;
+use crate::needs::{EntryPoint, LayoutNeed, Needs};
 use crate::settings::Settings;
+
+/// Enough that the library needs no stack of its own.
+const STACK: usize = 2 << 20;
 
 pub struct Patcher {
     rules: Option<RuleSet>,
@@ -27,7 +30,7 @@ pub struct Patched {
 pub struct Condition {
     /// That of the original.
     pub hash: String,
-    needs: Vec<String>,
+    needs: Vec<LayoutNeed>,
 }
 
 impl Condition {
@@ -51,43 +54,51 @@ impl Patcher {
         let original = Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)));
         let hash = engine::hash(&original).ok()?;
         self.journal.dump(&format!("{hash}.spv"), &original);
-        let patched = catch_unwind(AssertUnwindSafe(|| self.rewrite(&original, &hash))).unwrap_or_else(|_| {
-            self.pass_over(&hash, "of an internal error; please report it with this shader");
-            None
-        });
-        if self.rules.is_some() {
-            self.journal.dump(&format!("{hash}.rewritten.spv"), patched.as_ref().map_or(&original, |it| &it.words));
-        }
-        patched
+        // The program's thread or fiber may have any size of stack.
+        catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, || self.rewrite(&original, &hash)))).unwrap_or_else(
+            |_| {
+                self.pass_over(&hash, "of an internal error; please report it with this shader");
+                None
+            },
+        )
     }
 
     fn rewrite(&self, original: &[u32], hash: &str) -> Option<Patched> {
         let Some(rules) = &self.rules else {
-            self.journal.log(&format!("{hash}: no rule fired"));
+            self.journal.log(&format!("{hash}: the original is passed on, since there are no rules to use"));
             return None;
         };
-        let applied = rules.apply(original).inspect_err(|error| self.fail(hash, error)).ok()?;
+        let (applied, name) = (rules.apply(original), format!("{hash}.rewritten.spv"));
+        match &applied {
+            Ok(applied) => self.journal.dump(&name, &applied.module),
+            Err(_) => self.journal.remove_dump(&name),
+        }
+        let applied = applied.inspect_err(|error| self.fail(hash, error)).ok()?;
         self.record(hash, &applied);
         if applied.fired.is_empty() {
             return None;
         }
-        let needs = Needs::added(original, &applied.module).inspect_err(|error| self.fail(hash, error)).ok()?;
-        if let Some(lacked) = needs.of_device.iter().find(|need| !self.abilities.allows(need)) {
+        let needs = |module| Needs::of(module).inspect_err(|error| self.fail(hash, error)).ok();
+        let (before, after) = (needs(original)?, needs(&applied.module)?);
+        if let Some(lacked) = after.of_device.difference(&before.of_device).find(|need| !self.abilities.allows(need)) {
+            let lacked = on_one_line(lacked);
             self.pass_over(hash, &format!("the result needs the {lacked}, which the device was created without"));
             return None;
         }
-        if let Some(lost) = needs.lost_entry_points.first() {
-            self.pass_over(hash, &format!("the result lacks the {}", on_one_line(lost)));
+        if let Some(EntryPoint { model, name }) = before.entry_points.difference(&after.entry_points).next() {
+            self.pass_over(hash, &format!("the result lacks the {model} entry point `{}`", on_one_line(name)));
             return None;
         }
-        Some(Patched { words: applied.module, condition: Condition { hash: hash.into(), needs: needs.of_layout } })
+        let needs = after.of_layout.difference(&before.of_layout).cloned().collect();
+        Some(Patched { words: applied.module, condition: Condition { hash: hash.into(), needs } })
     }
 
-    /// Whether a result may be used with a layout. If not, the user is told.
-    pub fn suits(&self, condition: &Condition, layout: &Layout, stage: vk::ShaderStageFlags) -> bool {
-        let lacked = condition.needs.iter().find(|need| !layout.offers(need, stage));
+    /// Whether an entry point of a result may be used with a layout. If not, the user is told.
+    pub fn suits(&self, condition: &Condition, layout: &Layout, stage: vk::ShaderStageFlags, name: &CStr) -> bool {
+        let mut own = condition.needs.iter().filter(|need| need.user.may_be(stage, name));
+        let lacked = own.find(|need| !layout.offers(&need.resource, stage));
         let why = |need: &str| format!("the result uses {need}, which the layout doesn't have for that stage");
-        lacked.inspect(|need| self.pass_over(&condition.hash, &why(need))).is_none()
+        lacked.inspect(|need| self.pass_over(&condition.hash, &why(&need.resource))).is_none()
     }
 
     fn record(&self, hash: &str, applied: &Applied<Vec<u32>>) {

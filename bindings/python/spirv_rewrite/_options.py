@@ -47,10 +47,13 @@ def native(settings: Settings) -> _native.Options:
     for unknown in settings.keys() - Settings.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown!r}; options of the rules go in `options`")
     values = settings.get("options") or {}
-    only = settings.get("only") or ()
+    only = settings.get("only")
+    names = [only] if isinstance(only, str) else list(only or ())
+    if only is not None and not names:
+        raise ValueError("`only` names no rule; leave it out to use them all")
     return _native.Options(
         [(name, value if isinstance(value, str) else literal(value)) for name, value in values.items()],
-        [only] if isinstance(only, str) else list(only),
+        names,
         settings.get("target_env"),
         settings.get("strict"),
         settings.get("seed"),

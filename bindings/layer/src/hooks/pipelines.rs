@@ -1,13 +1,26 @@
 //! Pipelines: the code that their stages have inline, and the modules that their layouts don't suit.
 
+use std::ffi::{CStr, c_void};
+
 use ash::vk::{self, Handle};
 
 use crate::chain::{self, Copies, array};
 use crate::device::Device;
 use crate::layout::Layout;
-use crate::patcher::Patched;
+use crate::patcher::{Condition, Patched};
 
 type Stage<'a> = vk::PipelineShaderStageCreateInfo<'a>;
+
+/// The start of `VkPipelineBinaryInfoKHR`, which is newer than ash. With binaries, the stages' code is ignored.
+#[repr(C)]
+struct BinaryInfo {
+    base: vk::BaseInStructure<'static>,
+    binary_count: u32,
+}
+
+unsafe impl vk::TaggedStructure for BinaryInfo {
+    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_483_002);
+}
 
 /// The work of one call.
 struct Rewriting<'a> {
@@ -20,8 +33,17 @@ impl Rewriting<'_> {
         Rewriting { device, copies: Copies::default() }
     }
 
-    /// Points `stages` at a copy, if any of them changes.
-    unsafe fn stages(&mut self, stages: &mut *const Stage, count: u32, layout: vk::PipelineLayout) {
+    /// Points `stages` at a copy, if any of them changes. `next` is the chain of their pipeline.
+    unsafe fn stages(
+        &mut self,
+        next: *const c_void,
+        stages: &mut *const Stage,
+        count: u32,
+        layout: vk::PipelineLayout,
+    ) {
+        if unsafe { chain::find::<BinaryInfo>(next) }.is_some_and(|it| it.binary_count > 0) {
+            self.device.patcher.miss_precompiled();
+        }
         let layout = self.device.layouts.get(layout.as_raw()).unwrap_or_default();
         let own: &[Stage<'static>] = unsafe { array(stages.cast(), count) };
         let changed = Vec::from_iter(own.iter().map(|stage| unsafe { self.stage(stage, &layout) }));
@@ -33,16 +55,19 @@ impl Rewriting<'_> {
     /// `None` if it stays as it is.
     unsafe fn stage(&mut self, stage: &Stage<'static>, layout: &Layout) -> Option<Stage<'static>> {
         let patcher = &self.device.patcher;
+        let suits = |condition: &Condition| {
+            patcher.suits(condition, layout, stage.stage, unsafe { CStr::from_ptr(stage.p_name) })
+        };
         if !stage.module.is_null() {
             let fallback = self.device.fallbacks.get(stage.module.as_raw())?;
-            return (!patcher.suits(&fallback.condition, layout, stage.stage)).then(|| stage.module(fallback.original));
+            return (!suits(&fallback.condition)).then(|| stage.module(fallback.original));
         }
         let Some(&inline) = (unsafe { chain::find::<vk::ShaderModuleCreateInfo>(stage.p_next) }) else {
             patcher.miss_precompiled();
             return None;
         };
         let Patched { words, condition } = unsafe { patcher.patch(inline.p_code.cast(), inline.code_size) }
-            .filter(|patched| patcher.suits(&patched.condition, layout, stage.stage))?;
+            .filter(|patched| suits(&patched.condition))?;
         let code =
             vk::ShaderModuleCreateInfo { code_size: size_of_val(&*words), p_code: self.copies.keep(words), ..inline };
         let Some(p_next) = (unsafe { self.copies.stage_chain(stage.p_next, code) }) else {
@@ -66,7 +91,7 @@ pub unsafe extern "system" fn create_compute(
             let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
             for info in &mut infos {
                 let mut stage = &raw const info.stage;
-                rewriting.stages(&mut stage, 1, info.layout);
+                rewriting.stages(info.p_next, &mut stage, 1, info.layout);
                 info.stage = *stage;
             }
             (device.next.core.create_compute_pipelines)(handle, cache, count, infos.as_ptr(), allocator, pipelines)
@@ -86,7 +111,7 @@ pub unsafe extern "system" fn create_graphics(
         Device::with(handle, |device| {
             let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
             for info in infos.iter_mut().filter(|info| has_stages(info)) {
-                rewriting.stages(&mut info.p_stages, info.stage_count, info.layout);
+                rewriting.stages(info.p_next, &mut info.p_stages, info.stage_count, info.layout);
             }
             (device.next.core.create_graphics_pipelines)(handle, cache, count, infos.as_ptr(), allocator, pipelines)
         })
@@ -119,7 +144,9 @@ pub unsafe extern "system" fn create_ray_tracing(
     unsafe {
         Device::with(handle, |device| {
             let (mut changed, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
-            changed.iter_mut().for_each(|info| rewriting.stages(&mut info.p_stages, info.stage_count, info.layout));
+            changed
+                .iter_mut()
+                .for_each(|info| rewriting.stages(info.p_next, &mut info.p_stages, info.stage_count, info.layout));
             let create = device.next.ray_tracing.create_ray_tracing_pipelines_khr;
             if rewriting.copies.is_empty() {
                 return create(handle, deferral, cache, count, infos, allocator, pipelines);
@@ -145,7 +172,9 @@ pub unsafe extern "system" fn create_ray_tracing_nv(
     unsafe {
         Device::with(handle, |device| {
             let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
-            infos.iter_mut().for_each(|info| rewriting.stages(&mut info.p_stages, info.stage_count, info.layout));
+            infos
+                .iter_mut()
+                .for_each(|info| rewriting.stages(info.p_next, &mut info.p_stages, info.stage_count, info.layout));
             let create = device.next.ray_tracing_nv.create_ray_tracing_pipelines_nv;
             create(handle, cache, count, infos.as_ptr(), allocator, pipelines)
         })

@@ -1,5 +1,7 @@
 //! Shader modules and shader objects.
 
+use std::ffi::CStr;
+
 use ash::vk::{self, Handle};
 
 use super::layouts;
@@ -80,6 +82,6 @@ unsafe fn patch_object(device: &Device, info: &vk::ShaderCreateInfoEXT) -> Optio
         let sets = array(info.p_set_layouts, info.set_layout_count);
         let layout =
             layouts::of_parts(device, sets, array(info.p_push_constant_ranges, info.push_constant_range_count));
-        device.patcher.suits(&condition, &layout, info.stage).then_some(words)
+        device.patcher.suits(&condition, &layout, info.stage, CStr::from_ptr(info.p_name)).then_some(words)
     }
 }
