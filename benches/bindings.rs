@@ -20,15 +20,15 @@ const SHIFT: &CStr =
     c"option offset: int = 0 rule shift: OpDecorate(%v, Binding, $n) => OpDecorate(%v, Binding, $n + offset)";
 const SHADER: &str = "examples/blur/blur.spvasm";
 
-/// The least time of each job, in milliseconds. Each turn starts with another, so that none has all the warm caches.
+/// The median time of each job, in milliseconds. Each turn starts with another, so that none has all the warm caches.
 fn race<const N: usize>(turns: usize, jobs: [&dyn Fn(); N]) -> [f64; N] {
-    let mut least = [f64::MAX; N];
+    let mut times = [const { Vec::new() }; N];
     for side in (0..turns).flat_map(|turn| (0..N).map(move |place| (turn + place) % N)) {
         let start = Instant::now();
         jobs[side]();
-        least[side] = least[side].min(start.elapsed().as_secs_f64() * 1e3);
+        times[side].push(start.elapsed());
     }
-    least
+    times.map(|mut all| all.select_nth_unstable(turns / 2).1.as_secs_f64() * 1e3)
 }
 
 /// Calls a function of the shared library, whose handles are all pointers and whose statuses are numbers.

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
+use crate::analysis::Db;
 use crate::drivers::fuzz::log::Log;
 use crate::drivers::fuzz::replay::Replayer;
 use crate::drivers::{Selection, apply, load};
-use crate::execution::Db;
 use crate::language::settings::Options;
 use crate::language::{self, Program, Purpose, Source, bundled};
 use crate::spirv::{Module, binary, disassemble};

@@ -12,7 +12,8 @@ mod drivers;
 mod egraph;
 mod execution;
 mod files;
-#[cfg(fuzzing)]
+// Tests compile it too, so that it keeps up with the engine.
+#[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod language;
