@@ -36,6 +36,19 @@ fn without_verbatim_prefix(path: &str) -> String {
     on_network.unwrap_or_else(|| path.trim_start_matches(r"\\?\").into())
 }
 
+/// Free of `.` and `..` as far as it can be, by its text alone: a link keeps the name that the user knows it by.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.has_root() || normal.file_name().is_some() => _ = normal.pop(),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
+
 /// All below a directory but its folders, sorted by path. Links are not followed.
 pub fn walk(directory: &Path) -> Result<Vec<PathBuf>, String> {
     let entries = walkdir::WalkDir::new(directory).min_depth(1).sort_by_file_name().into_iter();
@@ -139,20 +152,7 @@ pub struct InMemory(BTreeMap<PathBuf, Arc<[u8]>>);
 
 impl InMemory {
     pub fn insert(&mut self, name: &str, contents: Arc<[u8]>) {
-        self.0.insert(InMemory::key(name.as_ref()), contents);
-    }
-
-    /// The same for all spellings of a name, by its text alone.
-    pub fn key(name: &Path) -> PathBuf {
-        let mut key = PathBuf::new();
-        for component in name.components() {
-            match component {
-                Component::CurDir => {}
-                Component::ParentDir if key.file_name().is_some() => _ = key.pop(),
-                _ => key.push(component),
-            }
-        }
-        key
+        self.0.insert(normalised(name.as_ref()), contents);
     }
 
     /// A `use` is relative to the file that it stands in, and may leave out `.rules`.
@@ -165,7 +165,7 @@ impl InMemory {
         let written = Path::new(&from.name).with_file_name(path);
         let completed =
             if is_module || path.ends_with(".rules") { written.clone() } else { written.with_added_extension("rules") };
-        match [&written, &completed].iter().find_map(|name| self.0.get_key_value(&InMemory::key(name))) {
+        match [&written, &completed].iter().find_map(|name| self.0.get_key_value(&normalised(name))) {
             Some((_, contents)) if contents.len() > MAX_BYTES => Err(too_large(MAX_BYTES)),
             Some((key, contents)) => Ok(Source { key: key.clone(), ..decode(&key.to_string_lossy(), contents)? }),
             None => from_disk(if written.is_file() { &written } else { &completed }, decode),

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use miette::{IntoDiagnostic, Report, Result, bail, miette};
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::{OUTPUT_MARK, Stored};
 use crate::drivers::fuzz::log::Log;
-use crate::files::{is_file_with, is_standard, reason};
+use crate::files::{is_file_with, is_standard, normalised, reason};
 use crate::spirv::disassemble::disassemble;
 use crate::spirv::{Module, binary};
 use crate::text::escape_controls;
@@ -66,7 +66,7 @@ impl Outputs {
             Outputs::InPlace => input.into(),
             Outputs::Named(path) => path.clone(),
             Outputs::Mirrored { base, directory } => {
-                let whole = normalised(input).unwrap_or_default();
+                let whole = absolute(input).unwrap_or_default();
                 directory.join(whole.strip_prefix(base).unwrap_or(Path::new(input.file_name().unwrap_or_default())))
             }
         }
@@ -136,19 +136,14 @@ pub fn write_variant(path: &Path, module: &Module, log: &Log, log_path: Option<&
     write_module(path, module)
 }
 
-/// Absolute and free of `..`, by its text alone: a link keeps the name that the user knows it by.
-fn normalised(path: &Path) -> io::Result<PathBuf> {
-    let mut whole = PathBuf::new();
-    for component in std::path::absolute(Path::new(".").join(path))?.components() {
-        if component == Component::ParentDir { _ = whole.pop() } else { whole.push(component) }
-    }
-    Ok(whole)
+fn absolute(path: &Path) -> io::Result<PathBuf> {
+    Ok(normalised(&std::path::absolute(Path::new(".").join(path))?))
 }
 
 fn common_directory(inputs: &[PathBuf]) -> io::Result<PathBuf> {
     let mut common: Option<PathBuf> = None;
     for input in inputs {
-        let whole = normalised(input)?;
+        let whole = absolute(input)?;
         let own = whole.parent().filter(|_| !input.is_dir()).unwrap_or(&whole);
         let shared =
             |common: PathBuf| common.ancestors().find(|it| own.starts_with(it)).map(PathBuf::from).unwrap_or_default();

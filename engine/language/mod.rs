@@ -27,11 +27,11 @@ mod value;
 #[allow(unused_imports, reason = "the build script calls it")]
 pub use compile::precompile;
 pub use compile::{COMPILING_STACK, compile, compile_pattern};
-pub use errors::{Located, Problem};
+pub use errors::{Located, Problem, RuleErrors};
 pub use headings::{Heading, headings};
 pub use indices::{DefId, FactId, HelperId, OptionId, RuleId};
 pub use parse::format::format;
 pub use program::Program;
-pub use source::{Origin, Purpose, Source, Span};
+pub use source::{Origin, Purpose, Resolver, Source, Span};
 pub use syntax::{BinaryOp, Duty, Position, RuleKind, Severity, Stage, UnaryOp};
 pub use value::Value;

@@ -8,7 +8,7 @@ use super::options::Options;
 use super::pattern::Pattern;
 use super::rule_set::RuleSet;
 use crate::files::{self, InMemory};
-use crate::language::{self, Purpose, Source};
+use crate::language::{self, Program, Purpose, Resolver, RuleErrors, Source};
 
 /// Collects rules and options for a [`RuleSet`]. Rules run in the order in which they are added.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,7 @@ impl Builder {
     /// Adds rules from memory. Errors show `name`, and a `use` takes it for the path of their file.
     pub fn text(mut self, name: &str, text: &str) -> Builder {
         let source = Source::new(name, &crate::text::decode(text.as_bytes()));
-        self.rules.push(Rules::Text(Source { key: InMemory::key(name.as_ref()), ..source }));
+        self.rules.push(Rules::Text(Source { key: files::normalised(name.as_ref()), ..source }));
         self.file(name, text)
     }
 
@@ -80,19 +80,21 @@ impl Builder {
 
     /// Reads and compiles the rules.
     pub fn build(self) -> Result<RuleSet, Error> {
-        guard::compiling(|| {
-            let resolve = |from: &Source, path: &str| self.files.resolve(from, path);
-            let compiled = language::compile(self.sources()?, &resolve, Purpose::Running);
-            RuleSet::new(compiled.map_err(|errors| ErrorKind::Rules.because(errors))?.into(), self.options)
-        })
+        self.compile(|sources, resolve| language::compile(sources, resolve, Purpose::Running))
     }
 
     /// Compiles what stands before the `=>` of a rule, as `rewrite find` does. The rules lend it their declarations.
     pub fn pattern(self, pattern: &str) -> Result<Pattern, Error> {
+        self.compile(|sources, resolve| language::compile_pattern(pattern, sources, resolve)).map(Pattern)
+    }
+
+    fn compile(
+        self,
+        compile: impl FnOnce(Vec<Source>, &Resolver) -> Result<Program, RuleErrors>,
+    ) -> Result<RuleSet, Error> {
         guard::compiling(|| {
-            let resolve = |from: &Source, path: &str| self.files.resolve(from, path);
-            let compiled = language::compile_pattern(pattern, self.sources()?, &resolve);
-            RuleSet::new(compiled.map_err(|errors| ErrorKind::Rules.because(errors))?.into(), self.options).map(Pattern)
+            let compiled = compile(self.sources()?, &|from, path| self.files.resolve(from, path));
+            RuleSet::new(compiled.map_err(|errors| ErrorKind::Rules.because(errors))?.into(), self.options)
         })
     }
 

@@ -11,10 +11,10 @@ pub struct SourceLine {
     pub text: Option<String>,
 }
 
-/// Finds the files and lines of many instructions, and goes through each block only once for that.
+/// Finds the files and lines of many instructions. Asked in the module's order, it goes through each block once.
 #[derive(Default)]
 pub struct LineFinder {
-    /// The marker that holds for each instruction that has been passed.
+    /// The marker that holds for each instruction that has been asked about.
     markers: FxHashMap<Inst, Option<Inst>>,
 }
 
@@ -32,18 +32,14 @@ impl LineFinder {
     }
 
     fn marker(&mut self, module: &Module, inst: Inst) -> Option<Inst> {
-        let mut passed = Vec::new();
         let found = module.before(inst).find_map(|earlier| match module.op(earlier) {
             Op::Line | Op::NoLine | Op::ShaderDebugInfo_DebugLine | Op::ShaderDebugInfo_DebugNoLine => {
                 Some(Some(earlier))
             }
             op if op.is_terminator() || op == Op::FunctionEnd => Some(None),
-            _ => {
-                passed.push(earlier);
-                self.markers.get(&earlier).copied()
-            }
+            _ => self.markers.get(&earlier).copied(),
         });
-        self.markers.extend(passed.into_iter().map(|it| (it, found.flatten())));
+        self.markers.insert(inst, found.flatten());
         found.flatten()
     }
 }

@@ -57,16 +57,23 @@ impl Journal {
         }
     }
 
-    /// Tells the user, unless that has been done for this cause. False if it has.
-    pub fn complain(&self, cause: &str, text: &str) -> bool {
-        let is_new = self.is_new(cause);
-        if is_new {
-            if !matches!(self.log, Some(Log::StandardError)) {
-                to_standard_error(text);
-            }
-            self.log(text);
+    /// Tells the user, unless that has been done for this cause.
+    pub fn complain(&self, cause: &str, text: &str) {
+        if self.is_new(cause) {
+            self.say(text);
         }
-        is_new
+    }
+
+    /// The same for what may happen to each shader. After the first time, only the log gets a line.
+    pub fn complain_or_log(&self, cause: &str, text: impl FnOnce() -> String, line: &str) {
+        if self.is_new(cause) { self.say(&text()) } else { self.log(line) }
+    }
+
+    fn say(&self, text: &str) {
+        if !matches!(self.log, Some(Log::StandardError)) {
+            to_standard_error(text);
+        }
+        self.log(text);
     }
 
     fn is_new(&self, cause: &str) -> bool {

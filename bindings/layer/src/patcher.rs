@@ -65,7 +65,7 @@ impl Patcher {
 
     fn rewrite(&self, original: &[u32], hash: &str) -> Option<Patched> {
         let Some(rules) = &self.rules else {
-            self.journal.log(&format!("{hash}: the original is passed on, since there are no rules to use"));
+            self.journal.log(&passed_on(hash, "there are no rules to use"));
             return None;
         };
         let (applied, name) = (rules.apply(original), format!("{hash}.rewritten.spv"));
@@ -81,12 +81,11 @@ impl Patcher {
         let needs = |module| Needs::of(module).inspect_err(|error| self.fail(hash, error)).ok();
         let (before, after) = (needs(original)?, needs(&applied.module)?);
         if let Some(lacked) = after.of_device.difference(&before.of_device).find(|need| !self.abilities.allows(need)) {
-            let lacked = on_one_line(lacked);
             self.pass_over(hash, &format!("the result needs the {lacked}, which the device was created without"));
             return None;
         }
         if let Some(EntryPoint { model, name }) = before.entry_points.difference(&after.entry_points).next() {
-            self.pass_over(hash, &format!("the result lacks the {model} entry point `{}`", on_one_line(name)));
+            self.pass_over(hash, &format!("the result lacks the {model} entry point `{name}`"));
             return None;
         }
         let needs = after.of_layout.difference(&before.of_layout).cloned().collect();
@@ -106,16 +105,17 @@ impl Patcher {
         self.journal
             .log(&format!("{hash}: {}", if fired.is_empty() { "no rule fired".into() } else { fired.join(", ") }));
         for warning in &applied.warnings {
-            let line = format!("{hash}: `{}` warns", warning.rule);
-            if !self.journal.complain(&format!("warning {}", warning.rule), &format!("{line}:\n{}", warning.render())) {
-                self.journal.log(&format!("{line}: {}", on_one_line(&warning.message)));
-            }
+            let start = format!("{hash}: `{}` warns", warning.rule);
+            let (cause, line) =
+                (format!("warning {}", warning.rule), format!("{start}: {}", on_one_line(&warning.message)));
+            self.journal.complain_or_log(&cause, || format!("{start}:\n{}", warning.render()), &line);
         }
     }
 
     /// Says why a shader stays as it is: once for each reason, and in the log for each shader.
     pub fn pass_over(&self, hash: &str, reason: &str) {
-        self.tell(reason, &format!("{hash}: the original is passed on, since {reason}"), "");
+        let line = passed_on(hash, reason);
+        self.journal.complain_or_log(reason, || line.clone(), &line);
     }
 
     fn fail(&self, hash: &str, error: &Error) {
@@ -124,14 +124,8 @@ impl Patcher {
             Some(finding) => (finding.rule.clone(), format!("`{}` refuses it: {finding}", finding.rule)),
             None => (error.to_string(), format!("of an error: {}", error.problems()[0])),
         };
-        let line = format!("{hash}: the original is passed on, since {}", on_one_line(&reason));
-        self.tell(&cause, &line, &format!("\n{}", error.render()));
-    }
-
-    fn tell(&self, cause: &str, line: &str, details: &str) {
-        if !self.journal.complain(cause, &format!("{line}{details}")) {
-            self.journal.log(line);
-        }
+        let line = passed_on(hash, &reason);
+        self.journal.complain_or_log(&cause, || format!("{line}\n{}", error.render()), &line);
     }
 
     /// The program has given a shader in a form that the driver made.
@@ -140,6 +134,10 @@ impl Patcher {
             "some shaders come without their SPIR-V, and are neither rewritten nor dumped; clear the program's cache";
         self.journal.complain(text, text);
     }
+}
+
+fn passed_on(hash: &str, reason: &str) -> String {
+    format!("{hash}: the original is passed on, since {}", on_one_line(reason))
 }
 
 /// Text from a module or from rules may hold anything.

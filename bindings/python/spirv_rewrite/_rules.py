@@ -86,10 +86,12 @@ def hash_of(module: Buffer) -> str:
 
 
 def as_bytes(data: Buffer) -> bytes:
-    if not isinstance(data, bytes) and isinstance(data, str | os.PathLike):
+    if isinstance(data, bytes):
+        return data
+    if isinstance(data, str | os.PathLike):
         raise TypeError("a module is bytes: read a file with `Path.read_bytes`, and give text to `assemble`")
     # Another thread could change any other buffer while the GIL is released.
-    return data if isinstance(data, bytes) else memoryview(data).tobytes()
+    return memoryview(data).tobytes()
 
 
 def builder(rules: Iterable[Rules], files: Files | None) -> _native.Builder:
