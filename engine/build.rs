@@ -16,16 +16,27 @@ mod bundle {
 
     pub static UNITS: &[u8] = &[];
 
+    /// A patch is a folder of `examples/` with rules of its own name. It has its tests, and the modules that it uses.
+    fn bundled_name(path: &str) -> Option<String> {
+        if let Some(name) = path.strip_prefix("rules/") {
+            return name.ends_with(".rules").then(|| name.into());
+        }
+        let (folder, name) = path.strip_prefix("examples/")?.split_once('/')?;
+        let rules = std::fs::read_to_string(format!("examples/{folder}/{folder}.rules")).ok()?;
+        (name.ends_with(".rules") || rules.contains(&format!("use \"{name}\""))).then(|| format!("patch/{name}"))
+    }
+
     pub fn files() -> &'static [(&'static str, &'static str)] {
         static FILES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
-            let entries = walkdir::WalkDir::new("rules").sort_by_file_name().into_iter();
+            let entries =
+                ["rules", "examples"].into_iter().flat_map(|it| walkdir::WalkDir::new(it).sort_by_file_name());
             let paths =
-                entries.map(|entry| entry.expect("rules/ is readable").path().to_string_lossy().replace('\\', "/"));
+                entries.map(|entry| entry.expect("the folder is readable").path().to_string_lossy().replace('\\', "/"));
             let read = |path: String| {
-                let text = std::fs::read_to_string(&path).expect("a bundled file is UTF-8");
-                (&path.leak()["rules/".len()..], &*text.leak())
+                let name = &*bundled_name(&path)?.leak();
+                Some((name, &*std::fs::read_to_string(&path).expect("a bundled file is UTF-8").leak()))
             };
-            paths.filter(|path| path.ends_with(".rules")).map(read).collect()
+            paths.filter_map(read).collect()
         });
         &FILES
     }
@@ -33,6 +44,7 @@ mod bundle {
 
 fn main() -> miette::Result<()> {
     println!("cargo::rerun-if-changed=rules");
+    println!("cargo::rerun-if-changed=examples");
     // The grammar's tables are full of pointers, and to relocate them would take longer than to rewrite a shader.
     if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
         println!("cargo::rustc-link-arg-bins=-no-pie");

@@ -31,7 +31,7 @@ mod witness_tests;
 #[doc(hidden)]
 pub use cli::{run, run_with};
 pub use library::{
-    Applied, Builder, Bytes, Error, ErrorKind, Finding, Location, Match, Options, Pattern, Problem, RuleSet, Spirv,
-    Variant, assemble, disassemble, hash,
+    Applied, Builder, Bytes, Error, ErrorKind, Finding, Location, Match, Options, Pattern, Problem, Record, RuleSet,
+    Spirv, Value, Variant, assemble, disassemble, hash,
 };
 pub use {miette, rspirv};

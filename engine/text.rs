@@ -60,6 +60,12 @@ pub fn encode(character: char, bytes: &mut Vec<u8>) {
     }
 }
 
+pub fn encoded(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    text.chars().for_each(|character| encode(character, &mut bytes));
+    bytes
+}
+
 pub fn with_line_ends_of(model: &str, text: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', if model.contains("\r\n") { "\r\n" } else { "\n" })
 }

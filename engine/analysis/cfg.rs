@@ -67,6 +67,14 @@ impl Analysis for DominanceFrontiers {
 }
 
 impl Cfg {
+    pub fn successors(&self) -> Edges {
+        let mut successors: Edges = vec![SmallVec::new(); self.labels.len()];
+        for (block, predecessors) in self.predecessors.iter().enumerate() {
+            predecessors.iter().for_each(|&from| successors[from].push(block));
+        }
+        successors
+    }
+
     pub fn frontiers(&self) -> Edges {
         let mut frontiers: Edges = vec![SmallVec::new(); self.labels.len()];
         for (join, predecessors) in self.predecessors.iter().enumerate().filter(|(_, from)| from.len() > 1) {
@@ -142,7 +150,7 @@ fn written_blocks(module: &Module, function: FunctionId) -> Vec<WrittenBlock> {
     blocks
 }
 
-fn reverse_postorder(successors: &Edges) -> Vec<usize> {
+pub(super) fn reverse_postorder(successors: &Edges) -> Vec<usize> {
     let mut seen = Vec::from_iter((0..successors.len()).map(|place| place == 0));
     // Successors are taken from the last, so that the first comes first in the result.
     let (mut stack, mut order) = (Vec::with_capacity(seen.len()), Vec::with_capacity(seen.len()));
@@ -160,7 +168,7 @@ fn reverse_postorder(successors: &Edges) -> Vec<usize> {
     order
 }
 
-fn dominator_tree(predecessors: &Edges) -> Vec<Block> {
+pub(super) fn dominator_tree(predecessors: &Edges) -> Vec<Block> {
     const UNSET: Block = Block::MAX;
     let mut parents: Vec<Block> = (0..predecessors.len()).map(|block| if block == 0 { 0 } else { UNSET }).collect();
     let mut changed = true;
@@ -180,7 +188,7 @@ fn dominator_tree(predecessors: &Edges) -> Vec<Block> {
     parents
 }
 
-fn number_tree(parents: &[Block]) -> (Vec<Block>, Vec<std::ops::Range<usize>>) {
+pub(super) fn number_tree(parents: &[Block]) -> (Vec<Block>, Vec<std::ops::Range<usize>>) {
     let mut sizes = vec![1; parents.len()];
     (1..parents.len()).rev().for_each(|block| sizes[parents[block]] += sizes[block]);
     let mut next_free = vec![0; parents.len()];

@@ -3,12 +3,12 @@
 //! One pass in reverse postorder gives each block the construct of its immediate dominator, unless it is a merge block
 //! or a continue target. The invariant: a construct's header dominates all its blocks.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cfg::{Block, Cfg};
 use super::db::{Analysis, Db};
 use crate::spirv::log::Part;
-use crate::spirv::{FunctionId, Inst, Label, Module, Op};
+use crate::spirv::{FunctionId, Id, Inst, Label, Module, Op};
 
 pub struct Constructs {
     /// The merge instruction of each header.
@@ -48,6 +48,27 @@ impl Analysis for Constructs {
         }
         Constructs { merges, outer }
     }
+}
+
+/// The blocks of the construct of a merge instruction, from its header and in the module's order.
+pub fn blocks_of(db: &Db, merge: Inst) -> Vec<Label> {
+    let module = &db.module;
+    // A selection may be left for the merge block or the continue target of a construct around it.
+    let outer = module.function(merge).filter(|_| module.op(merge) != Op::LoopMerge).and_then(|function| {
+        Some((db.get::<Constructs>(function), db.get::<Cfg>(function).block(module.block(merge))?))
+    });
+    let outer = outer.iter().flat_map(|(constructs, header)| constructs.around(module, *header));
+    let exits = outer.flat_map(|it| module.used_by(it)).map(Id::as_label).chain(module.label_operand(merge, 0));
+    let (mut seen, mut found) = (FxHashSet::from_iter(exits.filter(|&it| Some(it) != module.block(merge))), Vec::new());
+    let mut pending = Vec::from_iter(module.block(merge));
+    while let Some(label) = pending.pop() {
+        let Some(branch) = module.terminator(label).filter(|_| seen.insert(label)) else { continue };
+        found.extend(module.definition(label));
+        let named = module.merge_before(branch).into_iter().chain([branch]).flat_map(|inst| module.used_by(inst));
+        pending.extend(named.filter(|&id| module.op_of(id) == Op::Label).map(Id::as_label));
+    }
+    module.sort(&mut found);
+    found.into_iter().filter_map(|inst| module.label(inst)).collect()
 }
 
 impl Constructs {

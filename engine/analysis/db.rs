@@ -6,14 +6,14 @@
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use enumerants::Capability;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::language::FactId;
+use crate::language::{FactId, RuleId};
 use crate::semantics::typing::Type;
 use crate::semantics::{Dialect, Folding};
 use crate::spirv::features::Features;
@@ -39,6 +39,9 @@ pub struct Db {
     pub environment: Option<Environment>,
     /// The functions whose parameters rules have changed. Their calls need not suit them until the end.
     pub changed_signatures: BTreeSet<FunctionId>,
+    /// The instructions that a change of types has touched. They need not suit it until the end either.
+    pub suspects: BTreeMap<Inst, Suspect>,
+    pub pipeline: Option<Pipeline>,
     /// Off, nothing outlasts a sync and nothing is memoised. That must change no result.
     pub is_incremental: bool,
     facts: BTreeSet<Fact>,
@@ -53,6 +56,21 @@ pub struct Db {
     changes: Option<Vec<Part>>,
     revision: u64,
     globals_revision: u64,
+}
+
+/// The stages of a pipeline as they came in, and the place of one among them.
+#[derive(Clone)]
+pub struct Pipeline {
+    pub stages: Rc<[Db]>,
+    pub index: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Suspect {
+    /// The one that changed the types.
+    pub rule: Option<RuleId>,
+    /// Its types alone can't show that it is right, so a rule must write it anew.
+    pub needs_rewriting: bool,
 }
 
 /// Something that a rule has recorded.
@@ -96,6 +114,8 @@ impl Db {
             module,
             environment,
             changed_signatures: BTreeSet::new(),
+            suspects: BTreeMap::new(),
+            pipeline: None,
             is_incremental: true,
             facts: BTreeSet::new(),
             cache: RefCell::default(),
@@ -107,6 +127,11 @@ impl Db {
             revision: 0,
             globals_revision: 0,
         }
+    }
+
+    /// Another state of the same module, in the same surroundings.
+    pub fn with_module(&self, module: Module) -> Db {
+        Db { pipeline: self.pipeline.clone(), ..Db::new(module, self.environment) }
     }
 
     pub fn get<A: Analysis>(&self, scope: A::Scope) -> Rc<A> {

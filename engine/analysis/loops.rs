@@ -79,9 +79,15 @@ impl Analysis for Loops {
 }
 
 impl Loops {
+    /// The loops that hold a block, from the innermost.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.innermost[block], |&inner| self.all[inner].parent)
+    }
+
     /// Whether a block is in a loop, or in one within it.
     pub fn contains(&self, index: usize, block: Block) -> bool {
-        std::iter::successors(self.innermost[block], |&inner| self.all[inner].parent).any(|it| it == index)
+        // A loop comes before those around it.
+        self.around(block).find(|&it| it >= index) == Some(index)
     }
 
     fn exit_test(&self, module: &Module, cfg: &Cfg, index: usize) -> Option<ExitTest> {

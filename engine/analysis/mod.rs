@@ -2,12 +2,15 @@
 
 pub mod alias;
 pub mod cfg;
+pub mod comparison;
 pub mod constructs;
 pub mod dataflow;
 mod db;
+pub mod dependence;
 pub mod dominance;
 pub mod effects;
 pub mod handles;
+pub mod induction;
 pub mod insertions;
 pub mod invariance;
 pub mod liveness;
@@ -15,8 +18,12 @@ pub mod locals;
 pub mod loops;
 pub mod numbering;
 pub mod operand_index;
+pub mod post_dominance;
+pub mod range;
 pub mod types;
+pub mod typing;
+pub mod uniformity;
 pub mod values;
 
-pub use db::{Analysis, Db, Fact};
+pub use db::{Analysis, Db, Fact, Pipeline, Suspect};
 pub mod verifier;

@@ -4,26 +4,30 @@ use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use miette::{Report, Result, miette};
+use miette::{Report, Result, bail, miette};
 use serde_json::json;
 
 use super::arguments::{Apply, Common};
 use super::changes::Changes;
 use super::console::{self, Console, Stream};
+use super::faults::{self, Fault, Place};
 use super::findings::{self, Cause};
+use super::inputs::{Input, Stored};
 use super::outputs::{self, Old, Outputs};
 use super::summary::{self, Outcome, Size, Summary};
 use super::validator::Validator;
-use super::{Status, depfile, guarded, in_parallel, inputs, rules};
+use super::{Status, depfile, guarded, in_parallel, inputs, records, rules};
 use crate::analysis::Db;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
 use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
-use crate::drivers::{Failure, Selection, misses};
+use crate::drivers::omissions::Omission;
+use crate::drivers::{Failure, Selection, misses, pipeline};
 use crate::files;
 use crate::language::{Program, Purpose};
-use crate::text::counted;
+use crate::spirv::Module;
+use crate::text::{counted, escape_controls};
 
 /// Finding the rule behind a finding takes several runs, so it is done for only this many.
 const MOST_BLAMED: usize = 20;
@@ -37,7 +41,7 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let traced = (arguments.explain && !common.only.is_empty())
         .then(|| rules::compile_sources(sources, Purpose::Tracing))
         .transpose()?;
-    let mut selection = rules::select(&program, common)?;
+    let mut selection = rules::select_judged(&program, common, &arguments.judging)?;
     selection.simplifying.iter_mut().for_each(|index| index.takes_worst = arguments.worst_forms);
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
     let files = outputs.each_once(inputs::find(&arguments.inputs, arguments.output.as_deref(), console)?);
@@ -46,39 +50,51 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let validator =
         arguments.validate.then_some(Validator { environment: common.target_env, flags: &arguments.validator_flag });
     let job = Job { selection: &selection, outputs: &outputs, validator, traced: traced.as_ref(), arguments, common };
-    let outcomes = in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
-        let mut outcome = Outcome::new(inputs::display(file));
-        if let Err(error) = guarded(|| rewrite(file, &job, &mut outcome)) {
-            outcome.error = Some(error);
-            if outcome.status == Status::Done {
-                outcome.status = Status::Failed;
-            }
-        }
-        outcome
-    })?;
-
+    let takes_stdout = outputs.is_standard() && job.writes();
+    if takes_stdout && arguments.records.as_deref().is_some_and(files::is_standard) {
+        bail!("the records and the module can't both go to standard output");
+    }
+    let mut outcomes = match arguments.pipeline {
+        true => rewrite_pipeline(&files, &job)?,
+        false => in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
+            let mut outcome = Outcome::new(inputs::display(file));
+            attempt(&mut outcome, |outcome| {
+                let Input { module, stored } = inputs::read_module(file, common.target_env)?;
+                let result = rewrite(Db::new(module, common.target_env), &stored, &job, outcome)?;
+                result.map_or(Ok(()), |module| write(file, &stored, &module, &job, outcome))
+            });
+            outcome
+        })?,
+    };
     if let Some(path) = &arguments.depfile {
         let written = dependencies.iter().zip(&outcomes).filter(|it| it.1.output.is_some());
         outputs::write(path, written.map(|it| it.0.as_str()).collect::<String>().as_bytes(), Old::Expendable)?;
     }
 
-    let stream = if outputs.is_standard() && job.writes() { Stream::Aside } else { Stream::Answer };
-    for outcome in &outcomes {
-        Some(&outcome.told)
-            .filter(|told| !told.is_empty() && !console.is_json)
-            .inspect(|told| console.show_changes(stream, told));
-        let findings = outcome.misses.iter().chain(&outcome.findings.diagnostics).filter(|_| !console.is_json);
-        outcome
-            .omissions
-            .iter()
-            .chain(findings)
-            .chain(&outcome.error)
-            .for_each(|report| console.report(report.as_ref()));
+    if let Some(path) = &arguments.records {
+        let module = |it: &Outcome| {
+            let records = (it.status == Status::Done).then(|| records::to_json(&program, &it.tally.records));
+            json!({ "input": it.input, "records": records })
+        };
+        let text = format!("{:#}\n", json!({ "modules": Vec::from_iter(outcomes.iter().map(module)) }));
+        outputs::write(path, escape_controls(&text).as_bytes(), Old::Expendable)?;
     }
+    let is_aside = takes_stdout || arguments.records.as_deref().is_some_and(files::is_standard);
+    let stream = if is_aside { Stream::Aside } else { Stream::Answer };
+    let modules = console.is_json.then(|| Summary { program: &program, outcomes: &outcomes }.to_json());
+    for outcome in &mut outcomes {
+        if !console.is_json {
+            Some(&outcome.told).filter(|told| !told.is_empty()).inspect(|told| console.show_changes(stream, told));
+            outcome.misses.iter().for_each(|report| console.report(report.as_ref()));
+            outcome.faults.append(&mut outcome.findings.faults);
+        }
+        outcome.faults.extend(outcome.error.take().map(Fault::of_error));
+    }
+    faults::tell(&Vec::from_iter(outcomes.iter().map(|it| (&*it.input, &*it.faults))), stream, console);
     let summary = Summary { program: &program, outcomes: &outcomes };
-    if console.is_json {
-        console.tell(stream, &format!("{:#}", json!({ "modules": summary.to_json() })));
-    } else if let Some(text) = summary.to_text() {
+    if let Some(modules) = modules {
+        console.tell(stream, &format!("{:#}", json!({ "modules": modules })));
+    } else if let Some(text) = summary.to_text(arguments.records.is_some()) {
         console.remark(&text);
     }
     Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done))
@@ -115,23 +131,69 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn writes(&self) -> bool {
-        !self.arguments.diff || self.arguments.output.is_some() || self.arguments.in_place
+        !self.arguments.diff && self.arguments.records.is_none()
+            || self.arguments.output.is_some()
+            || self.arguments.in_place
     }
 }
 
-fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
-    let Job { selection, outputs, common, .. } = *job;
-    let (input, name) = (inputs::read_module(file, common.target_env)?, &outcome.input.clone());
-    let original = || -> Result<Db> { Ok(Db::new(input.stored.load()?, common.target_env)) };
-    let module = input.module;
-    outcome.before = Size::of(&module);
-    let mut db = Db::new(module, common.target_env);
+/// Does a part of the job for one module, and notes why it fails.
+fn attempt<T>(outcome: &mut Outcome, part: impl FnOnce(&mut Outcome) -> Result<T>) -> Option<T> {
+    let error = match guarded(|| part(outcome)) {
+        Ok(result) => return Some(result),
+        Err(error) => error,
+    };
+    outcome.error = Some(error);
+    if outcome.status == Status::Done {
+        outcome.status = Status::Failed;
+    }
+    None
+}
+
+/// Stages that no longer suit one another would be worse than none, so all are written or none is.
+fn rewrite_pipeline(files: &[PathBuf], job: &Job) -> Result<Vec<Outcome>> {
+    let environment = job.common.target_env;
+    let read =
+        |file: &PathBuf| inputs::read_module(file, environment).map(|it| (Db::new(it.module, environment), it.stored));
+    let (mut stages, stored): (Vec<Db>, Vec<Stored>) = files.iter().map(read).collect::<Result<_>>()?;
+    pipeline::link(&mut stages)
+        .map_err(|it| miette!("`{}` is no stage of this pipeline: {}", inputs::display(&files[it.index]), it.reason))?;
+    let mut outcomes = Vec::from_iter(files.iter().map(|file| Outcome::new(inputs::display(file))));
+    let rewritten = |((db, stored), outcome)| attempt(outcome, |outcome| rewrite(db, stored, job, outcome)).flatten();
+    let results = Vec::from_iter(stages.into_iter().zip(&stored).zip(&mut outcomes).map(rewritten));
+    let is_whole = results.iter().all(Option::is_some);
+    for (index, module) in results.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?))) {
+        let outcome = &mut outcomes[index];
+        if is_whole {
+            attempt(outcome, |outcome| write(&files[index], &stored[index], module, job, outcome));
+        } else {
+            outcome.error = Some(miette!("nothing is written for `{}`, since another stage has failed", outcome.input));
+            outcome.status = Status::No;
+        }
+    }
+    Ok(outcomes)
+}
+
+/// Gives the result, unless it is refused.
+fn rewrite(mut db: Db, stored: &Stored, job: &Job, outcome: &mut Outcome) -> Result<Option<Module>> {
+    let (Job { selection, common, .. }, name, pipeline) = (job, &outcome.input.clone(), db.pipeline.clone());
+    let original = || -> Result<Db> {
+        let mut db = Db::new(stored.load()?, common.target_env);
+        db.pipeline.clone_from(&pipeline);
+        Ok(db)
+    };
+    outcome.before = Size::of(&db.module);
     db.is_incremental = !job.arguments.exhaustive;
     let applied = apply(selection, db, common.seed, job.arguments.diff || job.arguments.explain);
     if applied.as_ref().is_err_and(Failure::is_refusal) {
         outcome.status = Status::No;
     }
-    let applied = applied.map_err(|failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`")))?;
+    let explained = |failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`"));
+    let mut applied = applied.map_err(explained)?;
+    if job.arguments.judging.deny_warnings {
+        findings::deny_warnings(&mut applied.findings);
+    }
+    let refusal = applied.refusal.take();
     let module = &applied.db.module;
     outcome.after = Size::of(module);
     if !applied.findings.is_empty() {
@@ -143,10 +205,20 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     }
     let (program, is_strict) = (selection.program, job.arguments.strict);
     let omissions = applied.tally.omissions.iter();
-    outcome.omissions =
-        omissions.clone().map(|it| it.problem(program, name, is_strict).locate(&program.sources).into()).collect();
+    let fault = |it: &Omission| {
+        let rule = &program.rules[it.rule];
+        let (instruction, number, source) = (it.instruction.clone(), it.position.map(|it| it + 1), it.source.clone());
+        Fault {
+            place: Some(Place { rule: rule.name.clone(), doc: rule.doc.clone(), instruction, number, source }),
+            is_error: it.is_error(program, is_strict),
+            message: it.message(program),
+            report: Some(it.problem(program, name, is_strict).locate(&program.sources).into()),
+        }
+    };
+    outcome.faults = omissions.clone().map(fault).collect();
     outcome.details.push(("warnings", omissions.clone().map(|it| summary::omission_json(it, program)).collect()));
     outcome.error = match &job.validator {
+        _ if let Some(refusal) = refusal => Some(explained(refusal)),
         _ if let Some(rule) = job.arguments.require.iter().find(|rule| !applied.has_fired(selection.program, rule)) => {
             let help = format!("`--only {rule} --explain` tells why");
             Some(miette!(help = help, "nothing is written for `{name}`, since `{rule}` did not fire"))
@@ -156,7 +228,7 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
             let rule = &program.rules[omission.rule].name;
             Some(miette!("nothing is written for `{name}`, since `{rule}` did not do all that it says"))
         }
-        Some(validator) if let Some((validator, complaint)) = validator.judge(module, || input.stored.load())? => {
+        Some(validator) if let Some((validator, complaint)) = validator.judge(module, || stored.load())? => {
             let cause = invalidity(job, &validator, &original()?, &applied, complaint)?;
             Some(cause.wrap_err(format!("nothing is written for `{name}`, since the result is invalid")))
         }
@@ -164,16 +236,21 @@ fn rewrite(file: &Path, job: &Job, outcome: &mut Outcome) -> Result<()> {
     };
     if outcome.error.is_some() {
         outcome.status = Status::No;
-    } else if job.writes() {
-        let path = outputs.path_for(file);
+    }
+    (outcome.tally, outcome.added) = (applied.tally, applied.added);
+    Ok(outcome.error.is_none().then_some(applied.db.module))
+}
+
+fn write(file: &Path, stored: &Stored, module: &Module, job: &Job, outcome: &mut Outcome) -> Result<()> {
+    if job.writes() {
+        let (outputs, path) = (job.outputs, job.outputs.path_for(file));
         // Text keeps its comments, and a binary its date, if there is nothing to change.
-        if !(matches!(outputs, Outputs::InPlace) && applied.tally.fired.is_empty()) {
-            outputs.write(file, &input.stored, module)?;
+        if !(matches!(outputs, Outputs::InPlace) && outcome.tally.fired.is_empty()) {
+            outputs.write(file, stored, module)?;
         }
         outcome.output =
             Some(if outputs.is_standard() { "standard output".into() } else { path.display().to_string() });
     }
-    (outcome.tally, outcome.added) = (applied.tally, applied.added);
     Ok(())
 }
 

@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 const NOTES: &str = "\
-RULES is a file, a directory of .rules files, or a bundled set such as builtin:opt or builtin:polyfill/binary.
+RULES is a file, a directory of .rules files, or a bundled set such as builtin:opt or builtin:patch/strip_debug.
 INPUT is a binary module, assembly text, a list of hexadecimal words, a directory of .spv, .spirv and .spvasm files,
 or - for standard input.
 
@@ -61,13 +61,16 @@ pub enum Command {
     Compare(Compare),
     /// Run the tests in rule files, and try each `simplify` rule on sample values
     #[command(after_help = "Example: rewrite test my.rules")]
-    Test(Rules),
+    Test(Test),
     /// Prove rules right with the z3 solver, or show inputs on which they are wrong
     #[command(after_help = "Example: rewrite prove my.rules --max-width 16")]
     Prove(Prove),
-    /// Show the rules and options of rule files
+    /// Show the rules and options of rule files, or the patches that are built in
     #[command(after_help = "Example: rewrite list builtin:opt")]
-    List(Rules),
+    List {
+        /// Files or directories of rules [default: the patches]
+        rules: Vec<PathBuf>,
+    },
     /// Show the hash of each module, as `input_hash()` and the Vulkan layer have it
     #[command(after_help = "Example: rewrite hash shaders/")]
     Hash {
@@ -125,6 +128,20 @@ pub struct Common {
 pub enum Format {
     Text,
     Json,
+    /// A line for each finding, as a compiler prints them. For `check` and `apply`
+    Line,
+    /// The findings as SARIF 2.1.0. For `check` and `apply`
+    Sarif,
+}
+
+#[derive(Args)]
+pub struct Judging {
+    /// Treat the warnings of checks as errors
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// Don't run the check of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub allow: Vec<String>,
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {
@@ -147,6 +164,14 @@ pub struct Apply {
     /// Replace each input
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
+    /// The inputs are the stages of one graphics pipeline, and rules see the others. All are written, or none
+    #[arg(long)]
+    pub pipeline: bool,
+    /// Write the records that rules emit as JSON, to a file or to -, and write no module unless asked to
+    #[arg(long, value_name = "FILE")]
+    pub records: Option<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
     /// Fail, and write nothing, for a module in which a rule leaves a match alone or never settles
     #[arg(long)]
     pub strict: bool,
@@ -177,10 +202,13 @@ pub struct Apply {
 }
 
 #[derive(Args)]
-pub struct Rules {
+pub struct Test {
     /// Files or directories of rules
     #[arg(required = true)]
     pub rules: Vec<PathBuf>,
+    /// Make each test that fails expect what the rules give
+    #[arg(long)]
+    pub update: bool,
 }
 
 #[derive(Args)]
@@ -253,6 +281,8 @@ pub struct Check {
     /// The checks to run instead of the bundled ones; may be repeated
     #[arg(short, long, default_value = "builtin:check")]
     pub rules: Vec<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
 }
 
 #[derive(Args)]

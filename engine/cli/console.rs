@@ -14,6 +14,7 @@ use crate::text::escape_controls;
 
 pub struct Console {
     pub is_json: bool,
+    pub format: Format,
     is_quiet: bool,
     /// The first thing that could not be printed.
     failure: OnceLock<io::Error>,
@@ -38,7 +39,12 @@ impl Stream {
 
 impl Console {
     pub fn new(common: &Common) -> Console {
-        Console { is_json: common.format == Format::Json, is_quiet: common.quiet, failure: OnceLock::new() }
+        Console {
+            is_json: common.format == Format::Json,
+            format: common.format,
+            is_quiet: common.quiet,
+            failure: OnceLock::new(),
+        }
     }
 
     /// `text` must be safe for a terminal.

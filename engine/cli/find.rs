@@ -13,6 +13,7 @@ use crate::analysis::Db;
 use crate::drivers::{Selection, find};
 use crate::files::{resolve, sources};
 use crate::language::compile_pattern;
+use crate::spirv::lines::LineFinder;
 use crate::spirv::names::Names;
 use crate::text::counted;
 
@@ -67,14 +68,18 @@ fn search(file: &Path, selection: &Selection, common: &Common, is_counting: bool
         return Ok(found);
     }
     let listing = Listing::of(&db.module, &Names::friendly(&db.module));
+    let mut lines = LineFinder::default();
     for find::Match { at, bindings } in matches {
-        found.text += &format!("{name}:{}: {}\n", listing.number(at).unwrap_or(0), listing.line(at));
+        let source = lines.find(&db.module, at);
+        let origin = source.as_ref().map_or(String::new(), |it| printable(&format!("  ; {}:{}", it.file, it.line)));
+        found.text += &format!("{name}:{}: {}{origin}\n", listing.number(at).unwrap_or(0), listing.line(at));
         let shown: Vec<String> =
             bindings.iter().map(|(variable, value)| format!("{variable} = {}", printable(value))).collect();
         found.text.extend((!shown.is_empty()).then(|| format!("    {}\n", shown.join("; "))));
         let mut object = listing.to_json(at);
         object["bindings"] =
             bindings.into_iter().map(|(variable, value)| (variable, value.into())).collect::<Map<_, _>>().into();
+        object["source"] = json!(source.map(|it| json!({ "file": it.file, "line": it.line })));
         found.json.push(object);
     }
     Ok(found)

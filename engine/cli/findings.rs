@@ -3,13 +3,14 @@
 use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report};
 use serde_json::{Value, json};
 
+use super::faults::{Fault, Place};
 use super::listing::{Listing, printable};
 use crate::analysis::Db;
 use crate::drivers::Selection;
 use crate::drivers::check::{Finding, remedies};
 use crate::language::Severity;
+use crate::spirv::lines::LineFinder;
 use crate::spirv::names::Names;
-use crate::text::counted;
 
 /// How many findings of one module are drawn and explained. JSON lists them all.
 const MOST_DRAWN: usize = 100;
@@ -23,7 +24,7 @@ pub enum Cause {
 
 #[derive(Default)]
 pub struct Shown {
-    pub diagnostics: Vec<Report>,
+    pub faults: Vec<Fault>,
     pub json: Vec<Value>,
 }
 
@@ -34,9 +35,10 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
         return shown;
     }
     let listing = Listing::of(&db.module, &Names::friendly(&db.module));
+    let mut lines = LineFinder::default();
     for (index, finding) in findings.iter().enumerate() {
         let (rule, is_drawn) = (&selection.program.rules[finding.rule], index < MOST_DRAWN);
-        let source = is_drawn.then(|| db.module.source_line(finding.at)).flatten();
+        let source = if is_drawn { db.module.source_line(finding.at) } else { lines.find(&db.module, finding.at) };
         let settings = if is_drawn { remedies(selection, db, finding) } else { Vec::new() };
 
         let mut object = listing.to_json(finding.at);
@@ -51,12 +53,12 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
         });
         fields.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
 
-        let mut help = Vec::from_iter(source.map(|it| {
+        let mut help = Vec::from_iter(source.as_ref().map(|it| {
             printable(&format!(
                 "from {}:{}{}",
                 it.file,
                 it.line,
-                it.text.map_or(String::new(), |text| format!(": {text}"))
+                it.text.as_ref().map_or(String::new(), |text| format!(": {text}"))
             ))
         }));
         help.extend((!rule.doc.is_empty()).then(|| rule.doc.replace('\n', " ")));
@@ -71,12 +73,13 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
         }
         help.extend(settings.iter().map(|setting| format!("`--set {setting}` would allow it")));
         shown.json.push(object);
-        shown.diagnostics.extend(is_drawn.then(|| draw(finding, &rule.name, help, &listing, name)));
-    }
-    if findings.len() > MOST_DRAWN {
-        let more =
-            format!("`{name}` has {} more; `--format json` lists all", counted(findings.len() - MOST_DRAWN, "finding"));
-        shown.diagnostics.push(Report::new(MietteDiagnostic::new(more).with_severity(miette::Severity::Advice)));
+        let (instruction, number) = (listing.line(finding.at).into(), listing.number(finding.at));
+        shown.faults.push(Fault {
+            place: Some(Place { rule: rule.name.clone(), doc: rule.doc.clone(), instruction, number, source }),
+            is_error: finding.severity == Severity::Error,
+            message: finding.message.clone(),
+            report: is_drawn.then(|| draw(finding, &rule.name, help, &listing, name)),
+        });
     }
     shown
 }
@@ -93,4 +96,9 @@ fn draw(finding: &Finding, rule: &str, help: Vec<String>, listing: &Listing, nam
     let diagnostic =
         diagnostic.and_labels(finding.related.iter().map(|&inst| LabeledSpan::underline(listing.place(inst))));
     Report::new(diagnostic).with_source_code(NamedSource::new(name, listing.text.clone()))
+}
+
+/// Makes each warning an error.
+pub fn deny_warnings(findings: &mut [Finding]) {
+    findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
 }

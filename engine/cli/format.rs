@@ -47,8 +47,7 @@ fn format(path: &Path, only_checks: bool) -> Result<bool> {
     let formatted = language::format(&source.text).map_err(|problem| problem.locate(std::slice::from_ref(&source)))?;
     let has_changed = formatted.replace("\r\n", "\n") != source.text.replace("\r\n", "\n");
     if !only_checks && (has_changed || files::is_standard(path)) {
-        let mut bytes = Vec::new();
-        text::with_line_ends_of(&source.text, &formatted).chars().for_each(|it| text::encode(it, &mut bytes));
+        let bytes = text::encoded(&text::with_line_ends_of(&source.text, &formatted));
         outputs::write(path, &bytes, outputs::Old::Precious)?;
     }
     Ok(has_changed)

@@ -1,19 +1,33 @@
 //! `rewrite list`.
 
+use std::path::PathBuf;
+
 use miette::Result;
 use serde_json::{Value as Json, json};
 
-use super::arguments::Rules;
 use super::console::Console;
 use super::{Status, rules};
 use crate::language::options::OptionDeclaration;
 use crate::language::program::Rule;
-use crate::language::{Duty, Program, Purpose, Span, Stage, Value};
+use crate::language::records::RecordDeclaration;
+use crate::language::{Duty, Program, Purpose, Source, Span, Stage, Value, bundled};
 
-pub fn run(arguments: &Rules, console: &Console) -> Result<Status> {
-    let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
-    console.answer(&if console.is_json { format!("{:#}", to_json(&program)) } else { to_text(&program) });
+pub fn run(paths: &[PathBuf], console: &Console) -> Result<Status> {
+    let all_patches = format!("{}{}", bundled::PREFIX, bundled::PATCHES);
+    let is_overview = paths.iter().all(|path| path.to_string_lossy().trim_end_matches('/') == all_patches);
+    let patches = Vec::from_iter(bundled::patches().filter(|_| is_overview).map(|it| PathBuf::from(it.name)));
+    let program = rules::compile(if is_overview { &patches } else { paths }, Purpose::Running, console)?;
+    console.answer(&match console.is_json {
+        true => format!("{:#}", to_json(&program)),
+        false => to_text(&program, is_overview),
+    });
     Ok(Status::Done)
+}
+
+/// The first sentence of the comment that a file starts with.
+fn purpose(source: &Source) -> String {
+    let comment = Vec::from_iter(source.text.lines().map_while(|line| line.strip_prefix("// ")));
+    crate::text::first_sentence(&comment.join(" "))
 }
 
 pub fn to_json_value(value: &Value) -> Json {
@@ -54,13 +68,23 @@ fn to_json(program: &Program) -> Json {
             it.span,
         )
     };
+    let record = |it: &RecordDeclaration| {
+        let fields =
+            Vec::from_iter(it.ty.fields.iter().map(|field| json!({ "name": *field.name, "type": field.type_name() })));
+        placed(json!({ "name": *it.ty.name, "fields": fields, "doc": it.doc }), Some(it.span))
+    };
+    let files =
+        program.sources.iter().filter(|it| it.is_asked_for).map(|it| json!({ "name": it.name, "doc": purpose(it) }));
     json!({
-        "rules": program.rules.iter().map(rule).collect::<Vec<_>>(),
+    "files": files.collect::<Vec<_>>(),
+    "records": program.records.iter().map(record).collect::<Vec<_>>(),
+    "rules": program.rules.iter().map(rule).collect::<Vec<_>>(),
         "options": program.options.iter().map(option).collect::<Vec<_>>(),
     })
 }
 
-fn to_text(program: &Program) -> String {
+/// An overview has what each file is for, and its options alone.
+fn to_text(program: &Program, is_overview: bool) -> String {
     let options = program.options.iter().filter_map(|it| {
         Some((it.span?, "option", format!("{}: {} = {}", it.name, it.ty.name(), to_json_value(&it.default)), &it.doc))
     });
@@ -70,11 +94,21 @@ fn to_text(program: &Program) -> String {
         let stage: String = words.map(|word| format!(" {word}")).collect();
         (it.span, it.kind.keyword(), format!("{}{stage}{needs}", it.name), &it.doc)
     });
-    let mut items: Vec<_> = options.chain(rules).collect();
+    let records = program.records.iter().map(|it| {
+        let fields = Vec::from_iter(it.ty.fields.iter().map(|field| format!("{}: {}", field.name, field.type_name())));
+        (it.span, "record", format!("{}({})", it.ty.name, fields.join(", ")), &it.doc)
+    });
+    let mut items: Vec<_> = options.chain(records.chain(rules).filter(|_| !is_overview)).collect();
     items.sort_by_key(|item| item.0);
     let mut text = String::new();
-    for file in items.chunk_by(|a, b| a.0.file == b.0.file) {
-        text += &format!("{}\n", program.sources[file[0].0.file].name);
+    for (index, source) in program.sources.iter().enumerate() {
+        let file =
+            &items[items.partition_point(|it| it.0.file < index)..items.partition_point(|it| it.0.file <= index)];
+        text += &match is_overview {
+            true if source.is_asked_for => format!("{}  {}\n", source.name, purpose(source)),
+            false if !file.is_empty() => format!("{}\n", source.name),
+            _ => continue,
+        };
         let width = file.iter().map(|item| item.2.len()).max().unwrap_or(0).min(48);
         for (_, kind, head, doc) in file {
             let line = format!("  {kind:<8} {head:<width$}  {}", crate::text::first_sentence(doc));

@@ -9,6 +9,7 @@ mod compare;
 mod console;
 mod depfile;
 mod device;
+mod faults;
 mod find;
 mod findings;
 mod format;
@@ -21,8 +22,10 @@ mod lsp;
 mod manual;
 mod outputs;
 mod prove;
+mod records;
 mod replay;
 mod rules;
+mod sarif;
 mod shrink;
 mod solver;
 mod summary;
@@ -40,7 +43,7 @@ use clap::Parser;
 use indicatif::ProgressBar;
 use miette::{IntoDiagnostic, Result, miette};
 
-use self::arguments::{Arguments, Command};
+use self::arguments::{Arguments, Command, Format};
 use self::console::Console;
 use crate::language::COMPILING_STACK;
 
@@ -82,6 +85,11 @@ pub fn run_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
+    if matches!(common.format, Format::Line | Format::Sarif)
+        && !matches!(command, Command::Apply(_) | Command::Check(_))
+    {
+        return Err(miette!("only `check` and `apply` have findings to print in that format"));
+    }
     match command {
         Command::Apply(arguments) => apply::run(arguments, common, console),
         Command::Find(arguments) => find::run(arguments, common, console),
@@ -92,7 +100,7 @@ fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Res
         Command::Compare(arguments) => compare::run(arguments, common, console),
         Command::Test(arguments) => test::run(arguments, common, console),
         Command::Prove(arguments) => prove::run(arguments, common, console),
-        Command::List(arguments) => list::run(arguments, console),
+        Command::List { rules } => list::run(rules, console),
         Command::Hash { inputs } => hash::run(inputs, common, console),
         Command::Fmt(arguments) => format::run(arguments, console),
         Command::Lsp { .. } => lsp::run(),

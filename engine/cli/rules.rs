@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use miette::{Result, miette};
 
-use super::arguments::Common;
+use super::arguments::{Common, Judging};
 use super::console::Console;
 use crate::drivers::Selection;
 use crate::files::{resolve, source, sources};
 use crate::language::program::Rule;
 use crate::language::settings::Options;
-use crate::language::{self, Program, Purpose, Source};
+use crate::language::{self, Program, Purpose, RuleKind, Source};
 
 /// Compiles the rules that each path names, in that order, and shows their warnings.
 pub fn compile<'a>(
@@ -48,6 +48,21 @@ pub fn options(program: &Program, common: &Common) -> Result<Options> {
 
 pub fn select<'a>(program: &'a Program, common: &Common) -> Result<Selection<'a>> {
     Selection::new(program, options(program, common)?, &common.only).map_err(miette::Report::msg)
+}
+
+/// The same without the checks that are allowed.
+pub fn select_judged<'a>(program: &'a Program, common: &Common, judging: &Judging) -> Result<Selection<'a>> {
+    program.check_names(&judging.allow).map_err(miette::Report::msg)?;
+    if let Some(name) = judging
+        .allow
+        .iter()
+        .find(|&name| !program.rules.iter().any(|it| it.name == *name && it.kind == RuleKind::Check))
+    {
+        return Err(miette!("`{name}` is no `check`, so it can't be allowed"));
+    }
+    let mut selection = select(program, common)?;
+    selection.allow(&judging.allow);
+    Ok(selection)
 }
 
 /// All the rules, or those that `--only` names.

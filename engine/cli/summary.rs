@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use miette::Report;
 use serde_json::{Value, json};
 
+use super::faults::Fault;
 use super::findings::Shown;
-use super::{Status, console};
+use super::{Status, console, records};
 use crate::drivers::Tally;
 use crate::drivers::omissions::Omission;
 use crate::language::{Program, RuleId};
@@ -42,12 +43,13 @@ pub struct Outcome {
     pub told: String,
     pub details: Vec<(&'static str, Value)>,
     pub misses: Vec<Report>,
-    pub omissions: Vec<Report>,
+    /// The omissions, and in the end all that is to be told.
+    pub faults: Vec<Fault>,
 }
 
 impl Outcome {
     pub fn new(input: String) -> Outcome {
-        let (before, after, tally, added, findings, told, details, misses, omissions) = Default::default();
+        let (before, after, tally, added, findings, told, details, misses, faults) = Default::default();
         Outcome {
             input,
             output: None,
@@ -61,7 +63,7 @@ impl Outcome {
             told,
             details,
             misses,
-            omissions,
+            faults,
         }
     }
 }
@@ -88,7 +90,7 @@ impl Summary<'_> {
     }
 
     /// `None` if the one module's error has said it all.
-    pub fn to_text(&self) -> Option<String> {
+    pub fn to_text(&self, has_written_records: bool) -> Option<String> {
         let done = || self.outcomes.iter().filter(|outcome| outcome.status == Status::Done);
         let mut lines = vec![match self.outcomes {
             [only] if only.status != Status::Done => return None,
@@ -111,6 +113,10 @@ impl Summary<'_> {
         if !tally.budgets_spent.is_empty() {
             let times = counted(tally.budgets_spent.values().sum::<u64>() as usize, "time");
             lines.push(format!("  simplification reached a budget {times}; `--explain` names the rules"));
+        }
+        if let records @ 1.. = done().map(|it| it.tally.records.len()).sum() {
+            let advice = if has_written_records { "" } else { ", which `--records FILE` would write" };
+            lines.push(format!("  {}{advice}", counted(records, "record")));
         }
         let added: BTreeSet<_> = done().flat_map(|outcome| &outcome.added).collect();
         lines.extend(added.iter().map(|feature| format!("  added the {feature}")));
@@ -155,6 +161,7 @@ impl Summary<'_> {
             "added": outcome.added.iter().map(Feature::to_string).collect::<Vec<_>>(),
             "findings": outcome.findings.json,
             "warnings": [],
+        "records": records::to_json(self.program, &outcome.tally.records),
         });
         outcome.details.iter().for_each(|(key, value)| object[key] = value.clone());
         object

@@ -1,20 +1,21 @@
 //! `rewrite test`.
 
-use miette::Result;
+use miette::{Result, bail};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use super::arguments::{Common, Rules};
+use super::arguments::{self, Common};
 use super::console::{self, Console};
+use super::outputs::{self, Old};
 use super::{Status, guarded, in_parallel, list, rules};
 use crate::drivers::prove::judge;
 use crate::drivers::test::{self, Outcome};
 use crate::language::program::{Expected, Rule, Test};
-use crate::language::{Located, Program, Purpose, RuleKind};
+use crate::language::{Located, Program, Purpose, RuleKind, bundled};
 use crate::proving::Bounds;
-use crate::text::counted;
+use crate::text::{self, counted};
 
-pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Status> {
+pub fn run(arguments: &arguments::Test, common: &Common, console: &Console) -> Result<Status> {
     let mut program = rules::compile(&arguments.rules, Purpose::Testing, console)?;
     test::add_donors(&mut program);
     let (options, mut chosen) = (rules::options(&program, common)?, rules::named(&program, common)?);
@@ -23,6 +24,10 @@ pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Stat
         guarded(|| Ok(test::run(&program, &options, test)))
     })?;
     let outcomes: Vec<Outcome> = outcomes.into_iter().collect::<Result<_>>()?;
+    if arguments.update && update(&program, &outcomes, console)? {
+        // What has been written is judged like any other test.
+        return run(&arguments::Test { rules: arguments.rules.clone(), update: false }, common, console);
+    }
 
     let sampled: Vec<&Rule> = chosen.iter().copied().filter(|rule| rule.kind == RuleKind::Simplify).collect();
     let verdicts = in_parallel(&sampled, common.jobs, &console.progress(sampled.len() as u64), |rule| {
@@ -58,6 +63,27 @@ pub fn run(arguments: &Rules, common: &Common, console: &Console) -> Result<Stat
         }
     }
     Ok(if failures.is_empty() && wrong.is_empty() { Status::Done } else { Status::No })
+}
+
+/// Makes the tests that fail expect what the rules give. Tells whether a file has changed.
+fn update(program: &Program, outcomes: &[Outcome], console: &Console) -> Result<bool> {
+    let mut edits = Vec::from_iter(
+        program.tests.iter().zip(outcomes).filter_map(|(test, it)| Some((test.expected_whole, it.actual.as_ref()?))),
+    );
+    edits.sort_by_key(|&(span, _)| span);
+    for edits in edits.chunk_by(|(a, _), (b, _)| a.file == b.file) {
+        let source = &program.sources[edits[0].0.file];
+        if source.name.starts_with(bundled::PREFIX) {
+            bail!("`{}` is built in, so its tests can't be updated", source.name);
+        }
+        let mut text = source.text.to_string();
+        for (span, actual) in edits.iter().rev() {
+            text.replace_range(span.start..span.end, &text::with_line_ends_of(&source.text, actual));
+        }
+        outputs::write(source.name.as_ref(), &text::encoded(&text), Old::Precious)?;
+        console.remark(&format!("updated {} in `{}`", counted(edits.len(), "test"), source.name));
+    }
+    Ok(!edits.is_empty())
 }
 
 fn to_json(program: &Program, test: &Test, outcome: &Outcome) -> Value {

@@ -12,6 +12,7 @@ use crate::execution::commit::Rewriter;
 use crate::execution::worklist::Worklist;
 use crate::language::{Duty, Program, Severity, Stage};
 use crate::spirv::features::Feature;
+use crate::transform::Refusal;
 
 /// How many rounds may pass without the module getting smaller. One that shrinks it is free, since those must end, so
 /// a chain of consequences can be of any length.
@@ -22,6 +23,9 @@ pub struct Applied {
     pub tally: Tally,
     pub added: Vec<Feature>,
     pub findings: Vec<Finding>,
+    /// Why the module is not valid as the rules have left it.
+    pub refusal: Option<Failure>,
+    renumbers: bool,
 }
 
 impl Applied {
@@ -39,7 +43,14 @@ impl Applied {
 pub fn apply(selection: &Selection, mut db: Db, seed: u64, keeps_journal: bool) -> Result<Applied, Failure> {
     let mut findings = check::run(selection, &db, &[Some(Stage::First)])?;
     if findings.iter().any(|finding| finding.severity == Severity::Error) {
-        return Ok(Applied { db, tally: Tally::default(), added: Vec::new(), findings });
+        return Ok(Applied {
+            db,
+            tally: Tally::default(),
+            added: Vec::new(),
+            findings,
+            refusal: None,
+            renumbers: false,
+        });
     }
     let journal = keeps_journal.then(|| Journal::open(&mut db.module));
     let mut applied = rewrite(selection, db, seed, Tally { journal, ..Tally::up_to(u64::MAX) })?;
@@ -50,7 +61,15 @@ pub fn apply(selection: &Selection, mut db: Db, seed: u64, keeps_journal: bool) 
         finding.related.retain(|&inst| module.is_present(inst));
         module.is_present(finding.at)
     });
-    findings.extend(check::run(selection, &applied.db, &[None])?);
+    if applied.refusal.is_none() {
+        findings.extend(check::run(selection, &applied.db, &[None])?);
+        // Checks may ask for facts, which know ids by their old numbers.
+        if applied.renumbers {
+            applied.db.module.can_renumber().then_some(()).ok_or(Refusal::Unnumberable)?;
+            applied.db.module.renumber();
+            applied.db.sync();
+        }
+    }
     Ok(Applied { findings, ..applied })
 }
 
@@ -63,10 +82,10 @@ pub fn rewrite(selection: &Selection, db: Db, seed: u64, mut tally: Tally) -> Re
     once(&mut run, first, || seeds.u64(..))?;
     until_settled(&mut run, repeated)?;
     once(&mut run, last, || 0)?;
-    if tally.rewrites < tally.limit {
-        rewriter.verify()?;
-    }
-    Ok(Applied { db: rewriter.editor.db, tally, added: rewriter.added, findings: Vec::new() })
+    rewriter.remove_abandoned()?;
+    let refusal = rewriter.verify().err().map(|refusal| Failure::of_refusal(selection.program, refusal));
+    let renumbers = rewriter.renumbers();
+    Ok(Applied { db: rewriter.editor.db, tally, added: rewriter.added, findings: Vec::new(), refusal, renumbers })
 }
 
 /// Runs each rule of a stage once.

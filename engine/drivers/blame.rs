@@ -14,7 +14,7 @@ pub fn blame<E: From<Failure>>(
     mut has_fault: impl FnMut(&Db) -> Result<bool, E>,
 ) -> Result<Option<Event>, E> {
     let run = |limit| -> Result<Applied, Failure> {
-        rewrite(selection, Db::new(input.module.clone(), input.environment), seed, Tally::up_to(limit))
+        rewrite(selection, input.with_module(input.module.clone()), seed, Tally::up_to(limit))
     };
     let (mut good, mut bad) = (0, rewrites);
     while good + 1 < bad {

@@ -11,6 +11,7 @@ pub mod journal;
 pub mod load;
 pub mod misses;
 pub mod omissions;
+pub mod pipeline;
 pub mod prove;
 mod report;
 mod selection;

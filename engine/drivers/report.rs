@@ -1,6 +1,7 @@
 //! What a run has done, or why it could not go on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 
 use miette::Diagnostic;
 use thiserror::Error;
@@ -9,7 +10,7 @@ use super::journal::{Event, Journal};
 use super::omissions::Omission;
 use crate::analysis::Db;
 use crate::execution::plan::Skip;
-use crate::execution::{FUEL, Fault};
+use crate::execution::{FUEL, Fault, Record};
 use crate::language::{Located, Problem, Program, RuleId};
 use crate::spirv::names::Names;
 use crate::spirv::{Inst, Module, disassemble};
@@ -26,6 +27,11 @@ pub struct Tally {
     pub room: BTreeMap<RuleId, Room>,
     /// How often each rule used up a budget.
     pub budgets_spent: BTreeMap<RuleId, u64>,
+    /// How often each `optional` rule passed a limit of one match.
+    pub overruns: BTreeMap<RuleId, u32>,
+    pub records: Vec<Record>,
+    /// What those are known by that were emitted within a `once`.
+    pub emitted_once: BTreeSet<NonZeroU64>,
     /// How many rewrites were carried out, how many may be, and the one that reached that limit.
     pub rewrites: u64,
     pub limit: u64,
@@ -61,6 +67,10 @@ impl Tally {
         true
     }
 
+    pub fn emit(&mut self, once: Option<NonZeroU64>, record: Record) {
+        self.records.extend(once.is_none_or(|key| self.emitted_once.insert(key)).then_some(record));
+    }
+
     /// Gives how often the rule has left a match alone for this reason.
     pub fn skip(&mut self, rule: RuleId, skip: Skip) -> u64 {
         *self.skipped.entry((rule, skip)).and_modify(|count| *count += 1).or_insert(1)
@@ -90,17 +100,34 @@ pub enum Failure {
     Rule(Box<Located>),
     #[error(transparent)]
     Refusal(#[from] Refusal),
+    /// A rule has changed types, and none has mended what no longer suits them.
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Misfit(Box<Located>),
 }
 
 impl Failure {
     /// Whether the answer is no, as opposed to there being none.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Failure::Refusal(Refusal::Unsuited(_) | Refusal::Unconvertible(_)))
+        use Refusal::{Unconvertible, Unnumberable, Unsuited};
+        matches!(self, Failure::Misfit(_) | Failure::Refusal(Unsuited { .. } | Unconvertible(_) | Unnumberable))
+    }
+
+    /// Points at the rule that a refusal names, if it names one.
+    pub fn of_refusal(program: &Program, refusal: Refusal) -> Failure {
+        let Refusal::Unsuited { instruction, rule: Some(rule) } = refusal else { return refusal.into() };
+        let rule = &program.rules[rule];
+        let message = format!(
+            "`{}` changed a type or a function's parameters, and left `{instruction}`, which doesn't suit that",
+            rule.name
+        );
+        let help = "a later rule must replace it; `!fits` finds such instructions, and `--diff` shows the module as it is left";
+        Failure::Misfit(Problem::new(rule.span, message).help(help.to_string()).locate(&program.sources).into())
     }
 
     /// Names the rule that has taken the module past a limit.
     pub fn of_limit(program: &Program, rule: RuleId, refusal: Refusal) -> Failure {
-        match Failure::from(refusal) {
+        match Failure::of_refusal(program, refusal) {
             failure if failure.is_refusal() => failure,
             limit => {
                 let rule = &program.rules[rule];
@@ -115,7 +142,7 @@ impl Failure {
     pub fn of_rule(program: &Program, rule: RuleId, fault: Fault, db: &Db, at: Inst) -> Failure {
         let rule = &program.rules[rule];
         let message = match fault {
-            Fault::Error(message) => message,
+            Fault::Error(message) | Fault::Limit(message) => message,
             Fault::OutOfFuel => format!("one match takes more work than the limit of {FUEL} steps"),
         };
         let line = disassemble::instruction(&db.module, at, &Names::friendly(&db.module));

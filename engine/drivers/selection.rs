@@ -109,6 +109,13 @@ impl<'a> Selection<'a> {
         Selection { program, options, stages: stages.map(Rules::new), simplifying, checks: Rules::new(checks) }
     }
 
+    /// Leaves out the checks of these names.
+    pub fn allow(&mut self, names: &[String]) {
+        if !names.is_empty() {
+            self.checks = Rules::new(self.checks.all.drain(..).filter(|it| !names.contains(&it.rule.name)).collect());
+        }
+    }
+
     /// Goes on with the decision trees and the graphs that another selection from the same program has made, as far as
     /// they hold here.
     pub fn reuse(&mut self, other: &Selection) {

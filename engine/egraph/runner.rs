@@ -116,7 +116,7 @@ impl Saturation<'_> {
             match outcome {
                 Ok(()) => {}
                 Err(Fault::OutOfFuel) => remarks.over_budget = Some(rule),
-                Err(Fault::Error(message)) => return Err(RuleError { rule, message }),
+                Err(Fault::Error(message) | Fault::Limit(message)) => return Err(RuleError { rule, message }),
             }
         }
         Ok(())

@@ -4,6 +4,8 @@
 #[derive(Debug)]
 pub enum Fault {
     OutOfFuel,
+    /// It has passed another limit of one match.
+    Limit(String),
     Error(String),
 }
 
@@ -22,6 +24,11 @@ impl Budget {
             None => _ = self.fault.get_or_insert(Fault::OutOfFuel),
         }
         self.fault.is_none().then_some(())
+    }
+
+    pub fn exceed<T>(&mut self, message: String) -> Option<T> {
+        self.fault.get_or_insert(Fault::Limit(message));
+        None
     }
 
     pub fn fail<T>(&mut self, message: String) -> Option<T> {

@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub program: &'a Program,
     pub options: &'a Options,
     pub db: &'a Db,
+    /// Those of the pipeline, with the index of the one that `db` is.
+    pub stages: Option<(&'a [Db], usize)>,
     /// Present while simplifying.
     pub classes: Option<&'a dyn Classes>,
     pub domain: &'a dyn Domain,
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
             program,
             options,
             db,
+            stages: db.pipeline.as_ref().map(|it| (&*it.stages, it.index)),
             classes: None,
             domain: &Concrete,
             sees_through: true,

@@ -89,8 +89,8 @@ fn operand(module: &Module, inst: Inst, span: Span, following: &mut dyn Iterator
                 Some(ty) if is_case && ty.class == Class::Int => {
                     Value::Int(integer_value(ty, literal_bits(words) & ty.mask()))
                 }
-                Some(ty) => Value::Constant(Constant::splat(ty, literal_bits(words) & ty.mask())),
-                None => Value::Int(literal_bits(words).into()),
+                Some(ty) if ty.lanes == 1 => Value::Constant(Constant::splat(ty, literal_bits(words) & ty.mask())),
+                _ => Value::Int(literal_bits(words).into()),
             }
         }
         Some(kind) if kind.is_mask() => {

@@ -35,7 +35,8 @@ pub fn instantiate(
     // One function serves every caller, so it inherits nothing from this one.
     let (draft, budget, instances) = (&mut Draft::default(), &mut *caller.budget, &mut *caller.instances);
     let depth = caller.depth + 1;
-    let mut planner = Planner { cx: caller.cx, draft, budget, instances, root: None, instantiate, depth };
+    let (answers, services) = (&mut *caller.answers, caller.services);
+    let mut planner = Planner { cx: caller.cx, draft, budget, instances, answers, root: None, services, depth };
     let mut plan = || plan_body(&mut planner, index, &key.1, result).map(Rc::new);
     let instance = if depth.is_multiple_of(CALLS_PER_STACK) { stacker::grow(STACK, plan) } else { plan() };
     caller.instances.insert(key, instance.clone());

@@ -4,15 +4,16 @@
 
 use std::rc::Rc;
 
-use super::budget::{Budget, Fault};
+use super::budget::{Budget, FUEL, Fault};
 use super::context::Context;
 use super::forms::{Matched, Origin};
 use super::plan::draft::Draft;
-use super::plan::planner::{Instances, Planner};
+use super::plan::planner::{Answers, Instances, Planner, Services};
 use super::plan::{Instance, Plan, Skip, finish};
+use super::records::Record;
 use super::vm::choices::Choice;
 use super::vm::interpreter::{Furthest, Interpreter, Outcome};
-use super::{float_controls, instances, show};
+use super::{float_controls, instances, show, stages};
 use crate::language::code::{Address, Code};
 use crate::language::program::Variant;
 use crate::language::{HelperId, Value};
@@ -28,6 +29,7 @@ pub struct Scratch {
     draft: Draft,
     budget: Budget,
     instances: Instances,
+    answers: Answers,
 }
 
 impl Scratch {
@@ -53,15 +55,19 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(cx: Context<'a>, Scratch { interpreter, draft, budget, instances }: &'a mut Scratch) -> Matcher<'a> {
+    pub fn new(
+        cx: Context<'a>,
+        Scratch { interpreter, draft, budget, instances, answers }: &'a mut Scratch,
+    ) -> Matcher<'a> {
         Matcher {
             planner: Planner {
                 cx,
                 draft,
                 budget,
                 instances,
+                answers,
                 root: None,
-                instantiate: instances::instantiate,
+                services: &Services { instantiate: instances::instantiate, ask: stages::ask },
                 depth: 0,
             },
             interpreter,
@@ -111,12 +117,27 @@ impl<'a> Matcher<'a> {
         finish::plan(&mut self.planner, height, value, ty, flags)
     }
 
+    /// Keeps later plans from getting the numbers that this one has taken from counters.
+    pub fn keep_numbers(&mut self, plan: &Plan) {
+        plan.emitted.iter().for_each(|it| self.planner.draft.counters.keep(&it.numbers));
+    }
+
     /// Plans what declaring a type takes. The plan's result is that type.
     pub fn plan_type(&mut self, ty: &Code) -> Result<Plan, Skip> {
         self.interpreter.prepare(self.planner.cx.db, ty);
         self.planner.budget.fuel = u64::from(u16::MAX);
         let value = self.act(ty).ok_or(Skip::IllTyped)?;
         finish::plan_type(&mut self.planner, value)
+    }
+
+    /// The records that some code emits, away from any match.
+    pub fn records(&mut self, code: &Code) -> Option<Vec<Record>> {
+        self.interpreter.prepare(self.planner.cx.db, code);
+        self.planner.budget.fuel = FUEL;
+        self.act(code)?;
+        Some(
+            self.planner.draft.emitted.take().into_iter().flat_map(|it| it.records).map(|(_, record)| record).collect(),
+        )
     }
 
     /// `result` is for a `fn` that states no result type. With neither, the type is inferred.

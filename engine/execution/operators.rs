@@ -120,6 +120,7 @@ fn on_any(cx: &Context, budget: &mut Budget, op: BinaryOp, a: &Value, b: &Value)
     let compares = op.is_ordering() || op.is_equality();
     match (op, a, b) {
         (In, _, Value::Table(entries)) => Some(Bool(look_up(cx, entries, a).is_some())),
+        (In, Value::Text(part), Value::Text(whole)) => Some(Bool(whole.contains(&**part))),
         (In, ..) => Some(Bool(b.as_list()?.iter().any(|item| cx.same(a, item)))),
         (And | Or, Bool(_), _) => Some(b.clone()),
         (Range, ..) => {
@@ -259,4 +260,17 @@ pub fn index(cx: &Context, whole: &Value, index: &Value) -> Option<Value> {
         }
         list => list.as_list()?.get(place()?).map(|item| cx.by_result(item)),
     }
+}
+
+/// The items or characters from one index up to another, or to the end, as far as there are any.
+pub fn slice(cx: &Context, budget: &mut Budget, [whole, from, to]: [&Value; 3]) -> Option<Value> {
+    let place = |index: &Value| usize::try_from(cx.integer(index)?).ok();
+    let (from, to) = (place(from)?, if let Value::Absent = to { usize::MAX } else { place(to)? });
+    if let Value::Text(text) = whole {
+        budget.spend(text.len() as u64 / 16)?;
+        return Some(Value::Text(String::from_iter(text.chars().take(to).skip(from)).into()));
+    }
+    let items = whole.as_list()?;
+    let part = items.get(from..to.min(items.len())).unwrap_or_default();
+    budget.spend(part.len() as u64).map(|()| Value::List(part.into()))
 }

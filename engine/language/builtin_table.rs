@@ -38,12 +38,25 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         KnownZeros "known_zeros" (Id) -> Bits, Pure = values::known_bits(false);
         /// The bits that are 1 on every run, in every lane.
         KnownOnes "known_ones" (Id) -> Bits, Pure = values::known_bits(true);
+        /// The least and the greatest value that an integer scalar can have at the matched instruction, read as unsigned.
+        /// It goes by arithmetic, known bits, loop counters, and the conditions that lead there.
+        Range "range" (Id) -> List, Reads = flow::range;
+        /// Whether it is sure to be the same throughout a `"quad"`, a `"subgroup"`, a `"workgroup"`, or by default the whole
+        /// `"dispatch"` or draw.
+        IsUniform "is_uniform" (Id, Maybe(&Text)) -> Bool, Reads = flow::uniform(Uniformity::of_value);
+        /// Whether control flow is sure to be uniform there: all invocations of such a group reach it, or none.
+        RunsUniformly "runs_uniformly" (Id, Maybe(&Text)) -> Bool, Reads = flow::uniform(Uniformity::of_control);
+        /// Whether the second may affect the first, or a variable's contents: through operands, memory, calls, or the
+        /// branches that choose among values.
+        DependsOn "depends_on" (Id, Id) -> Bool, Reads = flow::depends_on;
+        /// Whether it suits the types that rules have changed.
+        Fits "fits" (Instruction) -> Bool, Reads = at(typing::fits);
         /// Whether it is sure to be neither poison nor undefined.
         IsStable "is_stable" (Id) -> Bool, Pure = values::is_stable;
         /// Whether it or one of its members has the decoration.
         Decorated "decorated" (Id, Enumerant(Kind::Decoration)) -> Bool, Pure = values::decorated;
     }
-    "Numbers and lists" {
+    "Numbers, lists and strings" {
         /// Whether it is a positive power of two.
         IsPowerOfTwo "is_power_of_two" (Number) -> Bool, Pure = numbers::is_power_of_two;
         /// The place of its highest bit.
@@ -65,8 +78,20 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// What an instruction of that type gives for those constants, rounded to the nearest, even where devices may
         /// be less exact. It has no value for NaNs, infinities and subnormals.
         Evaluate "evaluate" (Op, Type, List) -> Any, Pure = numbers::evaluate;
-        /// The number of items.
-        Len "len" (List) -> Int, Pure = numbers::len;
+        /// The number of items, or of a string's characters.
+        Len "len" (Sequence) -> Int, Pure = sequences::len;
+        /// The first item, or else the second argument. It also takes a comprehension without its brackets.
+        First "first" (List, Maybe(&Any)) -> Any, Pure = sequences::first;
+        /// The items two by two, as the operands of a phi or the cases of a switch go.
+        Pairs "pairs" (List) -> List, Pure = sequences::pairs;
+        /// Each item after its index, as a pair.
+        Enumerate "enumerate" (List) -> List, Pure = sequences::enumerate;
+        /// The items of two lists side by side, as far as both go.
+        Zip "zip" (List, List) -> List, Pure = sequences::zip;
+        /// Whether the first string starts with the second.
+        StartsWith "starts_with" (Text, Text) -> Bool, Pure = sequences::on_texts(|whole, part| whole.starts_with(part));
+        /// Whether it ends with the second.
+        EndsWith "ends_with" (Text, Text) -> Bool, Pure = sequences::on_texts(|whole, part| whole.ends_with(part));
         /// The sum of the items.
         Sum "sum" (List) -> Any, Pure = numbers::sum;
         /// Whether each lane or item is true. It also takes a comprehension without its brackets.
@@ -95,7 +120,7 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Uses "uses" (Instruction) -> List, Reads = at(queries::uses);
         /// How many operands name it, without names and decorations. It takes no time.
         UseCount "use_count" (Instruction) -> Int, Reads = at(queries::use_count);
-        /// Those of a function or of a block, without debug information.
+        /// Those of a function, of a block, or of the selection or loop of a merge instruction, without debug information.
         Instructions "instructions" (Instruction) -> List, Reads = at(queries::instructions);
         /// The types of the phis of a block, each once.
         PhiTypes "phi_types" (Id) -> List, Reads = at(queries::phi_types);
@@ -121,8 +146,21 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Constructs "constructs" (Instruction) -> List, Reads = at(queries::constructs);
         /// How many instructions came before it in the input.
         Position "position" (Instruction) -> Int, Reads = at(queries::position);
+        /// Its file and line in the shader's source, as a pair. A block has the first of its code.
+        SourceLine "source_line" (Instruction) -> List, Reads = at(queries::source_line);
         /// Whether every way to the second is through the first, or they are the same.
         Dominates "dominates" (Id, Id) -> Bool, Reads = queries::dominates;
+        /// Whether every way from the second to the end of its function is through the first, or they are the same.
+        PostDominates "post_dominates" (Id, Id) -> Bool, Reads = flow::post_dominates;
+        /// The induction variables of the loop of an `OpLoopMerge`, each as `(%counter, %first, $step)`. A counter is a
+        /// phi or a local variable whose next value follows from itself and constants. `$step` is empty unless it is added.
+        Inductions "inductions" (Instruction) -> List, Reads = at(flow::inductions);
+        /// How often the body of that loop runs, by a counter and a constant bound, unless it is left in another way.
+        TripCount "trip_count" (Instruction) -> Int, Reads = at(flow::trip_count);
+        /// The value of an expression in the next stage of the [pipeline](language.md#pipelines), if there is one.
+        NextStage "next_stage" (Question) -> Any, Reads = queries::in_stage(1);
+        /// The same in the stage before.
+        PreviousStage "previous_stage" (Question) -> Any, Reads = queries::in_stage(-1);
         /// A value that it may use instead, and that is sure to be equal: the same computation, or what was loaded from
         /// or stored to the same place.
         Earlier "earlier" (Instruction) -> Id, Reads = at(queries::earlier), queries::repeated_places;
@@ -136,48 +174,66 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// What an `OpCompositeExtract` may take its member from: the nearest insertion into that member, or else
         /// the composite that the insertions start from.
         MemberSource "member_source" (Instruction) -> Id, Reads = at(queries::member_source);
-        /// Whether `remove` would work.
+        /// Whether a step would work, as in `can(inline(%call))`. It takes those steps that have one instruction and move
+        /// no region.
+        Can "can" (Step) -> Bool, Reads = can_step;
+        /// The same as `can(remove(%x))`.
         CanRemove "can_remove" (Instruction) -> Bool, Reads = can::<transform::removal::Removal>;
-        /// Whether `inline` would work.
+        /// The same as `can(inline(%x))`.
         CanInline "can_inline" (Instruction) -> Bool, Reads = can::<transform::inlining::Inlining>;
-        /// Whether `promote` would work.
+        /// The same as `can(promote(%x))`.
         CanPromote "can_promote" (Instruction) -> Bool, Reads = can::<transform::mem2reg::Mem2Reg>;
-        /// Whether it would work with phis that have at most so many values in all.
+        /// Whether `promote` would work with phis that have at most so many values in all.
         CanPromoteWithin "can_promote_within" (Id, Int) -> Bool, Reads = queries::can_promote_within;
     }
     "Steps of a rewrite" {
-        /// Removes an instruction, a variable, a parameter or a function that nothing uses. Also the branch between two
-        /// blocks that can be one, a block that only leads on, and the merge of a conditional `break`.
-        Remove "remove" (Instruction) -> Edit, Edits = step::<transform::removal::Removal>;
-        /// Gives all uses of an instruction another value, and removes it.
+        /// Removes an instruction, a variable, a parameter or a function, if all that uses it goes by the same rule. With
+        /// an entry point goes what only that needed. On a branch, a label or a merge it is one of the next three.
+        Remove "remove" (Instruction) -> Edit, Transforms = Step::of::<transform::removal::Removal>();
+        /// Makes one block of the two that an `OpBranch` lies between, if nothing else leads to the second.
+        JoinBlocks "join_blocks" (Instruction) -> Edit, Transforms = Step::of::<transform::simplify_cfg::Joining>();
+        /// Leads the one conditional branch to an empty block on to where that goes.
+        BypassBlock "bypass_block" (Instruction) -> Edit, Transforms = Step::of::<transform::simplify_cfg::Bypass>();
+        /// Drops the `OpSelectionMerge` of a conditional `break` or `continue`.
+        DropMerge "drop_merge" (Instruction) -> Edit, Transforms = Step::of::<transform::simplify_cfg::Unmerging>();
+        /// Gives all uses of an instruction another value, or those of a type another type, and removes it.
         Replace "replace" (Id, Any) -> Edit, Edits = steps::replace;
+        /// Gives a struct other members. Each is the index of one that stays, a type for a new one, or a pair of an index
+        /// and a type for one that changes.
+        SetMembers "set_members" (Id, List) -> Edit, Edits = steps::set_members;
         /// Changes all the arguments of a call.
         SetArguments "set_arguments" (Id, List) -> Edit, Edits = steps::set_arguments;
         /// Changes one operand.
         SetOperand "set_operand" (Id, Int, Any) -> Edit, Restructures = steps::set_operand;
         /// Starts a block there.
-        Split "split" (Instruction) -> Edit, Restructures = step::<transform::split::Split>;
+        Split "split" (Instruction) -> Edit, Restructures = Step::of::<transform::split::Split>();
         /// Exchanges an instruction, a parameter, a block or a function with the next.
-        Swap "swap" (Instruction) -> Edit, Restructures = step::<transform::swap::Swap>;
-        /// Moves here the code from that instruction up to the matched one, or copies it if it has been moved already.
-        /// It has whole constructs only, and at most 256 instructions.
-        Region "region" (Id) -> Edit, Restructures = steps::direct(Directive::Region);
+        Swap "swap" (Instruction) -> Edit, Restructures = Step::of::<transform::swap::Swap>();
+        /// Moves here the code from the first instruction up to the second, or else up to the matched one. If it has been
+        /// moved already, it is copied. It has whole constructs only, and gives later code only scalars and vectors.
+        Region "region" (Id, Maybe(&Id)) -> Edit, Edits = steps::region(Directive::Region);
         /// Moves such a region into a new function, and calls that.
-        Outline "outline" (Id) -> Edit, Restructures = steps::direct(Directive::Outline);
-        /// Puts the body of a function in the place of a call, without its debug information. The function may not
-        /// return from within a loop or a switch.
-        Inline "inline" (Instruction) -> Edit, Edits = step::<transform::inlining::Inlining>;
+        Outline "outline" (Id, Maybe(&Id)) -> Edit, Edits = steps::region(Directive::Outline);
+        /// Puts copies of so many iterations before the loop of an `OpLoopMerge`, and folds the constants in them. If one
+        /// is sure to be the last, the loop goes.
+        Peel "peel" (Id, Int) -> Edit, Edits = steps::peel;
+        /// Puts the body of a function in the place of a call, without its debug information.
+        Inline "inline" (Instruction) -> Edit, Transforms = Step::of::<transform::inlining::Inlining>();
         /// Keeps the contents of a variable in values and phis. One function must have all its accesses, each to the
         /// whole or at constant indices.
-        Promote "promote" (Instruction) -> Edit, Edits = step::<transform::mem2reg::Mem2Reg>;
+        Promote "promote" (Instruction) -> Edit, Transforms = Step::of::<transform::mem2reg::Mem2Reg>();
         /// Moves a pure instruction up to where new code would go.
         Hoist "hoist" (Instruction) -> Edit, Edits = steps::direct(Directive::Hoist);
         /// Gives a copy of a donor's function.
         Borrow "borrow" (Text) -> Made, Edits = steps::borrow;
         /// Gives the label of the block at hand.
         Here "here" () -> Made, Edits = steps::here;
-        /// Raises the module's version, to 1.3 at most, and never past `--target-env`.
+        /// Gives the next number, from 0, of the counter with that name, and takes so many, or else one.
+        Counter "counter" (Text, Maybe(&Int)) -> Int, Edits = steps::counter;
+        /// Raises the module's version, never past `--target-env`, and [mends](language.md#versions) what that demands.
         RaiseVersion "raise_version" (Float) -> Edit, Edits = steps::raise_version;
+        /// Has the ids numbered from 1, with no gaps, once all rules have run.
+        Renumber "renumber" () -> Edit, Edits = steps::renumber;
     }
 }}}
 

@@ -27,6 +27,14 @@ pub enum Role {
     List,
     Enumerant(Kind),
     Any,
+    /// A list or a string.
+    Sequence,
+    /// A step that asks for a transformation, which is not carried out.
+    Step,
+    /// An expression that is computed in another module.
+    Question,
+    /// It may be left out.
+    Maybe(&'static Role),
     /// As a result: it edits the module.
     Edit,
     /// As a result: the id of something that the rewrite makes.
@@ -42,7 +50,9 @@ pub enum Effect {
     Reads,
     /// It is a step of the rewrite.
     Edits,
-    /// A step that moves or copies other instructions in ways that no plan made before it would survive.
+    /// A step that asks for a transformation of one instruction, which `can` may ask about.
+    Transforms,
+    /// A step that changes other instructions in ways that no plan made before it would survive.
     Restructures,
 }
 
@@ -87,21 +97,28 @@ macro_rules! declare {
 super::builtin_table::with_builtins!(declare);
 
 impl Role {
-    fn spelled(self) -> &'static str {
-        match self {
-            Role::Id => "%x",
+    fn spelled(self) -> String {
+        String::from(match self {
+            Role::Id | Role::Typed => "%x",
             Role::Instruction => "%x?",
-            Role::Typed => "%x",
             Role::Type => "%T",
             Role::Number => "$c",
             Role::Int => "$n",
             Role::Float => "$version",
             Role::Text => "\"text\"",
             Role::Op => "$op",
-            Role::List => "$list",
+            Role::List | Role::Sequence => "$list",
             Role::Enumerant(_) => "Name",
+            Role::Step => "STEP",
+            Role::Maybe(role) => return role.spelled() + "?",
             _ => "X",
-        }
+        })
+    }
+}
+
+impl Effect {
+    pub fn is_step(self) -> bool {
+        !matches!(self, Effect::Pure | Effect::Reads)
     }
 }
 
@@ -147,8 +164,9 @@ impl Builtin {
 #[test]
 fn the_reference_is_up_to_date() {
     let mut page = String::from(
-        "# Builtins\n\nThis page is made from `engine/language/builtin_table.rs`. An argument with `?` is an instruction, and \
-         is the matched one if the\nparentheses are left out. A declaration hides a builtin of the same name.\n",
+        "# Builtins\n\nThis page is made from `engine/language/builtin_table.rs`. An argument with `?` may be left out, and \
+         `%x?` is then\nthe matched instruction. With no argument, the parentheses may go too. A declaration hides a builtin of the \
+         same name.\n",
     );
     let mut last = "";
     for &builtin in Builtin::ALL {

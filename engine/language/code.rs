@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::builtins::Builtin;
 use super::lazy::{Links, Relocate};
+use super::records::RecordType;
 use super::source::Span;
 use super::syntax::{BinaryOp, UnaryOp};
 use super::value::Value;
@@ -102,6 +103,10 @@ pub enum Operation {
         to: Register,
         whole: Input,
         index: Input,
+    },
+    Slice {
+        to: Register,
+        inputs: Box<[Input; 3]>,
     },
     Builtin {
         builtin: Builtin,
@@ -230,6 +235,9 @@ pub enum Aggregate {
         ty: Input,
     },
     CallHelper(HelperId),
+    /// A list of the index and the arguments, for a builtin to call.
+    Question(DefId),
+    Emit(RecordType),
     AskFact(FactId),
     RecordFact(FactId),
     /// The records of a fact that start with the values, with whether each further parameter is an id.
@@ -362,7 +370,12 @@ impl Relocate for Code {
                     Aggregate::AskFact(fact) | Aggregate::RecordFact(fact) | Aggregate::Records(fact, _) => {
                         (&mut fact.0, &links.facts)
                     }
-                    Aggregate::List | Aggregate::Mask(..) | Aggregate::Message | Aggregate::Instruction { .. } => {
+                    Aggregate::Question(function) => (&mut function.0, &links.functions),
+                    Aggregate::List
+                    | Aggregate::Mask(..)
+                    | Aggregate::Message
+                    | Aggregate::Instruction { .. }
+                    | Aggregate::Emit(_) => {
                         continue;
                     }
                 },

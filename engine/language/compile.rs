@@ -24,7 +24,8 @@ pub fn compile_pattern(pattern: &str, used: Vec<Source>, resolve: &Resolver) -> 
 /// The units of all bundled files.
 #[allow(dead_code, reason = "the build script calls it")]
 pub fn precompile() -> Result<Vec<u8>, RuleErrors> {
-    let all = bundled::find("", false).expect("some rules are bundled").into_iter().enumerate();
+    // The functions of a used module can't be stored.
+    let all = bundled::all().filter(|source| !source.text.contains(".spvasm\"")).enumerate();
     let resolve = |from: &Source, path: &str| bundled::resolve(from, path).expect("a bundled file uses only others");
     let (program, files) =
         compile_files(all.map(|(group, source)| Source { group, ..source }).collect(), &resolve, Purpose::Fuzzing)?;
@@ -44,7 +45,7 @@ fn compile_files(
     let Loader { sources, files, units, mut problems, .. } = loader;
     let files = Vec::from_iter(files.into_iter().map(Option::unwrap_or_default));
     let mut program = check::program(&files, &units, sources, purpose, &mut problems);
-    program.warnings = lints::warnings(&files, &program.sources, &units);
+    program.warnings.extend(lints::warnings(&files, &program.sources, &units));
     if problems.is_empty() { Ok((program, files)) } else { Err(RuleErrors::new(problems, &program.sources)) }
 }
 

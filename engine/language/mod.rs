@@ -17,6 +17,7 @@ pub mod outline;
 mod parse;
 mod precompiled;
 pub mod program;
+pub mod records;
 mod reverse;
 pub mod settings;
 mod source;

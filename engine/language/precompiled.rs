@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::options::OptionDeclaration;
 use super::program::{Function, Helper, Program, Rule};
+use super::records::RecordDeclaration;
 use super::source::{Origin, Source};
 use super::syntax::{File, ItemKind};
 use crate::bundle;
@@ -43,6 +44,7 @@ enum Text {
 pub struct Declarations {
     pub options: Vec<(usize, OptionDeclaration)>,
     pub facts: Vec<(usize, String)>,
+    pub records: Vec<RecordDeclaration>,
     pub helpers: Vec<(usize, Helper)>,
     pub functions: Vec<(usize, Function)>,
 }
@@ -109,7 +111,7 @@ pub fn encode(program: Program, files: &[File]) -> Vec<u8> {
     fn leak(value: &impl Serialize) -> &'static [u8] {
         postcard::to_allocvec(value).expect("compiled rules hold no instruction of a module").leak()
     }
-    let Program { sources, rules, options, helpers, functions, facts, .. } = program;
+    let Program { sources, rules, options, helpers, functions, facts, records, .. } = program;
     let mut declared = Vec::from_iter(sources.iter().map(|_| Declarations::default()));
     for (index, option) in options.into_iter().enumerate() {
         option
@@ -118,6 +120,7 @@ pub fn encode(program: Program, files: &[File]) -> Vec<u8> {
             .zip([option])
             .for_each(|(span, option)| declared[span.file].options.push((index, option)));
     }
+    records.into_iter().for_each(|it| declared[it.span.file].records.push(it));
     helpers.into_iter().enumerate().for_each(|(index, it)| declared[it.span.file].helpers.push((index, it)));
     functions.into_iter().enumerate().for_each(|(index, it)| declared[it.span.file].functions.push((index, it)));
     let unit = |(number, ((source, file), mut declared)): (usize, ((&Source, &File), Declarations))| {

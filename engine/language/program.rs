@@ -11,6 +11,7 @@ use super::code::{Code, Register};
 use super::lazy::{Lazy, Links, Relocate};
 use super::options::OptionDeclaration;
 use super::outline::Outlines;
+use super::records::RecordDeclaration;
 use super::tree::Slot;
 use super::{DefId, Duty, FactId, HelperId, OptionId, Problem, RuleId, RuleKind, Severity, Source, Span, Stage, Value};
 use crate::semantics::FastMath;
@@ -27,6 +28,7 @@ pub struct Program {
     /// The `def`s that recurse.
     pub functions: Vec<Function>,
     pub facts: Vec<String>,
+    pub records: Vec<RecordDeclaration>,
     pub tests: Vec<Test>,
     pub warnings: Vec<Problem>,
 }
@@ -166,6 +168,8 @@ pub struct Test {
     pub name: String,
     pub span: Span,
     pub expected_span: Span,
+    /// The same with any quotes, or the word of a report.
+    pub expected_whole: Span,
     /// Values for options, by their indices.
     pub settings: Vec<(OptionId, Value)>,
     pub environment: Option<Environment>,
@@ -184,6 +188,8 @@ pub enum Expected {
     Module(Span),
     /// One or more findings, each with this text in its rule's name or its message.
     Report(Severity, String),
+    /// The code of a list of the records, as `name(...)` makes them.
+    Records(Code),
     Unchanged,
     /// Of every variant that the `mutate` rules make.
     SameResults,

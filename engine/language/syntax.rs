@@ -29,6 +29,7 @@ pub enum ItemKind {
     Use(String),
     Option { ty: Name, default: Term },
     Fact { parameters: Vec<Term> },
+    Record { fields: Vec<Term> },
     Def { parameters: Vec<Term>, body: Term },
     Fn { parameters: Vec<Term>, result: Term, body: Term },
     Rule(Rule),
@@ -112,6 +113,7 @@ pub struct Test {
     pub settings: Vec<(Name, Term)>,
     pub input: Side,
     pub expected: Side,
+    pub expected_whole: Span,
 }
 
 /// One side of an arrow.
@@ -147,6 +149,7 @@ pub enum Clause {
     If(Term),
     For(Term, Term),
     Choose(Term, Term),
+    Let(Term, Term),
 }
 
 /// A pattern or an expression.
@@ -188,6 +191,8 @@ pub enum Form {
     If(Box<Term>, Box<Term>, Option<Box<Term>>),
     /// Steps, each perhaps named, and the value.
     Block(Vec<(Option<Name>, Term)>, Option<Box<Term>>),
+    /// A step that takes a value apart.
+    Let(Box<Term>, Box<Term>),
     /// Keys and values in turn.
     Table(Vec<Term>),
     /// With the instruction beside which the block's code goes, unless that is the matched one.
@@ -259,7 +264,9 @@ impl Clause {
     fn terms(&self) -> impl Iterator<Item = &Term> {
         let (first, second) = match self {
             Clause::If(term) => (term, None),
-            Clause::For(pattern, list) | Clause::Choose(pattern, list) => (pattern, Some(list)),
+            Clause::For(pattern, value) | Clause::Choose(pattern, value) | Clause::Let(pattern, value) => {
+                (pattern, Some(value))
+            }
         };
         std::iter::once(first).chain(second)
     }
@@ -284,7 +291,12 @@ impl Term {
                 Form::Call { callee, ty, arguments } => {
                     pending.extend(arguments.iter().chain([&**callee]).chain(ty.as_deref()))
                 }
-                Form::Typed(a, b) | Form::Named(a, b) | Form::Index(a, b) | Form::Binary(_, a, b) | Form::Is(a, b) => {
+                Form::Typed(a, b)
+                | Form::Named(a, b)
+                | Form::Index(a, b)
+                | Form::Binary(_, a, b)
+                | Form::Is(a, b)
+                | Form::Let(a, b) => {
                     pending.extend([&**a, &**b]);
                 }
                 Form::Optional(a) | Form::Spread(a) | Form::Unary(_, a) | Form::Exists(a) | Form::Once(a) => {

@@ -1,6 +1,7 @@
 //! Checked trees: every name is resolved, every `def` that doesn't recurse is expanded, and variables are slots.
 
 use super::builtins::{Builtin, Role};
+use super::records::RecordType;
 use super::source::Span;
 use super::syntax::{BinaryOp, UnaryOp};
 use super::value::Value;
@@ -62,6 +63,8 @@ pub enum Condition {
     /// True in every lane.
     Holds(Expr),
     Is(Expr, Pattern),
+    /// Holds if the expression has a value.
+    Let(Slot, Expr),
     /// For each item that matches; in random order for `choose`.
     Each {
         pattern: Pattern,
@@ -90,6 +93,9 @@ pub enum Expr {
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<[Expr; 2]>),
     Index(Box<[Expr; 2]>),
+    /// The whole, the start, and the end or `Absent`.
+    Slice(Box<[Expr; 3]>),
+    NoValue,
     Builtin(Builtin, Vec<Expr>),
     /// Whether a condition holds.
     Test(Box<Condition>),
@@ -106,6 +112,9 @@ pub enum Expr {
     Instruction(Box<[Expr; 2]>, Vec<Expr>),
     CallHelper(HelperId, Vec<Expr>),
     CallFunction(DefId, Vec<Expr>),
+    /// A call that a builtin makes, in another module.
+    Question(DefId, Vec<Expr>),
+    Emit(RecordType, Vec<Expr>),
     AskFact(FactId, Vec<Expr>),
     RecordFact(FactId, Vec<Expr>),
     /// The records of a fact that start with some values, with whether each further parameter is an id.
@@ -135,6 +144,18 @@ impl Pattern {
             Pattern::All(all) => all.iter().find_map(Pattern::alternatives),
             Pattern::Either(any) => Some(any.iter().map(Pattern::alternatives).collect::<Option<Vec<_>>>()?.concat()),
             _ => None,
+        }
+    }
+
+    /// Whether its root is a type's declaration.
+    pub fn is_of_type(&self) -> bool {
+        match self {
+            Pattern::Instruction(instruction) => instruction.op.is_some_and(Op::is_type),
+            Pattern::Equal(Expr::Value(Value::Type(_))) => true,
+            Pattern::All(all) => all.iter().any(Pattern::is_of_type),
+            Pattern::Either(any) => any.iter().all(Pattern::is_of_type),
+            Pattern::Traced(_, inner) => inner.is_of_type(),
+            _ => false,
         }
     }
 
@@ -192,8 +213,9 @@ impl Condition {
 
     /// A builtin that must be true of the matched instruction, or have a value there, and that can list where it does.
     pub fn lister(&self) -> Option<Builtin> {
-        let (Condition::Holds(Expr::Builtin(builtin, arguments)) | Condition::Is(Expr::Builtin(builtin, arguments), _)) =
-            self
+        let (Condition::Holds(Expr::Builtin(builtin, arguments))
+        | Condition::Is(Expr::Builtin(builtin, arguments), _)
+        | Condition::Let(_, Expr::Builtin(builtin, arguments))) = self
         else {
             return None;
         };

@@ -19,6 +19,7 @@ pub struct Error {
     kind: ErrorKind,
     cause: Box<dyn Diagnostic + Send + Sync>,
     findings: Vec<Finding>,
+    stage: Option<usize>,
 }
 
 /// Where the cause of an [`Error`] lies.
@@ -71,8 +72,17 @@ impl Error {
         &self.findings
     }
 
+    /// For a pipeline: the index of the module that it is about.
+    pub fn stage(&self) -> Option<usize> {
+        self.stage
+    }
+
+    pub(super) fn in_stage(self, index: usize) -> Error {
+        Error { stage: Some(index), ..self }
+    }
+
     pub(super) fn refusing(findings: Vec<Finding>) -> Error {
-        Error { kind: ErrorKind::Refused, cause: Box::new(Rejection(findings.clone())), findings }
+        Error { kind: ErrorKind::Refused, cause: Box::new(Rejection(findings.clone())), findings, stage: None }
     }
 
     pub(super) fn of_failure(failure: Failure) -> Error {
@@ -82,7 +92,7 @@ impl Error {
 
 impl ErrorKind {
     pub(super) fn because(self, cause: impl Into<Report>) -> Error {
-        Error { kind: self, cause: cause.into().into(), findings: Vec::new() }
+        Error { kind: self, cause: cause.into().into(), findings: Vec::new(), stage: None }
     }
 
     pub(super) fn saying(self, message: impl Into<String>) -> Error {
@@ -92,6 +102,7 @@ impl ErrorKind {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.stage.iter().try_for_each(|index| write!(formatter, "in stage {index}: "))?;
         fmt::Display::fmt(&self.cause, formatter)
     }
 }

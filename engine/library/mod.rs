@@ -16,3 +16,5 @@ pub use options::Options;
 pub use pattern::Pattern;
 pub use reports::{Applied, Finding, Location, Match, Problem, Variant};
 pub use rule_set::RuleSet;
+
+pub use crate::execution::{Datum as Value, Record};

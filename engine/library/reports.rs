@@ -9,6 +9,7 @@ use miette::Diagnostic;
 use crate::diagnostics;
 use crate::drivers::omissions::Omission;
 use crate::drivers::{check, find};
+use crate::execution::Record;
 use crate::language::{Program, Severity};
 use crate::spirv::lines::{LineFinder, SourceLine};
 use crate::spirv::names::Names;
@@ -25,6 +26,8 @@ pub struct Applied<M> {
     pub fired: BTreeMap<String, u64>,
     /// The matches that a `rule` left alone, the `repeated` rules that never settled, and what `check` rules warn of.
     pub warnings: Vec<Finding>,
+    /// What the rules have emitted, in the order of the rules and then of the module.
+    pub records: Vec<Record>,
 }
 
 /// What [`RuleSet::fuzz`](crate::RuleSet::fuzz) gives.
@@ -65,6 +68,8 @@ pub struct Match {
     pub position: usize,
     /// The value of each variable as text, by its name with the `%` or `$`.
     pub bindings: BTreeMap<String, String>,
+    /// Its place in the shader's source, if the module has line information.
+    pub source: Option<Location>,
 }
 
 /// One cause of an [`Error`](crate::Error), or one warning about rules.
@@ -147,11 +152,12 @@ impl Diagnostic for Finding {
 
 impl Match {
     pub(super) fn all(matches: Vec<find::Match>, module: &Module) -> Vec<Match> {
-        let names = LazyCell::new(|| Names::friendly(module));
+        let (names, mut lines) = (LazyCell::new(|| Names::friendly(module)), LineFinder::default());
         let show = |find::Match { at, bindings }| Match {
             instruction: disassemble::instruction(module, at, &names),
             position: module.position(at),
             bindings: bindings.into_iter().collect(),
+            source: lines.find(module, at).as_ref().map(Location::of),
         };
         matches.into_iter().map(show).collect()
     }

@@ -12,7 +12,7 @@ use super::reports::{Applied, Finding, Problem, Variant};
 use crate::analysis::Db;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Limits, fuzz};
-use crate::drivers::{Selection, apply, check};
+use crate::drivers::{Selection, apply, check, pipeline};
 use crate::language::{Program, RuleId, RuleKind, Stage, settings};
 use crate::spirv::{Environment, binary};
 
@@ -63,22 +63,37 @@ impl RuleSet {
     /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error, or if a match is left
     /// alone by a `required` rule or in [strict](Options::strict) mode.
     pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
+        guard::running(|| self.apply_to::<M>(self.db(module)?))
+    }
+
+    /// Rewrites the stages of one graphics pipeline, as `rewrite apply --pipeline` does. They may come in any order, and
+    /// the results are in the same. It fails as a whole if it fails for one.
+    pub fn apply_pipeline<M: Spirv + ?Sized>(&self, stages: &[&M]) -> Result<Vec<Applied<M::Output>>, Error> {
         guard::running(|| {
-            let (selection, seed) = (self.selection(), self.options.seed.unwrap_or_default());
-            let applied = apply::apply(selection, self.db(module)?, seed, false).map_err(Error::of_failure)?;
-            let is_strict = self.options.is_strict.unwrap_or_default();
-            let omitted = |omission| Finding::of_omission(omission, selection.program, is_strict);
-            let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
-            warnings.extend(Finding::all(&applied.findings, selection.program, &applied.db.module));
-            if warnings.iter().any(|it| it.is_error) {
-                return Err(Error::refusing(warnings));
-            }
-            let mut fired = BTreeMap::new();
-            for (&rule, count) in &applied.tally.fired {
-                *fired.entry(selection.program.rules[rule].name.clone()).or_default() += count;
-            }
-            Ok(Applied { module: M::from_words(binary::to_words(&applied.db.module))?, fired, warnings })
+            let read = |(index, stage): (usize, &&M)| self.db(*stage).map_err(|error| error.in_stage(index));
+            let mut stages: Vec<Db> = stages.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+            pipeline::link(&mut stages).map_err(|it| ErrorKind::Module.saying(it.reason).in_stage(it.index))?;
+            (0..).zip(stages).map(|(index, db)| self.apply_to::<M>(db).map_err(|error| error.in_stage(index))).collect()
         })
+    }
+
+    fn apply_to<M: Spirv + ?Sized>(&self, db: Db) -> Result<Applied<M::Output>, Error> {
+        let (selection, seed) = (self.selection(), self.options.seed.unwrap_or_default());
+        let applied = apply::apply(selection, db, seed, false).map_err(Error::of_failure)?;
+        let is_strict = self.options.is_strict.unwrap_or_default();
+        let omitted = |omission| Finding::of_omission(omission, selection.program, is_strict);
+        let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
+        warnings.extend(Finding::all(&applied.findings, selection.program, &applied.db.module));
+        if warnings.iter().any(|it| it.is_error) {
+            return Err(Error::refusing(warnings));
+        }
+        applied.refusal.map_or(Ok(()), |refusal| Err(Error::of_failure(refusal)))?;
+        let mut fired = BTreeMap::new();
+        for (&rule, count) in &applied.tally.fired {
+            *fired.entry(selection.program.rules[rule].name.clone()).or_default() += count;
+        }
+        let module = M::from_words(binary::to_words(&applied.db.module))?;
+        Ok(Applied { module, fired, warnings, records: applied.tally.records })
     }
 
     /// What the `check` rules find in a module, in its order.

@@ -9,7 +9,7 @@ pub struct Version(pub u8);
 
 impl Version {
     pub const LATEST: Version = Version(6);
-    /// How far a module can be raised as it is. Later versions drop forms that it may have.
+    /// How far a module can be raised as it is, and so without being asked. Later versions drop forms that it may have.
     pub const HIGHEST_RAISE: Version = Version(3);
 
     pub fn word(self) -> u32 {

@@ -322,6 +322,12 @@ impl Word {
         &WORDS[start..start + count]
     }
 
+    /// The same for a name that may start with its kind, as `MemoryAccess.None` does.
+    pub fn qualified(name: &str) -> &'static [Word] {
+        let Some((kind, name)) = name.split_once('.') else { return Word::meanings(name) };
+        Word::meanings(name).iter().find(|word| format!("{:?}", word.kind) == kind).map_or(&[], std::slice::from_ref)
+    }
+
     pub fn all() -> &'static [Word] {
         WORDS
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Id, Inst, Module, Op, operands};
 
+#[derive(Clone)]
 pub struct SourceLine {
     pub file: String,
     pub line: u64,

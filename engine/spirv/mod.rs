@@ -3,6 +3,7 @@
 pub mod assemble;
 pub mod binary;
 pub mod blocks;
+pub mod classes;
 pub mod constants;
 pub mod decorations;
 pub mod disassemble;

@@ -1,5 +1,7 @@
 //! Questions about the types of a module.
 
+use enumerants::Decoration;
+
 use super::ids::{AnyId, TypeId};
 use super::numeric::Numeric;
 use super::{Id, Inst, Module, Op};
@@ -64,6 +66,28 @@ impl Module {
             _ => None,
         };
         part.map(TypeId)
+    }
+
+    /// A type, and then its element for as long as it is an array.
+    pub fn through_arrays(&self, ty: Option<TypeId>) -> impl Iterator<Item = TypeId> {
+        let is_array = |ty| matches!(self.op_of(ty), Op::TypeArray | Op::TypeRuntimeArray);
+        std::iter::successors(ty, move |&ty| self.part_type(ty, None).filter(|_| is_array(ty))).take(self.slot_count())
+    }
+
+    /// A type without the arrays around it.
+    pub fn innermost(&self, ty: Option<TypeId>) -> Option<TypeId> {
+        self.through_arrays(ty).last()
+    }
+
+    /// Whether a type is that of a buffer or of a block of an interface.
+    pub fn is_block(&self, ty: Option<TypeId>) -> bool {
+        [Decoration::Block, Decoration::BufferBlock].into_iter().any(|it| self.decoration(ty, it).is_some())
+    }
+
+    /// The declarations of types, each after its parts.
+    pub fn types(&self) -> Vec<TypeId> {
+        let globals = self.instructions().take_while(|&inst| self.op(inst) != Op::Function);
+        globals.filter(|&inst| self.op(inst).is_type()).filter_map(|inst| Some(self.result(inst)?.as_type())).collect()
     }
 
     /// How many parts a composite type has, unless specialisation or the host decides that.

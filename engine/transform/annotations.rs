@@ -11,7 +11,7 @@ use crate::spirv::operands::string_words;
 use crate::spirv::traits::Section;
 use crate::spirv::{AnyId, Id, Inst, Module, Op, words};
 
-fn annotate(module: &mut Module, op: Op, operands: &[u32]) {
+pub fn annotate(module: &mut Module, op: Op, operands: &[u32]) {
     module.insert_before(module.end_of(op.section().unwrap_or(Section::Annotations)), &statement(op, operands));
 }
 
@@ -27,6 +27,15 @@ pub fn decorate(module: &mut Module, id: impl AnyId, flags: DecorationFlags) {
         if lacking.contains(DecorationFlags::of(decoration as u32)) {
             annotate(module, Op::Decorate, &words![id, decoration as u32]);
         }
+    }
+}
+
+/// Gives a copy the decorations of its original.
+pub fn copy_decorations(module: &mut Module, original: Id, copy: Id) {
+    let own = module.decorations(original).into_iter().map(|it| Words::from_slice(module.words(it.inst)));
+    for mut words in own.collect::<Vec<_>>() {
+        words[1] = copy.word();
+        module.insert_before(module.end_of(Section::Annotations), &words);
     }
 }
 

@@ -16,9 +16,9 @@ use crate::spirv::{FunctionId, Id, Inst, Label, Module, Op, TypeId, words};
 pub type Renaming = FxHashMap<Id, Id>;
 
 /// An instruction apart from its module.
-struct DetachedInstruction {
-    inst: Inst,
-    op: Op,
+pub(super) struct DetachedInstruction {
+    pub inst: Inst,
+    pub op: Op,
     words: Words,
     /// The words that are ids, with its result.
     ids: SmallVec<[u16; 8]>,
@@ -36,18 +36,18 @@ pub struct DetachedRegion {
 }
 
 impl DetachedInstruction {
-    fn of(module: &Module, inst: Inst) -> DetachedInstruction {
+    pub fn of(module: &Module, inst: Inst) -> DetachedInstruction {
         let (op, mut ids) = (module.op(inst), SmallVec::new());
         module.each_mention(inst, |it| ids.push(it.index));
         ids.extend(op.has_result().then_some(1 + u16::from(op.has_type())));
         DetachedInstruction { inst, op, words: Words::from_slice(module.words(inst)), ids }
     }
 
-    fn result(&self) -> Option<Id> {
+    pub fn result(&self) -> Option<Id> {
         self.op.has_result().then(|| Id(self.words[1 + usize::from(self.op.has_type())]))
     }
 
-    fn renamed(&self, renaming: &Renaming) -> Words {
+    pub fn renamed(&self, renaming: &Renaming) -> Words {
         let mut words = Words::from_slice(&self.words);
         for index in self.ids.iter().map(|&index| usize::from(index)) {
             words[index] = renaming.get(&Id(words[index])).map_or(words[index], |new| new.word());
@@ -82,8 +82,9 @@ fn add_local(editor: &mut Editor, function: Option<FunctionId>, words: &[u32]) {
 /// through new local variables, so that it may stand anywhere before that.
 pub fn detach(editor: &mut Editor, builder: &mut Builder, first: Inst) -> DetachedRegion {
     let (module, end) = (&editor.db.module, builder.place());
-    let (function, code) = (module.function(end), between(module, first, end, usize::MAX).unwrap_or_default());
+    let (function, code) = (module.function(end), between(module, first, end).unwrap_or_default());
     let [_, given] = crossing(module, &code);
+    editor.forwarding.moved.extend(code.iter().filter_map(|&inst| module.result(inst)));
     let (start, tail) = (split::split(editor, first).start, split::split(editor, end));
     let exit = editor.db.module.before(tail.start).next().expect("a split ends the first half in a branch");
     for value in given {
@@ -107,8 +108,7 @@ pub fn detach(editor: &mut Editor, builder: &mut Builder, first: Inst) -> Detach
         annotations::decorate(&mut editor.db.module, loaded, flags);
     }
     let module = &mut editor.db.module;
-    let body =
-        module.after(start).next().and_then(|first| between(module, first, exit, usize::MAX)).unwrap_or_default();
+    let body = module.after(start).next().and_then(|first| between(module, first, exit)).unwrap_or_default();
     let mut all: Vec<Inst> = [start].into_iter().chain(body).chain([exit]).collect();
     // The last block may stand before others.
     module.sort(&mut all);
@@ -116,6 +116,7 @@ pub fn detach(editor: &mut Editor, builder: &mut Builder, first: Inst) -> Detach
     let region = DetachedRegion { taken, ..DetachedRegion::new(module, &all, vec![exit], false) };
     let entering = module.before(start).next();
     entering.into_iter().for_each(|branch| module.set_word(branch, 1, tail.tail));
+    editor.forwarding.region_starts.extend(entering.map(|branch| (first, branch)));
     all.into_iter().for_each(|inst| module.remove(inst));
     region
 }
@@ -133,11 +134,7 @@ fn put(
         for old in region.code.iter().filter_map(DetachedInstruction::result) {
             let module = &mut editor.db.module;
             let new = *renaming.entry(old).or_insert(module.fresh_id());
-            let own = module.decorations(old).into_iter().map(|it| Words::from_slice(module.words(it.inst)));
-            for mut words in own.collect::<Vec<_>>() {
-                words[1] = new.word();
-                module.insert_before(module.end_of(Section::Annotations), &words);
-            }
+            annotations::copy_decorations(module, old, new);
         }
     }
     let (function, mut labels) = (editor.db.module.function(next), Vec::new());

@@ -5,14 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
 use super::{annotations, placement};
-use crate::analysis::Db;
+use crate::analysis::{Db, Suspect};
+use crate::language::RuleId;
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::encode;
-use crate::spirv::{FunctionId, Id, Inst, Label, MAX_BOUND, Op, TypeId};
+use crate::spirv::names::Names;
+use crate::spirv::{FunctionId, Id, Inst, Label, MAX_BOUND, Module, Op, TypeId, Version, disassemble};
 
 /// How many instructions the rules may make in one module.
 const MAX_MADE: usize = 1 << 23;
@@ -25,8 +27,12 @@ pub enum Refusal {
     Ids,
     #[error("an entry point would list more variables than fit in the limit of 65535 words")]
     Interface,
-    #[error("the rules changed a type or a function's parameters, and left `{0}`, which doesn't suit that")]
-    Unsuited(String),
+    #[error("a phi would have more operands than fit in the limit of 65535 words")]
+    Phi,
+    #[error("a type or a function's parameters have changed, and `{instruction}` doesn't suit that")]
+    Unsuited { instruction: String, rule: Option<RuleId> },
+    #[error("the ids can't be renumbered, since the module has words that the grammar doesn't describe")]
+    Unnumberable,
     #[error("`{0}` would have to convert a value past the limits of {MAX_PARTS} parts and {MAX_NESTING} levels")]
     Unconvertible(String),
 }
@@ -40,6 +46,12 @@ pub struct Editor {
     pub db: Db,
     /// What an edit leaves unused stays, as when each edit must be replayable without those before it.
     pub keeps_unused: bool,
+    /// The one whose matches are being carried out.
+    pub rule: Option<RuleId>,
+    /// How many slots the module had before this batch.
+    pub batch_start: usize,
+    /// The functions and variables of the entry points that have been removed.
+    pub abandoned: Vec<Id>,
     pub forwarding: Forwarding,
     pub repairs: Repairs,
     /// How many slots the module had at first.
@@ -53,6 +65,10 @@ pub struct Forwarding {
     block_ends: FxHashMap<Label, Label>,
     /// For the parts of a loop's header whose code has moved to a block of its own: their places there.
     pub header_parts: FxHashMap<Inst, Inst>,
+    /// For the first instruction of each region that has moved, the branch that has taken its place.
+    pub region_starts: FxHashMap<Inst, Inst>,
+    /// The values of those regions, which code outside them must no longer use.
+    pub moved: FxHashSet<Id>,
 }
 
 /// What a batch leaves broken. To mend it once is linear, where to mend it after each edit would be quadratic.
@@ -65,6 +81,9 @@ pub struct Repairs {
     /// The functions whose bodies have moved into their last callers, and the variables that have become values.
     pub emptied: Vec<Inst>,
     pub retyped: Vec<Retyped>,
+    pub type_changes: Vec<TypeChange>,
+    /// The version before a rule raised it.
+    pub raised_from: Option<Version>,
     /// The functions whose parameters have changed.
     pub signatures: BTreeSet<FunctionId>,
     /// New or changed capabilities, decorations and the like, which may repeat others.
@@ -84,6 +103,21 @@ pub struct Retyped {
     pub former_type: Option<TypeId>,
 }
 
+pub struct TypeChange {
+    pub old: TypeId,
+    pub new: TypeId,
+    /// The rule has written the new type out, so it says what the old one is to be like, and needn't be a type of its own.
+    pub is_model: bool,
+    /// For each member of a new struct, the old one that it is, if the rule has said so.
+    pub members: Option<Vec<Option<u32>>>,
+}
+
+impl Refusal {
+    pub fn unsuited(module: &Module, inst: Inst, rule: Option<RuleId>) -> Refusal {
+        Refusal::Unsuited { instruction: disassemble::instruction(module, inst, &Names::friendly(module)), rule }
+    }
+}
+
 impl Forwarding {
     pub fn value(&self, id: Id) -> Id {
         follow(&self.values, id)
@@ -95,6 +129,11 @@ impl Forwarding {
 
     pub fn place(&self, inst: Inst) -> Inst {
         self.header_parts.get(&inst).copied().unwrap_or(inst)
+    }
+
+    /// Where a region starts or ends now that did so at an instruction.
+    pub fn region_edge(&self, inst: Inst) -> Inst {
+        follow(&self.region_starts, self.place(inst))
     }
 
     pub fn split_block(&mut self, head: Label, tail: Label) {
@@ -111,8 +150,11 @@ impl Editor {
     pub fn new(db: Db) -> Editor {
         Editor {
             first_slots: db.module.slot_count(),
+            batch_start: db.module.slot_count(),
             db,
             keeps_unused: false,
+            rule: None,
+            abandoned: Vec::new(),
             forwarding: Forwarding::default(),
             repairs: Repairs::default(),
         }
@@ -125,6 +167,12 @@ impl Editor {
             module if module.slot_count() - self.first_slots + more > MAX_MADE => Err(Refusal::Growth),
             _ => Ok(()),
         }
+    }
+
+    /// Has an instruction judged at the end of the run.
+    pub fn suspect(&mut self, inst: Inst, needs_rewriting: bool) {
+        let suspect = self.db.suspects.entry(inst).or_insert(Suspect { rule: self.rule, needs_rewriting });
+        *suspect = Suspect { rule: self.rule, needs_rewriting: needs_rewriting || suspect.needs_rewriting };
     }
 
     /// Gives an instruction other words, under the same id.

@@ -1,18 +1,23 @@
 //! Inlining: the body of a function takes the place of a call.
 //!
-//! Several returns become the `break`s of a switch with one case, so control flow stays structured. The last call of
-//! a function takes its body, and the others take copies.
+//! Several returns become the `break`s of a switch with one case, so control flow stays structured. Those
+//! within loops and switches are first [lifted](super::exits) out. The last call of a function takes its body, and the
+//! others take copies.
 //!
 //! The invariant: the caller computes what it did, and its blocks stay in an order that dominance allows once the
 //! batch is repaired.
+
+use std::collections::BTreeMap;
 
 use enumerants::{Decoration, LinkageType};
 
 use super::builder::Builder;
 use super::cloning::{self, DetachedRegion, Renaming};
+use super::exits::{self, Exit};
 use super::split::can_split;
 use super::transformation::{Phase, Reason, Transformation};
-use super::{Editor, Refusal, declarations};
+use super::{Editor, Refusal, cfg_repair, declarations};
+use crate::analysis::cfg::Cfg;
 use crate::analysis::types::is_first_class;
 use crate::analysis::{Db, dominance, handles};
 use crate::semantics::Dialect;
@@ -45,6 +50,8 @@ pub struct Inlining {
     returns: Vec<Inst>,
     /// They become the `break`s of a new switch.
     needs_switch: bool,
+    /// A loop or a switch of the function would catch one of those.
+    has_deep_return: bool,
 }
 
 impl Transformation for Inlining {
@@ -69,20 +76,23 @@ impl Transformation for Inlining {
                 op => may_not_return |= op.is_terminator() && !op.is_branch() || op == Op::FunctionCall,
             }
         }
-        let (needs_switch, returned) = (returns.len() > 1 || !constructs.is_empty(), module.type_of(callee));
+        // A kernel's control flow needs no structure.
+        let needs_switch = (returns.len() > 1 || !constructs.is_empty()) && db.dialect() == Dialect::Shader;
+        let returned = module.type_of(callee);
         let can_join = || {
-            db.dialect() == Dialect::Shader
-            && (module.op_of(returned) == Op::TypeVoid || returned.is_some_and(|ty| is_first_class(db, ty)))
-            // A loop or another switch would catch the `break`.
-            && !constructs.iter().any(|&merge| module.is_breakable(merge))
+            let is_joined = |ty| {
+                is_first_class(db, ty) || module.storage_class(ty).is_some_and(|it| db.features.may_choose_pointer(it))
+            };
+            module.op_of(returned) == Op::TypeVoid || returned.is_some_and(is_joined)
         };
-        RETURNS.unless(!returns.is_empty() && (!needs_switch || can_join()))?;
+        RETURNS.unless(!returns.is_empty() && (returns.len() == 1 && !needs_switch || can_join()))?;
+        let has_deep_return = needs_switch && constructs.iter().any(|&merge| module.is_breakable(merge));
         PLACE.unless((!may_not_return || dominance::continues(db, call) == Some(false)) && can_split(db, call))?;
-        Ok(Inlining { call, callee, returns, needs_switch })
+        Ok(Inlining { call, callee, returns, needs_switch, has_deep_return })
     }
 
     fn apply(self, editor: &mut Editor) {
-        let Inlining { call, callee, returns, needs_switch } = self;
+        let Inlining { call, callee, returns, needs_switch, .. } = self;
         let module = &editor.db.module;
         let (caller, ty) = (module.function(call), module.result_type(call));
         // Functions that call one another in a ring may have become one.
@@ -129,12 +139,28 @@ impl Transformation for Inlining {
 
     /// All calls are checked first, since each inlining would make the analyses of the next stale.
     fn apply_all(editor: &mut Editor, mut calls: Vec<Inst>) -> Result<(), Refusal> {
-        calls.retain(|&call| editor.db.module.is_present(call));
         editor.db.module.sort(&mut calls);
         // Cutting a block costs as much as follows the cut.
-        for inlining in
-            Vec::from_iter(calls.into_iter().rev().filter_map(|call| Inlining::check(&editor.db, call).ok()))
-        {
+        let check_all = |db: &Db| {
+            let present = calls.iter().rev().filter(|&&call| db.module.is_present(call));
+            Vec::from_iter(present.filter_map(|&call| Inlining::check(db, call).ok()))
+        };
+        let mut inlinings = check_all(&editor.db);
+        // To lift returns may make code reachable that has further ones.
+        while inlinings.iter().any(|it| it.has_deep_return) {
+            let deep = BTreeMap::from_iter(
+                inlinings.iter().filter(|it| it.has_deep_return).map(|it| (it.callee, &it.returns)),
+            );
+            for (callee, returns) in deep {
+                let exits = returns.iter().filter_map(|&end| Exit::new(&editor.db, end, None)).collect();
+                exits::lift(editor, &editor.db.get::<Cfg>(callee), exits, None);
+            }
+            editor.has_room_for(0)?;
+            cfg_repair::repair(editor);
+            editor.db.sync();
+            inlinings = check_all(&editor.db);
+        }
+        for inlining in inlinings {
             editor.has_room_for(0)?;
             inlining.apply(editor);
         }

@@ -8,16 +8,19 @@ use enumerants::{Capability, StorageClass};
 use rustc_hash::FxHashSet;
 
 use super::placement::first_code;
-use crate::analysis::{Db, handles};
+use super::split;
+use crate::analysis::{Db, dominance, handles};
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::features::Missing;
 use crate::spirv::{Id, Inst, Label, Module, Op};
 
-/// The most instructions in a region. It bounds the work and the growth of one edit.
-const MAX_SIZE: usize = 256;
+/// How many blocks of one level are passed, wherever they stand, in the search for a region's end.
+const NEAR: usize = 128;
+/// SPIR-V's limit on the parameters of a function.
+const MAX_PARAMETERS: usize = 255;
 
 /// The instructions from `first` up to `end`, in the module's order, if they lead nowhere else but out of the function.
-pub fn between(module: &Module, first: Inst, end: Inst, most: usize) -> Option<Vec<Inst>> {
+pub fn between(module: &Module, first: Inst, end: Inst) -> Option<Vec<Inst>> {
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![first], FxHashSet::from_iter(module.block(first)));
     let (start, mut has_end) = (module.block(first)?, false);
     while let Some(from) = pending.pop() {
@@ -35,7 +38,6 @@ pub fn between(module: &Module, first: Inst, end: Inst, most: usize) -> Option<V
                     pending.extend(module.definition(label).filter(|_| seen.insert(label)));
                 }
             }
-            (found.len() <= most).then_some(())?;
         }
     }
     module.sort(&mut found);
@@ -72,7 +74,8 @@ fn is_plain(db: &Db, id: Id) -> bool {
         && !db.module.flags(id).contains(DecorationFlags::OTHER)
 }
 
-pub fn is_region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> bool {
+/// The instructions of a region, if it can be moved.
+pub fn region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> Option<Vec<Inst>> {
     let module = &db.module;
     let is_start = |inst: Inst| {
         let block = module.block(inst).filter(|&block| module.loop_merge(block).is_none());
@@ -86,12 +89,12 @@ pub fn is_region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> bool {
         let leading = module.merge_before(branch).or((module.op(branch) == Op::Branch).then_some(branch))?;
         module.label_operand(leading, 0)
     };
-    let is_level =
-        || successors(module.block(first), onwards).take(MAX_SIZE / 2).any(|it| Some(it) == module.block(end));
-    if !(is_start(first) && is_start(end) && is_level()) {
-        return false;
-    }
-    let Some(code) = between(module, first, end, MAX_SIZE) else { return false };
+    let may_lead_there = |&(step, block): &(usize, Label)| {
+        step < NEAR || module.definition(block).is_some_and(|it| module.order(it) < module.order(end))
+    };
+    let level = successors(module.block(first), onwards).take(module.slot_count()).enumerate();
+    let is_level = || level.take_while(may_lead_there).any(|(_, it)| Some(it) == module.block(end));
+    let code = (is_start(first) && is_start(end) && is_level()).then(|| between(module, first, end))??;
     let within: FxHashSet<Inst> = code.iter().copied().collect();
     let stays_whole = |&inst: &Inst| match module.op(inst) {
         Op::Label => module.users(module.result(inst)).all(|user| within.contains(&user) || module.op(user) == Op::Phi),
@@ -106,7 +109,19 @@ pub fn is_region(db: &Db, first: Inst, end: Inst, is_outlined: bool) -> bool {
         is_plain(db, id)
             || is_memory && pointer.is_some() && !db.features.has(Capability::PhysicalStorageBufferAddresses)
     };
-    code.iter().all(stays_whole)
+    let is_movable = code.iter().all(stays_whole)
         && given.iter().all(|&id| is_plain(db, id))
-        && (!is_outlined || taken.iter().all(is_passed))
+        && (!is_outlined || taken.len() <= MAX_PARAMETERS && taken.iter().all(is_passed));
+    is_movable.then_some(code)
+}
+
+/// Whether the code of a region may stand before another instruction than the one that follows it.
+pub fn may_move_to(db: &Db, code: &[Inst], anchor: Inst) -> bool {
+    let module = &db.module;
+    let ([taken, _], leaves) =
+        (crossing(module, code), |&inst: &Inst| module.op(inst).is_terminator() && !module.op(inst).is_branch());
+    module.function(anchor) == module.function(code[0])
+        && taken.iter().all(|&id| dominance::is_available(db, id, anchor))
+        && dominance::continues(db, anchor).is_some_and(|continues| !continues || !code.iter().any(leaves))
+        && split::can_split(db, anchor)
 }

@@ -1,22 +1,23 @@
-//! Removal, and the CFG simplifications that a rule asks for by the same name: merging two blocks, skipping an empty
-//! one, and dropping the merge of a conditional exit.
+//! Removing instructions, alone or in groups that only use one another.
 //!
-//! The invariant: nothing that stays mentions what has gone, and every construct keeps its merge block.
+//! The invariant: nothing that stays mentions what has gone.
 
-use super::transformation::{Phase, Reason, Transformation};
-use super::{Editor, declarations};
+use enumerants::Decoration;
+use rustc_hash::FxHashMap;
+
+use super::simplify_cfg::{Bypass, Joining, Unmerging};
+use super::{Editor, Phase, Reason, Refusal, Transformation, declarations};
 use crate::analysis::Db;
 use crate::spirv::traits::Section;
 use crate::spirv::uses::Use;
-use crate::spirv::{Id, Inst, Label, Module, Op, blocks};
+use crate::spirv::{Id, Inst, Module, Op};
 
 pub const IN_USE: Reason = Reason("what it removes is in use, or holds the module together");
 
 pub enum Removal {
-    /// The only branch to a block.
-    Branch(Inst),
-    /// A block that only leads on, with the conditional branch that can go straight to its target.
-    EmptyBlock { label: Inst, branch: Inst, target: Label },
+    Branch(Joining),
+    EmptyBlock(Bypass),
+    Merge(Unmerging),
     /// Anything else, with all that belongs to it.
     Whole(Inst),
 }
@@ -27,119 +28,114 @@ impl Transformation for Removal {
     fn check(db: &Db, inst: Inst) -> Result<Removal, Reason> {
         let module = &db.module;
         let removal = match module.op(inst) {
-            Op::Branch => joins_two_blocks(module, inst).then_some(Removal::Branch(inst)),
-            Op::Label => module
-                .label(inst)
-                .and_then(|label| bypassing_edge(module, label))
-                .map(|(branch, target)| Removal::EmptyBlock { label: inst, branch, target }),
-            Op::SelectionMerge => guards_only_an_exit(module, inst).then_some(Removal::Whole(inst)),
-            _ => is_unused(module, inst).then_some(Removal::Whole(inst)),
+            Op::Branch => Joining::check(db, inst).ok().map(Removal::Branch),
+            Op::Label => Bypass::check(db, inst).ok().map(Removal::EmptyBlock),
+            Op::SelectionMerge => Unmerging::check(db, inst).ok().map(Removal::Merge),
+            _ => (is_separable(module, inst) && keepers(module, inst).next().is_none()).then_some(Removal::Whole(inst)),
         };
         removal.ok_or(IN_USE)
     }
 
     fn apply(self, editor: &mut Editor) {
         match self {
-            Removal::Branch(branch) => join_blocks(editor, branch),
-            Removal::EmptyBlock { label, branch, target } => bypass(editor, label, branch, target),
-            Removal::Whole(inst) => remove_whole(editor, inst),
+            Removal::Branch(joining) => joining.apply(editor),
+            Removal::EmptyBlock(bypass) => bypass.apply(editor),
+            Removal::Merge(unmerging) => unmerging.apply(editor),
+            Removal::Whole(inst) => {
+                let id = remove_whole(editor, inst);
+                hide_from_debugger(editor, id);
+            }
         }
+    }
+
+    fn apply_all(editor: &mut Editor, places: Vec<Inst>) -> Result<(), Refusal> {
+        let mut in_use = Vec::new();
+        for at in places {
+            match editor.db.module.is_present(at).then(|| Removal::check(&editor.db, at)) {
+                Some(Ok(removal)) => removal.apply(editor),
+                Some(Err(_)) if is_separable(&editor.db.module, at) => in_use.push(vec![at]),
+                _ => {}
+            }
+        }
+        in_use.retain(|group| editor.db.module.is_present(group[0]));
+        let verdicts = removable(&editor.db.module, &in_use);
+        let mut going =
+            Vec::from_iter(in_use.iter().zip(verdicts).filter(|&(_, goes)| goes).map(|(group, _)| group[0]));
+        editor.db.module.sort(&mut going);
+        // Users go first, since how some are read depends on their operands.
+        let mut ids = Vec::new();
+        for inst in going.into_iter().rev() {
+            ids.extend(editor.db.module.is_present(inst).then(|| remove_whole(editor, inst)));
+        }
+        ids.into_iter().for_each(|id| hide_from_debugger(editor, id));
+        Ok(())
     }
 }
 
-/// An entry point's interface and debug information follow what is removed. Any other use keeps it.
-fn is_unused(module: &Module, inst: Inst) -> bool {
+/// Whether the module holds together without an instruction that nothing uses.
+pub fn is_separable(module: &Module, inst: Inst) -> bool {
+    let op = module.op(inst);
+    !(op.is_terminator() || op.is_merge() || matches!(op, Op::Label | Op::FunctionEnd | Op::MemoryModel))
+}
+
+/// An entry point's interface and debug information follow what is removed. Any other user keeps it.
+fn keepers(module: &Module, inst: Inst) -> impl Iterator<Item = Inst> {
     let op = module.op(inst);
     let is_declaration = op.is_variable() || op == Op::Function;
-    let follows = |user: Inst| {
+    let follows = move |user: Inst| {
         op.is_variable() && module.op(user) == Op::EntryPoint || is_declaration && module.op(user).is_debug_info()
     };
-    let holds_together = op.is_terminator() || op.is_merge() || matches!(op, Op::FunctionEnd | Op::MemoryModel);
-    !holds_together && module.users(module.result(inst)).all(follows)
+    module.users(module.result(inst)).filter(move |&user| !follows(user))
 }
 
-/// Whether a branch is the only way to a block, and the two blocks' roles can be had by one.
-fn joins_two_blocks(module: &Module, branch: Inst) -> bool {
-    let (head, target) = (module.block(branch), module.label_operand(branch, 0));
-    let mut is_continue = false;
-    let is_only_edge = module.uses(target).all(|Use { user, word }| match module.op(user) {
-        Op::LoopMerge if word == 2 => !std::mem::replace(&mut is_continue, true),
-        op => user == branch || op == Op::Phi,
-    });
-    let is_later = module.definition(target).is_some_and(|label| module.order(label) > module.order(branch));
-    let Some(end) = (is_only_edge && is_later).then(|| module.terminator(target)).flatten() else { return false };
-    let (own_merge, merge) = (module.merge_before(branch), module.merge_before(end));
-    match own_merge {
-        Some(own) => {
-            let goes_on = matches!(module.op(end), Op::Branch | Op::BranchConditional) && merge.is_none();
-            module.op(own) == Op::LoopMerge
-                && goes_on
-                && (!is_continue || blocks::targets(module, end).any(|to| Some(to) == head))
-        }
-        None if merge.is_some_and(|merge| module.op(merge) == Op::LoopMerge) => false,
-        None => {
-            !is_continue
-                || module
-                    .users(head)
-                    .all(|user| matches!(module.op(user), Op::Phi | Op::Branch | Op::BranchConditional))
+/// For each group of instructions, whether all that uses them is in groups that can go too.
+pub fn removable(module: &Module, groups: &[Vec<Inst>]) -> Vec<bool> {
+    let owners: FxHashMap<Inst, usize> =
+        (0..).zip(groups).flat_map(|(index, all)| all.iter().map(move |&it| (it, index))).collect();
+    let owner = |user: Inst| {
+        let is_mode = module.op(user).section() == Some(Section::ExecutionModes);
+        let entry_point =
+            is_mode.then(|| module.users(module.operand(user, 0)).find(|&it| module.op(it) == Op::EntryPoint));
+        let holders = [Some(user), module.definition(module.function(user)), entry_point.flatten()];
+        holders.into_iter().flatten().find_map(|inst| owners.get(&inst).copied())
+    };
+    // For each group, those that must stay if it does.
+    let (mut kept, mut staying) = (vec![Vec::new(); groups.len()], Vec::new());
+    for (index, group) in groups.iter().enumerate() {
+        for user in group.iter().flat_map(|&inst| keepers(module, inst)) {
+            owner(user).map_or(&mut staying, |owner| &mut kept[owner]).push(index);
         }
     }
+    let mut verdicts = vec![true; groups.len()];
+    while let Some(index) = staying.pop() {
+        verdicts[index] = false;
+        staying.append(&mut kept[index]);
+    }
+    verdicts
 }
 
-/// Whether a selection either leaves its loop's body or its switch, or goes straight on, so that it needs no merge.
-fn guards_only_an_exit(module: &Module, merge: Inst) -> bool {
-    let (end, branch) = (module.operand(merge, 0), module.after(merge).next());
-    let Some(branch) = branch.filter(|&branch| module.op(branch) == Op::BranchConditional) else { return false };
-    let is_exit = |label: Option<Id>| module.construct_uses(label).any(|it| module.is_breakable(it.user));
-    let (yes, no) = (module.operand(branch, 1), module.operand(branch, 2));
-    (yes == end && is_exit(no) || no == end && is_exit(yes))
-        && module.users(end).all(|user| user == merge || user == branch || module.op(user) == Op::Phi)
-}
-
-/// For a block that does nothing but lead on: the conditional branch that can go past it, and where to.
-fn bypassing_edge(module: &Module, label: Label) -> Option<(Inst, Label)> {
-    let own = module.block_body(label).find(|&inst| !matches!(module.op(inst), Op::Line | Op::NoLine))?;
-    let target = module.label_operand(own, 0).filter(|_| module.op(own) == Op::Branch)?;
-    let mut users = module.users(label).filter(|&user| module.op(user) != Op::Phi);
-    let branch = users.next().filter(|&it| module.op(it) == Op::BranchConditional && users.next().is_none())?;
-    let is_forward =
-        module.order(module.definition(target)?) > module.order(own) && module.loop_merge(target).is_none();
-    let is_case = module.construct_uses(target).any(|Use { user, word }| module.op(user) == Op::Switch && word > 1);
-    (is_forward && !is_case && blocks::targets(module, branch).all(|to| to != target)).then_some((branch, target))
-}
-
-fn join_blocks(editor: &mut Editor, branch: Inst) {
-    let module = &mut editor.db.module;
-    let Some((block, target)) = module.block(branch).zip(module.label_operand(branch, 0)) else { return };
-    let (merge, end) = (module.merge_before(branch), module.terminator(target));
-    for inst in module.block_body(target).collect::<Vec<_>>() {
-        let module = &mut editor.db.module;
-        module.move_into(inst, branch, block);
-        if module.op(inst) == Op::Phi
-            && let Some(value) = module.operand(inst, 0)
-        {
-            editor.pass_on(inst, value);
+/// Removes the functions and variables that only the removed entry points needed. It waits for the end of the run, since
+/// a later rule may give them another. A module that is left with none is a library, and keeps all.
+pub fn remove_abandoned(editor: &mut Editor) {
+    let mut pending = std::mem::take(&mut editor.abandoned);
+    pending.retain(|_| editor.db.module.with_op(Op::EntryPoint).next().is_some());
+    while let Some(id) = pending.pop() {
+        let module = &editor.db.module;
+        let is_linked =
+            |&inst: &Inst| module.is_global(inst) && (module.op(inst) == Op::Function || module.op(inst).is_variable());
+        let is_needed = || {
+            module.users(id).any(|user| !module.op(user).is_debug_info())
+                || module.decoration(id, Decoration::LinkageAttributes).is_some()
+        };
+        if let Some(inst) = module.definition(id).filter(is_linked).filter(|_| !is_needed()) {
+            pending.extend(module.body(module.started_function(inst)).flat_map(|it| module.used_by(it)));
+            Removal::Whole(inst).apply(editor);
         }
     }
-    let module = &mut editor.db.module;
-    merge.zip(end).into_iter().for_each(|(merge, end)| module.move_before(merge, end));
-    module.remove(branch);
-    module.replace_uses(target.id(), block.id(), &[]);
-    module.definition(target).into_iter().for_each(|label| editor.discard(label));
 }
 
-/// Leads the one way into an empty block on to where that goes.
-fn bypass(editor: &mut Editor, label: Inst, branch: Inst, target: Label) {
-    let module = &mut editor.db.module;
-    let Some((block, from)) = module.label(label).zip(module.block(branch)) else { return };
-
-    for Use { user, word } in module.uses(block).collect::<Vec<_>>() {
-        module.set_word(user, word, if user == branch { target } else { from });
-    }
-    module.block_body(block).chain([label]).collect::<Vec<_>>().into_iter().for_each(|inst| editor.discard(inst));
-}
-
-fn remove_whole(editor: &mut Editor, inst: Inst) {
+/// Gives its id, which debug information may still have.
+fn remove_whole(editor: &mut Editor, inst: Inst) -> Option<Id> {
     let module = &editor.db.module;
     let (op, id, mut parts) = (module.op(inst), module.result(inst), vec![inst]);
     editor.repairs.sweeps_types = true;
@@ -148,6 +144,7 @@ fn remove_whole(editor: &mut Editor, inst: Inst) {
 
         Op::Function => parts.extend(module.body_and_end(module.started_function(inst))),
         Op::EntryPoint => {
+            editor.abandoned.extend(module.used_by(inst));
             let users = || module.users(module.operand(inst, 1));
             let is_last = users().all(|user| user == inst || module.op(user) != Op::EntryPoint);
             parts.extend(users().filter(|&user| is_last && module.op(user).section() == Some(Section::ExecutionModes)));
@@ -155,7 +152,7 @@ fn remove_whole(editor: &mut Editor, inst: Inst) {
         _ => {}
     }
     parts.into_iter().for_each(|part| editor.discard(part));
-    hide_from_debugger(editor, id);
+    id
 }
 
 fn hide_from_debugger(editor: &mut Editor, id: Option<Id>) {

@@ -1,29 +1,28 @@
-//! Carrying a variable's new type through the pointers, parameters and calls that derive from it.
+//! Carrying a pointer's new type through the pointers, parameters and calls that derive from it.
 //!
-//! The invariant: each use of a retyped value either follows the new type or converts it, or the run is refused.
+//! The invariant: each use of a retyped value follows the new type, converts it, or is a suspect that later rules must
+//! mend.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::editor::{MAX_NESTING, MAX_PARTS, Retyped};
-use super::{Editor, Refusal, declarations};
-use crate::spirv::module::{Words, encode};
+use super::conversion::{add_value, convert, convert_constant};
+use super::editor::MAX_PARTS;
+use super::{Editor, Refusal, Retyped, declarations};
+use crate::analysis::typing;
+use crate::language::RuleId;
+use crate::spirv::module::{Words, encode, statement};
 use crate::spirv::names::Names;
-use crate::spirv::types::PointerType;
 use crate::spirv::uses::Use;
-use crate::spirv::{Class, Id, Inst, Module, Op, TypeId, disassemble, words};
-
-fn shown(module: &Module, inst: Inst) -> String {
-    disassemble::instruction(module, inst, &Names::friendly(module))
-}
+use crate::spirv::{FunctionId, Id, Inst, Op, TypeId, disassemble, words};
 
 #[derive(Default)]
 pub struct Retyping {
-    /// The copies, phis and selections whose types have changed.
-    joined: BTreeSet<Inst>,
     /// The parameters that have a new type from the batch at hand.
     parameters: FxHashSet<Inst>,
+    /// The rule that has last changed the parameters of each function.
+    authors: BTreeMap<FunctionId, Option<RuleId>>,
 }
 
 impl Retyping {
@@ -32,11 +31,18 @@ impl Retyping {
             editor.db.module.orphans.extend(former.map(TypeId::id));
             editor.repairs.sweeps_types = true;
             for Use { user, word } in editor.db.module.uses(id).collect::<Vec<_>>() {
-                let operand = word.wrapping_sub(editor.db.module.op(user).head());
-                let mut parts = 0;
-                if self.follow_type(editor, id, former, user, operand, &mut parts).is_none() {
-                    let refusal = if parts > MAX_PARTS { Refusal::Unconvertible } else { Refusal::Unsuited };
-                    return Err(refusal(shown(&editor.db.module, user)));
+                let (operand, mut parts) = (word.wrapping_sub(editor.db.module.op(user).head()), 0);
+                match self.follow_type(editor, id, former, user, operand, &mut parts) {
+                    Some(()) => {}
+                    None if parts > MAX_PARTS => {
+                        let module = &editor.db.module;
+                        return Err(Refusal::Unconvertible(disassemble::instruction(
+                            module,
+                            user,
+                            &Names::friendly(module),
+                        )));
+                    }
+                    None => editor.suspect(user, typing::agrees(&editor.db, user).is_none()),
                 }
             }
         }
@@ -50,6 +56,7 @@ impl Retyping {
             }
             editor.repairs.sweeps_types = true;
             editor.db.changed_signatures.insert(function);
+            self.authors.insert(function, editor.rule);
         }
         Ok(())
     }
@@ -67,24 +74,13 @@ impl Retyping {
     ) -> Option<()> {
         let module = &editor.db.module;
         let (op, ty, own) = (module.op(user), module.type_of(id)?, module.result_type(user));
-        let pointer = module.pointer(ty);
-        let keeps_pointee = module.pointee(ty) == module.pointee(former);
+        let pointee = module.pointee(ty);
         match (op, operand) {
             (Op::CopyObject | Op::Phi | Op::Select, _) => {
                 set_type(editor, user, ty);
-                self.joined.insert(user);
+                editor.suspect(user, false);
             }
-            (Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain, 0) => {
-                let PointerType { class, pointee: whole } = pointer?;
-                let indices = &module.id_operands(user)[if op.is_access_chain() { 1 } else { 2 }..];
-                let step = |ty, &index: &Id| module.part_type(ty, module.scalar_constant(index).map(|it| it as u32));
-                let part = declarations::declare_type(
-                    editor,
-                    Op::TypePointer,
-                    &words![class, indices.iter().try_fold(whole, step)?],
-                );
-                set_type(editor, user, part);
-            }
+            (_, 0) if typing::first_index(op).is_some() => retype_chain(editor, user)?,
             (Op::FunctionCall, 1..) => {
                 let callee = module.callee(user)?;
                 let parameter = module.parameters(callee).nth(operand - 1)?;
@@ -94,16 +90,27 @@ impl Retyping {
                 }
                 editor.repairs.signatures.insert(callee);
             }
-            (Op::Load, 0) if module.is_handle(own) => set_type(editor, user, pointer?.pointee),
-            (Op::Load, 0) if Some(pointer?.pointee) != own => {
+            (Op::Load, 0) if module.is_handle(own) => set_type(editor, user, pointee?),
+            (Op::Load, 0) if Some(pointee?) != own => {
                 let (operands, result) = (Words::from_slice(module.operands(user)), module.result(user));
-                let loaded = add_value(editor, user, Op::Load, pointer?.pointee, &operands);
+                let loaded = add_value(editor, user, Op::Load, pointee?, &operands);
+                editor.suspect(editor.db.module.definition(loaded)?, false);
                 let converted = convert(editor, loaded, own?, user, 0, parts)?;
                 editor.db.module.rewrite(user, &encode(Op::CopyObject, own, result, &words![converted]));
             }
             (Op::Store, 0) => {
-                let converted = convert(editor, module.operand(user, 1)?, pointer?.pointee, user, 0, parts)?;
+                let converted = convert(editor, module.operand(user, 1)?, pointee?, user, 0, parts)?;
                 editor.db.module.set_word(user, 2, converted);
+                editor.suspect(user, false);
+            }
+            (Op::CopyMemory, _)
+                if let [target, source] = *module.id_operands(user)
+                    && pointee != module.pointee(former) =>
+            {
+                let [to, from] = [target, source].map(|pointer| module.pointee(module.type_of(pointer)));
+                let loaded = add_value(editor, user, Op::Load, from?, &words![source]);
+                let converted = convert(editor, loaded, to?, user, 0, parts)?;
+                editor.db.module.rewrite(user, &statement(Op::Store, &words![target, converted]));
             }
             (Op::Load | Op::EntryPoint, _) => {}
             _ if op.is_debug_info() => {}
@@ -117,38 +124,52 @@ impl Retyping {
                 | Op::Image,
                 _,
             ) => return None,
-            _ => return (pointer.is_none() || keeps_pointee).then_some(()),
+            _ => return (pointee.is_none() || pointee == module.pointee(former)).then_some(()),
         }
         Some(())
     }
 
-    /// One rule may change a function's parameters or some variables, and later ones the rest. This checks the sum.
+    /// One rule may change types or a function's parameters, and later ones the rest. This checks the sum.
     pub fn verify(&self, editor: &Editor) -> Result<(), Refusal> {
-        let module = &editor.db.module;
-        let calls = editor.db.changed_signatures.iter().flat_map(|&function| module.users(function));
-        let suits = |&inst: &Inst| {
-            let (operands, own) = (module.id_operands(inst), module.result_type(inst));
-            let types =
-                |first: usize, step: usize| operands.iter().skip(first).step_by(step).map(|&id| module.type_of(id));
-            let parameters = |function: Id| {
-                let signature = module.definition(module.operand(module.definition(function)?, 1))?;
-                module.operands(signature).get(1..)
-            };
-            match module.op(inst) {
-                Op::FunctionCall => parameters(operands[0])
-                    .is_some_and(|wanted| types(1, 1).eq(wanted.iter().map(|&ty| Some(TypeId(ty))))),
-                Op::EntryPoint => {
-                    editor.db.dialect() == crate::semantics::Dialect::Kernel
-                        || parameters(operands[1]).is_some_and(<[_]>::is_empty)
-                }
-                Op::Phi => types(0, 2).all(|ty| ty == own),
-                Op::Select => types(1, 1).all(|ty| ty == own),
-                _ => true,
-            }
+        let (db, module) = (&editor.db, &editor.db.module);
+        let users = |function: &FunctionId| {
+            let author = self.authors.get(function).copied().flatten();
+            module
+                .users(*function)
+                .filter(|&it| matches!(module.op(it), Op::FunctionCall | Op::EntryPoint))
+                .map(move |it| (it, author))
         };
-        let mut touched = calls.chain(self.joined.iter().copied()).filter(|&inst| module.is_present(inst));
-        touched.find(|inst| !suits(inst)).map_or(Ok(()), |inst| Err(Refusal::Unsuited(shown(module, inst))))
+        let touched =
+            db.suspects.iter().map(|(&inst, it)| (inst, it.rule)).chain(db.changed_signatures.iter().flat_map(users));
+        let misfits = touched.filter(|&(inst, _)| module.is_present(inst) && !typing::fits(db, inst));
+        misfits
+            .min_by_key(|&(inst, _)| module.order(inst))
+            .map_or(Ok(()), |(inst, rule)| Err(Refusal::unsuited(module, inst, rule)))
     }
+}
+
+/// Gives an access chain the type of what it leads to now.
+pub fn retype_chain(editor: &mut Editor, chain: Inst) -> Option<()> {
+    let module = &editor.db.module;
+    let (class, end) =
+        (module.storage_class(module.type_of(module.operand(chain, 0)))?, typing::chain_end(module, chain)?);
+    if !module.pointer(module.result_type(chain)).is_some_and(|own| (own.class, own.pointee) == (class, end)) {
+        let ty = declarations::declare_type(editor, Op::TypePointer, &words![class, end]);
+        set_type(editor, chain, ty);
+    }
+    Some(())
+}
+
+/// Gives a variable another storage class or other contents.
+pub fn retype_variable(editor: &mut Editor, variable: Inst, class: u32, pointee: TypeId) {
+    let ty = declarations::declare_type(editor, Op::TypePointer, &words![class, pointee]);
+    let module = &editor.db.module;
+    let (Some(value), former_type) = (module.result(variable), module.result_type(variable)) else { return };
+    let first = module.operand(variable, 1).map(|it| convert_constant(editor, it, pointee, 0).unwrap_or(it));
+    let operands: Words = [class].into_iter().chain(first.map(Id::word)).collect();
+    editor.overwrite(variable, &encode(Op::Variable, ty, value, &operands), editor.db.module.flags(value));
+    editor.repairs.retyped.push(Retyped { value, former_type });
+    editor.suspect(variable, false);
 }
 
 fn set_type(editor: &mut Editor, inst: Inst, ty: TypeId) {
@@ -159,39 +180,4 @@ fn set_type(editor: &mut Editor, inst: Inst, ty: TypeId) {
         editor.repairs.retyped.push(Retyped { value, former_type: module.result_type(inst) });
         module.set_word(inst, 1, ty);
     }
-}
-
-fn add_value(editor: &mut Editor, next: Inst, op: Op, ty: TypeId, operands: &[u32]) -> Id {
-    let id = editor.db.module.fresh_id();
-    editor.db.module.insert_before(next, &encode(op, ty, id, operands));
-    id
-}
-
-/// A value in a type of the same shape, part by part.
-fn convert(editor: &mut Editor, value: Id, to: TypeId, next: Inst, depth: usize, parts: &mut u64) -> Option<Id> {
-    let module = &editor.db.module;
-    let from = module.type_of(value)?;
-    if from == to {
-        return Some(value);
-    }
-    if let (Some(old), Some(new)) = (module.numeric(from), module.numeric(to)) {
-        let op = match old.class {
-            _ if (old.class, old.lanes) != (new.class, new.lanes) => return None,
-            Class::Float => Op::FConvert,
-            _ if old.width == new.width => Op::Bitcast,
-            _ if old.signed => Op::SConvert,
-            _ => Some(Op::UConvert).filter(|_| !new.signed)?,
-        };
-        return Some(add_value(editor, next, op, to, &words![value]));
-    }
-    let count = module.part_count(from).filter(|&count| module.part_count(to) == Some(count))?;
-    *parts = if depth < MAX_NESTING { parts.saturating_add(count) } else { u64::MAX };
-    (*parts <= MAX_PARTS).then_some(())?;
-    let mut converted = Words::new();
-    for index in 0..count as u32 {
-        let [old, new] = [from, to].map(|ty| editor.db.module.part_type(ty, Some(index)));
-        let part = add_value(editor, next, Op::CompositeExtract, old?, &words![value, index]);
-        converted.push(convert(editor, part, new?, next, depth + 1, parts)?.word());
-    }
-    Some(add_value(editor, next, Op::CompositeConstruct, to, &converted))
 }

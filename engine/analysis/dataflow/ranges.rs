@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::solver::{Client, Solver};
 use crate::analysis::cfg::{Block, Cfg};
+use crate::analysis::comparison::{Comparison, Relation};
 use crate::analysis::db::{Analysis, Db};
 use crate::analysis::loops::{ExitTest, Loop, Loops};
 use crate::spirv::log::Part;
@@ -47,21 +48,12 @@ fn greatest_natural(ty: Numeric) -> u64 {
 /// The phi of a loop's header that its test compares with a bound.
 fn guard(module: &Module, cfg: &Cfg, Loop { header, test, .. }: &Loop) -> Option<(Id, Guard)> {
     let &ExitTest { condition, goes_on_if, body } = test.as_ref()?;
-    let (op, &[a, b]) = module.definition_of(condition).filter(|_| module.flags(condition).is_empty())? else {
-        return None;
+    let Comparison { left: low, relation, right: high, is_signed } = Comparison::of(module, condition, goes_on_if)?;
+    let gap = match relation {
+        Relation::Less => 1,
+        Relation::AtMost => 0,
+        Relation::Equal | Relation::Unequal => return None,
     };
-    let (a, b) = (Id(a), Id(b));
-    // As `low < high` or `low <= high`.
-    let (low, high, is_strict) = match op {
-        Op::SLessThan | Op::ULessThan => (a, b, true),
-        Op::SLessThanEqual | Op::ULessThanEqual => (a, b, false),
-        Op::SGreaterThan | Op::UGreaterThan => (b, a, true),
-        Op::SGreaterThanEqual | Op::UGreaterThanEqual => (b, a, false),
-        _ => return None,
-    };
-    let (low, high, gap) =
-        if goes_on_if { (low, high, u64::from(is_strict)) } else { (high, low, u64::from(!is_strict)) };
-    let is_signed = matches!(op, Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual);
     let top = greatest_natural(module.numeric_of(low)?);
     let natural = |id: Id| module.scalar_constant(id).filter(|&bound| bound <= top);
     let is_counter = |id: Id| {

@@ -1,7 +1,10 @@
 //! `rewrite lsp`: a language server for rule files, on standard input and output.
 
+mod bundled;
+mod completion;
+mod context;
 mod document;
-mod uris;
+pub mod uris;
 mod words;
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
@@ -63,9 +66,14 @@ fn capabilities() -> ServerCapabilities {
     ServerCapabilities {
         text_document_sync: Some(TextDocumentSyncKind::FULL.into()),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: Some(vec![".".into()]),
+            trigger_characters: Some([".", "%", "$", "<"].map(String::from).into()),
             ..Default::default()
         }),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: Some(["(", ","].map(String::from).into()),
+            ..Default::default()
+        }),
+        references_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         definition_provider: Some(OneOf::Left(true)),
         document_formatting_provider: Some(OneOf::Left(true)),
@@ -77,6 +85,7 @@ fn capabilities() -> ServerCapabilities {
 struct Server {
     /// By their URIs.
     open: FxHashMap<String, Document>,
+    copies: bundled::Copies,
 }
 
 impl Server {
@@ -116,14 +125,21 @@ impl Server {
         };
         let answer = match &*method {
             request::Completion::METHOD => {
-                guarded(|| place().map(|(it, at)| json!(words::complete(it, at, &self.open))))
+                guarded(|| place().map(|(it, at)| json!(completion::complete(it, at, &self.open))))
             }
             request::HoverRequest::METHOD => {
                 guarded(|| place().map(|(it, at)| json!(words::hover(it, at, &self.open))))
             }
             request::GotoDefinition::METHOD => {
-                guarded(|| place().map(|(it, at)| json!(words::definition(it, at, &self.open))))
+                guarded(|| place().and_then(|(it, at)| Ok(json!(words::definition(it, at, &self.open, &self.copies)?))))
             }
+            request::SignatureHelpRequest::METHOD => {
+                guarded(|| place().map(|(it, at)| json!(words::signature_help(it, at, &self.open))))
+            }
+            request::References::METHOD => guarded(|| {
+                let ((document, at), with_declaration) = (place()?, params["context"]["includeDeclaration"] == true);
+                Ok(json!(words::references(document, at, &self.open, &self.copies, with_declaration)?))
+            }),
             request::Formatting::METHOD => guarded(|| Ok(json!(document()?.formatting()))),
             _ => {
                 return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("`{method}` is not supported"));

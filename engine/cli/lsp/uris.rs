@@ -26,6 +26,12 @@ impl PathStyle {
         }
     }
 
+    /// A URI for an absolute path, and a relative reference for any other.
+    pub fn reference_to(self, path: &str) -> String {
+        let with_slashes = if let PathStyle::Windows = self { path.replace('\\', "/") } else { path.into() };
+        self.uri_of(path).map_or_else(|| utf8_percent_encode(&with_slashes, ESCAPED).to_string(), |uri| uri.to_string())
+    }
+
     /// `None` for a path that isn't absolute, such as that of a bundled file.
     pub fn uri_of(self, path: &str) -> Option<Uri> {
         let escaped = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();

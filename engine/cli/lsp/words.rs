@@ -1,38 +1,21 @@
-//! What an editor asks of the word at a place: how it may go on, what it means, and where it comes from.
+//! What an editor asks of the word at a place: what it means, where it comes from, and where it is used.
 
 use std::ops::Range;
 
 use lsp_types::*;
+use miette::{IntoDiagnostic, Result};
 
+use super::bundled::Copies;
+use super::context::{self, word_at};
 use super::document::{Document, Open, range_in, resolve};
 use super::uris::PathStyle;
 use crate::language::builtins::Builtin;
 use crate::language::{self, Heading, Source};
-use crate::spirv::Op;
 use crate::spirv::grammar::{Count, Word};
-
-/// Completion gives this many, and more as more is typed.
-const MOST_OFFERED: usize = 200;
-
-fn is_letter(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-/// With its `%` or `$`, or with the name of its instruction set.
-fn word_at(text: &str, offset: usize) -> Range<usize> {
-    let offset = offset + usize::from(text[offset..].starts_with(['%', '$']));
-    let mut start = text[..offset].trim_end_matches(is_letter).len();
-    let mut end = text.len() - text[offset..].trim_start_matches(is_letter).len();
-    if let Some(set) = text[..start].strip_suffix('.').filter(|it| it.ends_with(is_letter)) {
-        start = set.trim_end_matches(is_letter).len();
-    } else if let Some(name) = text[end..].strip_prefix('.').filter(|it| it.starts_with(is_letter)) {
-        end = text.len() - name.trim_start_matches(is_letter).len();
-    }
-    start - usize::from(text[..start].ends_with(['%', '$']))..end
-}
+use crate::spirv::{Op, classes};
 
 /// The named items of a file and of those that it uses.
-fn declarations(document: &Document, open: &Open) -> Vec<(Source, Heading)> {
+pub fn declarations(document: &Document, open: &Open) -> Vec<(Source, Heading)> {
     let sources = [document.source.clone()].into_iter().chain(document.used(open));
     let of_source = |source: Source| language::headings(&source.text).into_iter().map(move |it| (source.clone(), it));
     sources.flat_map(of_source).filter(|(_, it)| !it.is_use && !it.name.is_empty()).collect()
@@ -47,29 +30,8 @@ fn signature(op: Op) -> String {
     format!("{op}{}({})", if op.has_type() { "<TYPE>" } else { "" }, operands.collect::<Vec<_>>().join(", "))
 }
 
-pub fn complete(document: &Document, offset: usize, open: &Open) -> CompletionList {
-    let text = &*document.source.text;
-    let typed = word_at(text, offset).start.min(offset)..offset;
-    let (start, declared) = (text[typed.clone()].to_lowercase(), declarations(document, open));
-    let names = declared.iter().map(|(_, it)| (it.name.as_str(), CompletionItemKind::VARIABLE));
-    let names = names
-        .chain(Builtin::ALL.iter().map(|it| (it.name(), CompletionItemKind::FUNCTION)))
-        .chain(Op::names().map(|name| (name, CompletionItemKind::CONSTRUCTOR)))
-        .chain(Word::all().chunk_by(|a, b| a.name == b.name).map(|it| (it[0].name, CompletionItemKind::ENUM_MEMBER)));
-    let item = |(name, kind): (&str, _)| CompletionItem {
-        label: name.into(),
-        kind: Some(kind),
-        detail: meaning(name, &declared).map(|it| it.0),
-        text_edit: Some(TextEdit::new(range_in(text, typed.clone()), name.into()).into()),
-        ..CompletionItem::default()
-    };
-    let items: Vec<_> =
-        names.filter(|it| it.0.to_lowercase().starts_with(&start)).take(MOST_OFFERED).map(item).collect();
-    CompletionList { is_incomplete: items.len() == MOST_OFFERED, items }
-}
-
 /// How a word is used, and what is said of it.
-fn meaning(word: &str, declared: &[(Source, Heading)]) -> Option<(String, String)> {
+pub fn meaning(word: &str, declared: &[(Source, Heading)]) -> Option<(String, String)> {
     if let Some((source, heading)) = declared.iter().find(|it| it.1.name == word) {
         let first_line = source.text[heading.span.start..heading.span.end].lines().next()?;
         return Some((first_line.into(), heading.doc.clone()));
@@ -79,7 +41,13 @@ fn meaning(word: &str, declared: &[(Source, Heading)]) -> Option<(String, String
         Some((word.into(), kinds.reduce(|all, kind| format!("{all}, or {kind}"))?))
     };
     let of_builtin = || Builtin::from_name(word).map(|it| (it.signature(), it.doc().into()));
-    Op::from_name(word).map(|op| (signature(op), String::new())).or_else(of_builtin).or_else(of_enumerant)
+    let of_class =
+        || classes::members(word).map(|ops| (word.into(), Vec::from_iter(ops.iter().map(Op::to_string)).join(", ")));
+    Op::from_name(word)
+        .map(|op| (signature(op), String::new()))
+        .or_else(of_builtin)
+        .or_else(of_class)
+        .or_else(of_enumerant)
 }
 
 pub fn hover(document: &Document, offset: usize, open: &Open) -> Option<Hover> {
@@ -89,27 +57,107 @@ pub fn hover(document: &Document, offset: usize, open: &Open) -> Option<Hover> {
     Some(Hover { contents: HoverContents::Markup(contents), range: Some(range_in(text, word)) })
 }
 
-pub fn definition(document: &Document, offset: usize, open: &Open) -> Option<Location> {
-    let (text, word) = (&*document.source.text, word_at(&document.source.text, offset));
-    let (name, around) = (&text[word.clone()], document.headings.iter().rfind(|it| it.span.start <= offset));
-    let (source, bytes) = match around {
+pub fn signature_help(document: &Document, offset: usize, open: &Open) -> Option<SignatureHelp> {
+    let call = context::call_around(document, offset)?;
+    let (label, doc) = meaning(call.name, &declarations(document, open))?;
+    let parameters = parameters_in(&label);
+    let repeats = |last: &Range<usize>| label[last.clone()].ends_with("..");
+    let active =
+        if parameters.last().is_some_and(repeats) { call.argument.min(parameters.len() - 1) } else { call.argument };
+    let parameter = |bytes: Range<usize>| {
+        let offsets = [bytes.start, bytes.end].map(|end| label[..end].encode_utf16().count() as u32);
+        ParameterInformation { label: ParameterLabel::LabelOffsets(offsets), documentation: None }
+    };
+    let (parameters, active_parameter) = (Some(parameters.into_iter().map(parameter).collect()), Some(active as u32));
+    let signature =
+        SignatureInformation { label, documentation: Some(Documentation::String(doc)), parameters, active_parameter };
+    Some(SignatureHelp { signatures: vec![signature], active_signature: Some(0), active_parameter })
+}
+
+/// What the commas part in the first parentheses.
+fn parameters_in(usage: &str) -> Vec<Range<usize>> {
+    let (mut parameters, mut depth, mut start) = (Vec::new(), 0, 0);
+    for (at, character) in usage.char_indices() {
+        depth += i32::from(character == '(');
+        if depth == 1 && matches!(character, '(' | ',' | ')') {
+            parameters.extend((character != '(' && start < at).then_some(start..at));
+            start = usage.len() - usage[at + 1..].trim_start().len();
+        }
+        depth -= i32::from(character == ')');
+        if character == ')' && depth == 0 {
+            break;
+        }
+    }
+    parameters
+}
+
+/// Where a word stands in a part of a text.
+fn occurrences(text: &str, bytes: Range<usize>, word: &str) -> Vec<Range<usize>> {
+    context::words(text, bytes).into_iter().filter(|it| text[it.clone()] == *word).collect()
+}
+
+type Place = (Source, Range<usize>);
+
+fn declaration(document: &Document, offset: usize, open: &Open) -> Option<Place> {
+    let text = &*document.source.text;
+    let name = &text[word_at(text, offset)];
+    Some(match document.headings.iter().rfind(|it| it.span.start <= offset) {
         Some(item) if item.is_use && offset < item.span.end => {
             (resolve(&document.source, &item.name, open).ok()?, 0..0)
         }
         // A variable is bound where its item first has it.
-        Some(item) if name.starts_with(['%', '$']) => {
-            let starts = text[item.span.start..].match_indices(name).map(|it| item.span.start + it.0);
-            (document.source.clone(), starts.map(|start| word_at(text, start)).find(|it| text[it.clone()] == *name)?)
-        }
+        _ if name.starts_with(['%', '$']) => (
+            document.source.clone(),
+            occurrences(text, context::item_around(document, offset), name).into_iter().next()?,
+        ),
         _ => {
             let (source, heading) = declarations(document, open).into_iter().find(|it| it.1.name == name)?;
             (source, heading.name_span.start..heading.name_span.end)
         }
+    })
+}
+
+fn locate((source, bytes): Place, open: &Open, copies: &Copies) -> Result<Option<Location>> {
+    let uri = match open.values().find(|it| it.source.key == source.key) {
+        Some(document) => Some(document.uri.clone()),
+        None => copies.path_of(&source).into_diagnostic()?.to_str().and_then(|path| PathStyle::NATIVE.uri_of(path)),
     };
-    let uri = if source.key == document.source.key {
-        document.uri.clone()
-    } else {
-        PathStyle::NATIVE.uri_of(source.key.to_str()?)?
+    Ok(uri.map(|uri| Location::new(uri, range_in(&source.text, bytes))))
+}
+
+pub fn definition(document: &Document, offset: usize, open: &Open, copies: &Copies) -> Result<Option<Location>> {
+    declaration(document, offset, open).map_or(Ok(None), |place| locate(place, open, copies))
+}
+
+/// For a variable, those in its item. For a declaration, those in its file and in the open files that use that.
+pub fn references(
+    document: &Document,
+    offset: usize,
+    open: &Open,
+    copies: &Copies,
+    with_declaration: bool,
+) -> Result<Vec<Location>> {
+    let text = &*document.source.text;
+    let (name, declared) = (&text[word_at(text, offset)], declaration(document, offset, open));
+    let whole = |source: &Source| (source.clone(), 0..source.text.len());
+    let searched: Vec<Place> = match &declared {
+        _ if name.starts_with(['%', '$']) => vec![(document.source.clone(), context::item_around(document, offset))],
+        None => vec![whole(&document.source)],
+        Some((home, _)) => {
+            let mut users = Vec::from_iter(open.values().filter(|it| it.used(open).any(|used| used.key == home.key)));
+            users.sort_by_key(|it| it.uri.as_str());
+            [home].into_iter().chain(users.iter().map(|it| &it.source)).map(whole).collect()
+        }
     };
-    Some(Location::new(uri, range_in(&source.text, bytes)))
+    let mut found = Vec::new();
+    for (source, bytes) in searched {
+        let is_declaration =
+            |bytes: &Range<usize>| declared.as_ref().is_some_and(|it| it.0.key == source.key && it.1 == *bytes);
+        for bytes in
+            occurrences(&source.text, bytes, name).into_iter().filter(|it| with_declaration || !is_declaration(it))
+        {
+            found.extend(locate((source.clone(), bytes), open, copies)?);
+        }
+    }
+    Ok(found)
 }

@@ -33,11 +33,29 @@ fn opcode(tokens: &[&str]) -> Op {
 /// Also gives the completed text.
 pub fn build(program: &Program, span: Span, environment: Option<Environment>) -> Result<(Sample, String), Problem> {
     let source = &program.sources[span.file].text[span.start..span.end];
-    let at = |offset: usize, error: AssemblyError| {
+    complete(source, environment).map_err(|(offset, error)| {
         let end = offset + source[offset..].lines().next().map_or(0, str::len);
         Problem::new(Span { start: span.start + offset, end: span.start + end, ..span }, error.message).help(error.help)
-    };
-    let written = statements(source).map_err(|error| at(error.span.start, error))?;
+    })
+}
+
+/// Whether the name of its result says all that a line does.
+pub fn is_implied_declaration(line: &str) -> bool {
+    let mut completion = Completion::default();
+    completion.declare(line.split(' ').next().unwrap_or_default());
+    completion.lines.last().is_some_and(|last| last.1 == line)
+}
+
+/// Whether it is among the lines of the module that an empty text stands for.
+pub fn is_implied_frame(line: &str) -> bool {
+    let mut completion = Completion::default();
+    completion.complete("", &[], Version::LATEST);
+    completion.lines.iter().any(|it| line == it.1 || it.0.0 == Section::EntryPoints && line.starts_with(&it.1))
+}
+
+/// An error comes with the offset of its line.
+pub fn complete(source: &str, environment: Option<Environment>) -> Result<(Sample, String), (usize, AssemblyError)> {
+    let written = statements(source).map_err(|error| (error.span.start, error))?;
     let mut completion = Completion::default();
     let stated = (0..=Version::LATEST.0).map(Version).find(|version| source.contains(&format!("; Version: {version}")));
     stated.inspect(|version| completion.add(Section::Capabilities, Part::Head, format!("; Version: {version}")));
@@ -47,7 +65,7 @@ pub fn build(program: &Program, span: Span, environment: Option<Environment>) ->
     let text: String = completion.lines.iter().map(|line| line.1.clone() + "\n").collect();
     let (module, names) = named_from_text(&text, environment).map_err(|error| {
         let line = completion.lines.get(text[..error.span.start].matches('\n').count());
-        at(line.and_then(|line| line.2).unwrap_or(0), error)
+        (line.and_then(|line| line.2).unwrap_or(0), error)
     })?;
     Ok((Sample { module, function: None, names }, text))
 }

@@ -1,5 +1,6 @@
 //! Running the `test` items of rule files.
 
+mod expectation;
 mod fragment;
 mod listing;
 mod term;
@@ -11,9 +12,10 @@ use super::apply::{Applied, apply};
 use super::fuzz::donors;
 use super::{Failure, Selection};
 use crate::analysis::Db;
+use crate::execution::{Matcher, Scratch};
 use crate::language::program::{Expected, Subject, Test};
 use crate::language::settings::Options;
-use crate::language::{Located, Problem, Program, RuleId};
+use crate::language::{Located, Problem, Program, RuleId, Severity};
 use crate::spirv::names::Names;
 use crate::spirv::{FunctionId, Module};
 
@@ -26,6 +28,8 @@ pub struct Outcome {
     pub fired: Vec<RuleId>,
     /// For a test of a module: that module, completed.
     pub input: Option<String>,
+    /// For a test that fails: what it would have to expect in order to pass, if that can be written.
+    pub actual: Option<String>,
 }
 
 /// A module that a test has built, with the function that stands for its term or the names that its text has.
@@ -57,7 +61,7 @@ pub fn run(program: &Program, options: &Options, test: &Test) -> Outcome {
     let mut selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
     // A test's module is too small to pay for its constants.
     selection.simplifying.iter_mut().for_each(|index| index.costs.max_growth = None);
-    let mut outcome = Outcome { failure: None, fired: Vec::new(), input: None };
+    let mut outcome = Outcome { failure: None, fired: Vec::new(), input: None, actual: None };
     outcome.failure = judge(&selection, test, &mut outcome).err().map(|problem| problem.locate(&program.sources));
     outcome
 }
@@ -85,10 +89,18 @@ fn judge(selection: &Selection, test: &Test, outcome: &mut Outcome) -> Result<()
     let mut first_failure = None;
     for seed in 0..if is_random { SEEDS } else { 1 } {
         let applied = apply(selection, Db::new(input.module.clone(), test.environment), seed, false);
-        let applied = applied.map_err(|failure: Failure| failed(test, failure.to_string()))?;
+        let mut applied = applied.map_err(|failure: Failure| failed(test, failure.to_string()))?;
+        match (applied.refusal.take().map(|it| it.to_string()), &test.expected) {
+            (Some(refusal), Expected::Report(Severity::Error, text)) if refusal.contains(text) => return Ok(()),
+            (Some(refusal), _) => return Err(failed(test, refusal)),
+            _ => {}
+        }
         outcome.fired.extend(applied.tally.fired.keys().copied().chain(applied.findings.iter().map(|it| it.rule)));
-        match complaint(program, test, &input, expected.as_ref(), applied) {
-            Some(complaint) => _ = first_failure.get_or_insert(complaint),
+        match complaint(selection, test, &input, expected.as_ref(), &applied) {
+            Some(_) if first_failure.is_some() => {}
+            Some(complaint) => {
+                (first_failure, outcome.actual) = (Some(complaint), expectation::of(program, test, &input, &applied))
+            }
             None => return Ok(()),
         }
     }
@@ -102,12 +114,13 @@ fn failed(test: &Test, why: String) -> Problem {
 
 /// `None` if the result is as expected.
 fn complaint(
-    program: &Program,
+    selection: &Selection,
     test: &Test,
     input: &Sample,
     expected: Option<&Sample>,
-    applied: Applied,
+    applied: &Applied,
 ) -> Option<String> {
+    let program = selection.program;
     let refusals = applied.tally.omissions.iter().filter(|it| it.is_error(program, false));
     let reports: Vec<String> = (applied.findings.iter())
         .map(|it| format!("{} {}: {}", it.severity.word(), program.rules[it.rule].name, it.message))
@@ -127,6 +140,11 @@ fn complaint(
     if !reports.is_empty() {
         return reported();
     }
+    if let Expected::Records(code) = &test.expected {
+        let wanted = Matcher::new(selection.context(&applied.db), &mut Scratch::default()).records(code);
+        let wanted = wanted.map_or_else(|| "a record with no value".into(), |all| expectation::of_records(&all));
+        return differences(&(wanted + "\n"), &(expectation::of_records(&applied.tally.records) + "\n"));
+    }
     let (expected, module) = (expected.unwrap_or(input), &applied.db.module);
     let [wanted, found] = match expected.function.zip(input.function) {
         Some((wanted, found)) => term::show([(&expected.module, wanted), (module, found)]),
@@ -139,7 +157,12 @@ fn complaint(
     let mut lines = vec![if fired.is_empty() { "no rule fired".into() } else { format!("after {}", fired.join(", ")) }];
     let skips = applied.tally.skipped.keys();
     lines.extend(skips.map(|&(rule, skip)| format!("`{}` left a match alone: {skip}", program.rules[rule].name)));
-    let diff = TextDiff::from_lines(&wanted, &found).unified_diff().header("expected", "actual").to_string();
+    let diff = differences(&wanted, &found).unwrap_or_default();
     lines.extend(diff.lines().filter(|line| input.function.is_none() || !line.starts_with("@@")).map(String::from));
     Some(lines.join("\n"))
+}
+
+fn differences(wanted: &str, found: &str) -> Option<String> {
+    (wanted != found)
+        .then(|| TextDiff::from_lines(wanted, found).unified_diff().header("expected", "actual").to_string())
 }

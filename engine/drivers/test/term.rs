@@ -48,20 +48,24 @@ pub fn build(selection: &Selection, test: &Test, example: &Example, input: Optio
 /// What two functions return. They read the same if they differ only in the order of commutative operands and in
 /// the signedness of what is computed on the way.
 pub fn show(functions: [(&Module, FunctionId); 2]) -> [String; 2] {
-    let with = |style: Style| {
-        functions.map(|(module, function)| {
-            let mut text = String::new();
-            let returned = module.body(function).filter(|&inst| module.op(inst) == Op::ReturnValue);
-            returned.for_each(|inst| write(module, module.id_operands(inst)[0], style, &mut text));
-            text + "\n"
-        })
-    };
+    let with = |style: Style| functions.map(|(module, function)| returned(module, function, style) + "\n");
     let ([wanted, found], plain) = (with(Style::Canonical), with(Style::Plain));
     match plain {
         _ if wanted == found => [wanted, found],
         [a, b] if a == b => [wanted, found],
         plain => plain,
     }
+}
+
+pub fn of_function(module: &Module, function: FunctionId) -> String {
+    returned(module, function, Style::Plain)
+}
+
+fn returned(module: &Module, function: FunctionId, style: Style) -> String {
+    let mut text = String::new();
+    let returns = module.body(function).filter(|&inst| module.op(inst) == Op::ReturnValue);
+    returns.for_each(|inst| write(module, module.id_operands(inst)[0], style, &mut text));
+    text
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

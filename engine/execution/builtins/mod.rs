@@ -1,20 +1,65 @@
 //! What the builtins compute. [`with_builtins`] names the function of each.
 
+mod flow;
 mod numbers;
 mod queries;
+mod sequences;
 mod steps;
 mod values;
 
 use self::queries::{at, can};
-use self::steps::step;
+
 use super::plan::planner::Planner;
 use super::plan::{Directive, relations};
-use crate::analysis::Db;
+use crate::analysis::uniformity::Uniformity;
+use crate::analysis::{Db, typing};
 use crate::language::Value;
 use crate::language::builtin_table::with_builtins;
 use crate::language::builtins::{Builtin, Effect};
 use crate::spirv::{Class, FunctionId, Inst};
 use crate::transform;
+use crate::transform::{Transform, Transformation};
+
+/// What may stand in the table's column of functions.
+trait Column {
+    fn compute(&self, planner: &mut Planner, arguments: &[&Value]) -> Option<Value>;
+
+    fn transform(&self) -> Option<&'static Transform> {
+        None
+    }
+}
+
+impl<F: Fn(&mut Planner, &[&Value]) -> Option<Value>> Column for F {
+    #[inline(always)]
+    fn compute(&self, planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+        self(planner, arguments)
+    }
+}
+
+/// A step that asks for a transformation.
+struct Step(&'static Transform);
+
+impl Step {
+    fn of<T: Transformation + 'static>() -> Step {
+        Step(Transform::of::<T>())
+    }
+}
+
+impl Column for Step {
+    fn compute(&self, planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+        steps::direct(|at| Directive::Transform(self.0, at))(planner, arguments)
+    }
+
+    fn transform(&self) -> Option<&'static Transform> {
+        Some(self.0)
+    }
+}
+
+/// The step comes as its place in the table.
+fn can_step(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let transform = transform_of(*Builtin::ALL.get(usize::try_from(cx.integer(arguments[0])?).ok()?)?)?;
+    Some(Value::Bool((transform.check)(cx.db, cx.inst_of(arguments[1])?).is_ok()))
+}
 
 macro_rules! dispatch {
     ($($heading:literal { $(
@@ -22,7 +67,11 @@ macro_rules! dispatch {
         $variant:ident $name:literal ($($parameter:expr),*) -> $result:expr, $effect:ident = $function:expr $(, $lister:expr)?;
     )* })*) => {
         fn compute(planner: &mut Planner, builtin: Builtin, arguments: &[&Value]) -> Option<Value> {
-            match builtin { $($(Builtin::$variant => ($function)(planner, arguments),)*)* }
+            match builtin { $($(Builtin::$variant => Column::compute(&$function, planner, arguments),)*)* }
+        }
+
+        fn transform_of(builtin: Builtin) -> Option<&'static Transform> {
+            match builtin { $($(Builtin::$variant => Column::transform(&$function),)*)* }
         }
 
         /// Adds the only instructions of a function of which a builtin is true or has a value, if it can list them.
@@ -39,7 +88,7 @@ pub fn call(planner: &mut Planner, builtin: Builtin, arguments: &[&Value]) -> Op
     match (builtin.effect(), arguments) {
         (Effect::Pure, [Value::New(step), ..]) => relations::infer_through(planner, *step)?,
         (Effect::Pure, _) => {}
-        (Effect::Reads | Effect::Edits | Effect::Restructures, _) => planner.cx.leave_classes(),
+        _ => planner.cx.leave_classes(),
     }
     compute(planner, builtin, arguments)
 }

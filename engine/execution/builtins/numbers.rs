@@ -119,10 +119,6 @@ pub fn evaluate(planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
     (!cx.db.folding().rounds_otherwise && cx.domain.decide_all(&is_sure)).then_some(Value::Constant(result))
 }
 
-pub fn len(_: &mut Planner, arguments: &[&Value]) -> Option<Value> {
-    Some(Value::Int(arguments[0].as_list()?.len() as i128))
-}
-
 pub fn sum(Planner { cx, budget, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
     arguments[0]
         .as_list()?

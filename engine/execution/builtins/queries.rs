@@ -1,7 +1,8 @@
 //! The builtins that ask about the module: what it declares, where an instruction stands, and what stands around it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::constructs::blocks_of;
 use crate::analysis::dataflow::constants::ConstantPhis;
 use crate::analysis::dataflow::ranges::PhiRanges;
 use crate::analysis::insertions::MemberSources;
@@ -14,8 +15,9 @@ use crate::execution::plan::planner::Planner;
 use crate::language::{self, Value};
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::features::{self, Feature, is_dialect};
+use crate::spirv::lines::{LineFinder, SourceLine};
 use crate::spirv::log::Part;
-use crate::spirv::{FunctionId, Inst, Kind, Module, Op, Version};
+use crate::spirv::{FunctionId, Inst, Kind, Label, Module, Op, Version};
 use crate::transform::Transformation;
 use crate::transform::mem2reg::Mem2Reg;
 
@@ -147,8 +149,22 @@ fn is_code(module: &Module, inst: Inst) -> bool {
     !module.op(inst).is_debug_info() && !matches!(module.op(inst), Op::Line | Op::NoLine)
 }
 
-pub fn instructions(Db { module, .. }: &Db, inst: Inst) -> Option<Vec<Inst>> {
+pub fn instructions(db: &Db, inst: Inst) -> Option<Vec<Inst>> {
+    let module = &db.module;
     match module.op(inst) {
+        op if op.is_merge() => {
+            let whole = |label| module.definition(label).into_iter().chain(module.block_body(label));
+            // A selection starts at its merge instruction, and a loop with its whole header.
+            let is_within = |&it: &Inst| op == Op::LoopMerge || module.order(it) >= module.order(inst);
+            Some(
+                blocks_of(db, inst)
+                    .into_iter()
+                    .flat_map(whole)
+                    .filter(is_within)
+                    .filter(|&it| is_code(module, it))
+                    .collect(),
+            )
+        }
         Op::Function => Some(module.body(module.started_function(inst)).filter(|&it| is_code(module, it)).collect()),
         Op::Label => Some(module.block_body(module.label(inst)).filter(|&it| is_code(module, it)).collect()),
         _ => None,
@@ -207,6 +223,39 @@ pub fn constructs(db: &Db, inst: Inst) -> Vec<Inst> {
 
 pub fn position(db: &Db, inst: Inst) -> Value {
     Value::Int(db.module.position(inst) as i128)
+}
+
+/// The line of each instruction of a block that has one.
+struct SourceLines(FxHashMap<Inst, Value>);
+
+impl Analysis for SourceLines {
+    type Scope = Label;
+
+    fn depends_on(block: Label) -> Part {
+        Part::Block(block.id())
+    }
+
+    fn compute(db: &Db, block: Label) -> SourceLines {
+        let (module, mut finder) = (&db.module, LineFinder::default());
+        let mut lines = Vec::from_iter(module.block_body(block).filter_map(|inst| {
+            let SourceLine { file, line, .. } = finder.find(module, inst).filter(|_| is_code(module, inst))?;
+            Some((inst, Value::List([Value::Text(file.into()), Value::Int(line.into())].into())))
+        }));
+        // What holds at the start of a function is the line of its declaration.
+        let is_own = |inst: Inst| !module.op(inst).is_variable();
+        let first = lines.iter().find(|&&(inst, _)| is_own(inst)).map(|(_, line)| line.clone());
+        lines.extend(module.definition(block).zip(first));
+        SourceLines(lines.into_iter().collect())
+    }
+}
+
+pub fn source_line(db: &Db, inst: Inst) -> Option<Value> {
+    db.get::<SourceLines>(db.module.block(inst).or(db.module.label(inst))?).0.get(&inst).cloned()
+}
+
+/// The builtin that asks the stage which is so many further on.
+pub fn in_stage(distance: isize) -> impl Fn(&mut Planner, &[&Value]) -> Option<Value> {
+    move |planner, arguments| (planner.services.ask)(planner, distance, arguments[0].as_list()?)
 }
 
 pub fn dominates(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {

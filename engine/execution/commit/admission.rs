@@ -2,23 +2,38 @@
 //!
 //! The invariant: a plan that is admitted can be committed with no further check, and leaves valid SSA.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::destination::{Destination, anchor};
 use crate::analysis::constructs::Constructs;
 use crate::analysis::{Db, dominance, handles};
-use crate::execution::plan::{Directive, Operand, Plan, Skip, Step};
+use crate::execution::plan::{Directive, Operand, Plan, Skip, Span, Step};
 use crate::language::Position;
 use crate::semantics::typing::Type;
 use crate::spirv::traits::Section;
 use crate::spirv::{Id, Inst, Label, Op};
 use crate::transform::placement::{among_parameters, beside};
-use crate::transform::regions::is_region;
+
 use crate::transform::split::can_split;
-use crate::transform::{Reason, removal};
+use crate::transform::{Reason, peeling, regions, removal};
 
 /// Checks that a plan can be carried out at `root` and leave the module valid.
 pub fn admit(db: &Db, plan: &Plan, root: Inst) -> Result<(), Skip> {
+    match admit_in_batch(db, plan, root)? {
+        Admitted::Alone => Ok(()),
+        Admitted::IfUsersGo => Err(Skip::Illegal(removal::IN_USE)),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Admitted {
+    Alone,
+    /// It removes something that is in use, which is right if the batch removes the users too.
+    IfUsersGo,
+}
+
+pub fn admit_in_batch(db: &Db, plan: &Plan, root: Inst) -> Result<Admitted, Skip> {
     let (entered, anchors) = Default::default();
     let mut admission = Admission {
         db,
@@ -29,7 +44,10 @@ pub fn admit(db: &Db, plan: &Plan, root: Inst) -> Result<(), Skip> {
         anchors,
         depth: 0,
         has_split: false,
+        verdict: Admitted::Alone,
+        moved: None,
     };
+    admission.moved = plan.region().map(|(span, is_outlined)| admission.region(span, is_outlined)).transpose()?;
     for (index, step) in (0..).zip(&plan.steps) {
         let is_result = matches!(plan.result, Some(Operand::Step(result)) if result == index);
         match step.directive {
@@ -40,14 +58,25 @@ pub fn admit(db: &Db, plan: &Plan, root: Inst) -> Result<(), Skip> {
         if !admission.has_operands(step) {
             return Err(Skip::Unavailable);
         }
+        if !admission.is_apart_from_region(step) {
+            return Err(Skip::Illegal(Reason::IMMOVABLE));
+        }
         admission.anchors.push(admission.anchor());
     }
     match &plan.result {
-        Some(Operand::Id(id)) if Some(*id) == db.module.result(root) => Ok(()),
+        Some(Operand::Id(id)) if Some(*id) == db.module.result(root) => Ok(admission.verdict),
         Some(result) if db.module.is_global(root) && !admission.is_global(result) => Err(Skip::Unavailable),
         Some(result) if !admission.is_available(result) => Err(Skip::Unavailable),
-        _ => Ok(()),
+        _ => Ok(admission.verdict),
     }
+}
+
+/// The region that a plan moves.
+struct Moved {
+    directive: Directive,
+    code: Vec<Inst>,
+    within: FxHashSet<Inst>,
+    end: Inst,
 }
 
 struct Admission<'a> {
@@ -61,6 +90,8 @@ struct Admission<'a> {
     /// How many of the plan's own branches and loops are open, and whether there has been one.
     depth: usize,
     has_split: bool,
+    verdict: Admitted,
+    moved: Option<Moved>,
 }
 
 impl Admission<'_> {
@@ -84,24 +115,25 @@ impl Admission<'_> {
             Directive::Replace(inst) if module.is_pinned(module.result(inst)) => {
                 return Err(Skip::Illegal(removal::IN_USE));
             }
-            Directive::Transform(transform, at) => (transform.check)(self.db, at).map_err(Skip::Illegal)?,
+            Directive::Transform(transform, at) => match (transform.check)(self.db, at) {
+                Err(removal::IN_USE) if removal::is_separable(module, at) => self.verdict = Admitted::IfUsersGo,
+                checked => checked.map_err(Skip::Illegal)?,
+            },
+            Directive::Retype(old) if module.result(old).is_none() || module.is_pinned(module.result(old)) => {
+                return Err(Skip::Illegal(removal::IN_USE));
+            }
+            Directive::Peel(merge, _) => peeling::check(self.db, merge).map_err(Skip::Illegal)?,
             Directive::Here if self.anchor().is_none() => return Err(Skip::Misplaced(Op::Label)),
             Directive::Hoist(inst) if !self.may_hoist(inst) => return Err(Skip::Illegal(Reason::IMMOVABLE)),
 
-            Directive::Region(first) | Directive::Outline(first) => {
-                let is_outlined = matches!(directive, Directive::Outline(_));
-                let agrees = self
-                    .plan
-                    .directives()
-                    .all(|it| !matches!(it, Directive::Region(_) | Directive::Outline(_)) || it == directive);
-                let end = self.own_anchor.filter(|_| {
-                    agrees
-                        && self.entered.is_empty()
-                        && self.plan.result.is_none()
-                        && self.plan.operands().filter_map(Operand::id).all(|id| self.is_global(&Operand::Id(id)))
-                });
-                end.filter(|&end| is_region(self.db, first, end, is_outlined))
-                    .ok_or(Skip::Illegal(Reason::IMMOVABLE))?;
+            Directive::Region(_) | Directive::Outline(_) => {
+                let may_stand = |(moved, anchor): (&Moved, Inst)| {
+                    moved.directive == directive
+                        && (anchor == moved.end || regions::may_move_to(self.db, &moved.code, anchor))
+                };
+                Reason::IMMOVABLE
+                    .unless(self.moved.as_ref().zip(self.anchor()).is_some_and(may_stand))
+                    .map_err(Skip::Illegal)?;
                 self.has_split = true;
             }
             Directive::Else
@@ -112,9 +144,37 @@ impl Admission<'_> {
             | Directive::Set(..)
             | Directive::Arguments(_)
             | Directive::Hoist(_)
-            | Directive::Raise(_) => {}
+            | Directive::Retype(_)
+            | Directive::Raise(_)
+            | Directive::Renumber => {}
         }
         Ok(())
+    }
+
+    fn region(&self, span: Span, is_outlined: bool) -> Result<Moved, Skip> {
+        let end = span.end.or(self.own_anchor).filter(|_| self.plan.result.is_none());
+        let found = end.and_then(|end| Some((regions::region(self.db, span.first, end, is_outlined)?, end)));
+        let (code, end) = found.ok_or(Skip::Illegal(Reason::IMMOVABLE))?;
+        let directive = if is_outlined { Directive::Outline(span) } else { Directive::Region(span) };
+        Ok(Moved { directive, within: code.iter().copied().collect(), code, end })
+    }
+
+    /// New code can't stand in the region, which is out of the module at times, nor use its values.
+    fn is_apart_from_region(&self, step: &Step) -> bool {
+        let Some(Moved { within, .. }) = &self.moved else { return true };
+        let (is_placed, subject) = match step.directive {
+            Some(Directive::Enter(..) | Directive::Leave | Directive::Raise(_)) => (false, None),
+            Some(
+                Directive::Replace(at)
+                | Directive::Set(at, _)
+                | Directive::Arguments(at)
+                | Directive::Hoist(at)
+                | Directive::Transform(_, at),
+            ) => (true, Some(at)),
+            _ => (!matches!(Destination::of(step), Destination::Section(_)), None),
+        };
+        let used = step.operands.iter().filter_map(|operand| self.db.module.definition(operand.id()));
+        !is_placed || !used.chain(subject).chain(self.anchor()).any(|inst| within.contains(&inst))
     }
 
     /// Whether an instruction can move up to the place of new code.
@@ -224,6 +284,9 @@ impl Admission<'_> {
                 _ => beside(module, Position::Before, at),
             };
             return place.is_some() && step.operands.iter().all(|operand| self.reaches(operand, place));
+        }
+        if matches!(step.directive, Some(Directive::Retype(_))) {
+            return true;
         }
         match Destination::of(step) {
             Destination::Section(section) if section < Section::Globals => true,

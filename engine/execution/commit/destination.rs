@@ -2,10 +2,11 @@
 
 use enumerants::StorageClass;
 
-use crate::execution::plan::{Operand, Plan, Step};
+use crate::execution::plan::{Operand, Plan, Span, Step};
 use crate::language::Position;
 use crate::spirv::traits::{Section, Traits};
 use crate::spirv::{Inst, Module, Op};
+use crate::transform::Editor;
 use crate::transform::placement::beside;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,4 +47,12 @@ pub fn builds_on(module: &Module, plan: &Plan, root: Inst) -> bool {
 /// The instruction before which the code for a match goes. `None` outside functions.
 pub fn anchor(module: &Module, plan: &Plan, root: Inst) -> Option<Inst> {
     beside(module, if builds_on(module, plan, root) { Position::After } else { Position::Before }, root)
+}
+
+/// Where a plan's region starts and ends, after the earlier edits of the batch.
+pub fn current_span(editor: &Editor, plan: &Plan, root: Inst, span: Span) -> Option<Span> {
+    let (module, forwarding) = (&editor.db.module, &editor.forwarding);
+    let [first, end] =
+        [span.first, span.end.or_else(|| anchor(module, plan, root))?].map(|it| forwarding.region_edge(it));
+    (module.is_present(first) && module.is_present(end)).then_some(Span { first, end: Some(end) })
 }

@@ -6,10 +6,10 @@ use enumerants::{Capability, FunctionControl, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::destination::{Destination, anchor, builds_on};
+use super::destination::{Destination, anchor, builds_on, current_span};
 use crate::analysis::Fact;
-use crate::execution::plan::{Directive, Donated, Instance, Operand, Plan, Step};
-use crate::language::HelperId;
+use crate::execution::plan::{Directive, Donated, Instance, NEW_MEMBER, Operand, Plan, Span, Step};
+use crate::language::{HelperId, Position};
 use crate::semantics::typing::Type;
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::{Words, encode, statement};
@@ -18,9 +18,10 @@ use crate::spirv::{FunctionId, Id, Inst, Label, Op, TypeId, blocks, words};
 use crate::transform::builder::{Builder, Made};
 use crate::transform::cloning::{self, DetachedRegion, Renaming};
 use crate::transform::link::Linker;
-use crate::transform::placement::hoist_declarations;
+use crate::transform::peeling::Peeling;
+use crate::transform::placement::{beside, hoist_declarations};
 use crate::transform::removal::Removal;
-use crate::transform::{Editor, NarrowedBranch, Phase, Retyped, Transform, annotations, declarations};
+use crate::transform::{Editor, NarrowedBranch, Phase, Retyped, Transform, TypeChange, annotations, declarations};
 
 /// What the plans of a run share.
 #[derive(Default)]
@@ -32,6 +33,8 @@ pub struct Shared {
     made_once: FxHashMap<NonZeroU64, Option<Id>>,
     /// The transformations that wait for the end of the batch.
     pub deferred: Vec<(&'static Transform, Inst)>,
+    pub peelings: Vec<Peeling>,
+    pub renumbers: bool,
     /// The global variables that no interface lists yet.
     pub new_globals: Vec<Id>,
 }
@@ -47,11 +50,22 @@ pub struct Job<'a> {
     target: Option<Inst>,
     /// The code that the plan moves.
     region: Option<Box<DetachedRegion>>,
+    /// The directives that lead to where it ended, each with the place for code there now.
+    entrances: Vec<(Directive, Inst)>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(editor: &'a mut Editor, shared: &'a mut Shared, plan: &'a Plan) -> Job<'a> {
-        Job { editor, shared, plan, builder: Builder::default(), ids: SmallVec::new(), target: None, region: None }
+        Job {
+            editor,
+            shared,
+            plan,
+            builder: Builder::default(),
+            ids: SmallVec::new(),
+            target: None,
+            region: None,
+            entrances: Vec::new(),
+        }
     }
 
     /// Carries out the plan at `root`, and gives the instructions that it made.
@@ -64,12 +78,10 @@ impl<'a> Job<'a> {
         let fast_math = has_own_mask.then(|| annotations::stated_fast_math(module, old)).flatten();
         self.builder.anchor = anchor(module, plan, self.editor.forwarding.place(root));
         self.target = (!keeps_root).then_some(root);
-        let moved = |it| if let Directive::Region(first) | Directive::Outline(first) = it { Some(first) } else { None };
-        self.region = plan
-            .directives()
-            .find_map(moved)
-            .map(|first| cloning::detach(self.editor, &mut self.builder, first).into());
-
+        plan.region().into_iter().for_each(|(span, _)| self.detach(span, root));
+        if plan.result.is_some() {
+            self.editor.db.suspects.entry(root).and_modify(|it| it.needs_rewriting = false);
+        }
         self.run();
         fast_math.inspect(|&fast_math| {
             annotations::hand_down_fast_math(&mut self.editor.db.module, fast_math, &self.builder.made)
@@ -106,6 +118,22 @@ impl<'a> Job<'a> {
         self.builder.made
     }
 
+    /// Takes the plan's region out of the module. What was to go before its end goes in its place.
+    fn detach(&mut self, span: Span, root: Inst) {
+        let Some(Span { first, end: Some(end) }) = current_span(self.editor, self.plan, root, span) else { return };
+        let (module, forwarding) = (&self.editor.db.module, &self.editor.forwarding);
+        let is_at_end = |anchor: Option<Inst>| anchor.is_some_and(|it| forwarding.region_edge(it) == end);
+        let leads_there = |it: &Directive| matches!(*it, Directive::Enter(side, at) if is_at_end(beside(module, side, forwarding.place(at))));
+        let (entrances, starts_there) =
+            (Vec::from_iter(self.plan.directives().filter(leads_there)), is_at_end(self.builder.anchor));
+        let mut builder = Builder::at(Some(end));
+        self.region = Some(cloning::detach(self.editor, &mut builder, first).into());
+        self.entrances = entrances.into_iter().map(|it| (it, builder.place())).collect();
+        if starts_there {
+            self.builder.anchor = builder.anchor;
+        }
+    }
+
     /// Carries out a plan that only declares, and gives its result.
     pub fn declare(mut self) -> Option<Id> {
         self.run();
@@ -123,11 +151,25 @@ impl<'a> Job<'a> {
     }
 
     /// Gives the step's result, if it has a type.
-    fn direct(&mut self, directive: Directive, ty: Option<TypeId>, operands: &[u32]) -> Option<Id> {
+    fn direct(&mut self, step: &Step, directive: Directive, ty: Option<TypeId>, operands: &[u32]) -> Option<Id> {
         let (editor, builder) = (&mut *self.editor, &mut self.builder);
         let (module, operand) = (&mut editor.db.module, operands.first().copied().map(Id));
         match directive {
+            _ if let Some(&(_, place)) = self.entrances.iter().find(|&&(own, _)| own == directive) => {
+                builder.enter(editor, Position::Before, place)
+            }
             Directive::Enter(position, at) => builder.enter(editor, position, at),
+            Directive::Retype(old) => {
+                let members = operands.get(1..).filter(|it| !it.is_empty());
+                editor.repairs.type_changes.push(TypeChange {
+                    old: module.result(old)?.as_type(),
+                    new: operand?.as_type(),
+                    is_model: matches!(step.operands[0], Operand::Step(_)),
+                    members: members.map(|all| all.iter().map(|&it| Some(it).filter(|_| it != NEW_MEMBER)).collect()),
+                });
+            }
+            Directive::Peel(merge, count) => self.shared.peelings.push(Peeling { merge, count: count.into() }),
+            Directive::Renumber => self.shared.renumbers = true,
             Directive::If => builder.open_branch(editor, operand?),
             Directive::Else => builder.open_else(operand),
             Directive::Loop => return builder.open_loop(editor, ty.zip(operand)),
@@ -165,7 +207,10 @@ impl<'a> Job<'a> {
                 _ = (transform.apply_all)(editor, vec![at]);
             }
             Directive::Transform(transform, at) => self.shared.deferred.push((transform, at)),
-            Directive::Raise(version) => module.raise_version(version),
+            Directive::Raise(version) => {
+                editor.repairs.raised_from.get_or_insert(module.version);
+                module.raise_version(version);
+            }
         }
         None
     }
@@ -189,7 +234,7 @@ impl<'a> Job<'a> {
         let mut operands: Words = step.operands.iter().filter_map(|operand| self.word(operand)).collect();
         let (place, flags) = (Destination::of(step), step.kept_flags(is_result));
         if let Some(directive) = step.directive {
-            let id = self.direct(directive, ty, &operands);
+            let id = self.direct(step, directive, ty, &operands);
             if ty.is_some() {
                 annotations::decorate(&mut self.editor.db.module, id, flags);
             }
@@ -370,7 +415,13 @@ impl<'a> Job<'a> {
         // What the plan goes on to decorate is a thing of its own.
         let mut decorations = self.plan.steps.iter().filter(|step| step.op.is_decoration());
         let is_own = decorations.any(|step| matches!(step.operands[0], Operand::Step(target) if target == index));
-        self.editor.db.find_declaration(op, ty, operands).filter(|_| !is_own)
+        // So is a model for another type, which must stay as it is while others change.
+        let is_model = |step: &Step| matches!((step.directive, step.operands.first()), (Some(Directive::Retype(_)), Some(&Operand::Step(it))) if it == index);
+        let is_aggregate = matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray);
+        self.editor
+            .db
+            .find_declaration(op, ty, operands)
+            .filter(|_| !is_own && !(is_aggregate && self.plan.steps.iter().any(is_model)))
     }
 
     /// The function for a `fn` at some types.

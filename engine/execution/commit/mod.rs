@@ -5,5 +5,5 @@ mod destination;
 mod job;
 mod rewriter;
 
-pub use admission::admit;
+pub use admission::{Admitted, admit, admit_in_batch};
 pub use rewriter::Rewriter;

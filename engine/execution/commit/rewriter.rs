@@ -3,15 +3,19 @@
 //! A batch commits plans that were all made against one state of the module. The invariant: the module is valid, and
 //! its analyses are fresh, after [`Rewriter::finalise`]; within a batch it may be neither.
 
+use super::destination::current_span;
 use super::job::{Job, Shared};
 use crate::analysis::{Db, verifier};
-use crate::execution::plan::{Directive, Instance, Plan};
+use crate::execution::plan::{Directive, Instance, Operand, Plan, Span};
 use crate::spirv::features::Feature;
 use crate::spirv::{FunctionId, Id, Inst};
 use crate::transform::builder::Made;
 use crate::transform::removal::Removal;
 use crate::transform::retype::Retyping;
-use crate::transform::{Editor, Refusal, Transformation, cfg_repair, declarations, interfaces, sweep};
+use crate::transform::{
+    Editor, Refusal, Transformation, cfg_repair, declarations, interfaces, peeling, regions, removal, sweep,
+    type_change, version,
+};
 
 /// A larger module is verified after ever fewer of its batches, or its tests would take quadratic time.
 const ALWAYS_VERIFIED: usize = 2000;
@@ -25,6 +29,8 @@ pub struct Rewriter {
     pub editor: Editor,
     /// The capabilities and extensions that plans have needed.
     pub added: Vec<Feature>,
+    /// The loops that the last batch was to peel, and could not in the end.
+    pub unpeeled: Vec<Inst>,
     shared: Shared,
     retyping: Retyping,
     /// The local variables that have lost a use in this batch.
@@ -39,6 +45,7 @@ impl Rewriter {
             verified_batches: (is_verifying() && verifier::verify(&db.module).is_ok()).then_some(0),
             editor: Editor::new(db),
             added: Vec::new(),
+            unpeeled: Vec::new(),
             shared: Shared::default(),
             retyping: Retyping::default(),
             less_used: Vec::new(),
@@ -53,10 +60,23 @@ impl Rewriter {
     pub fn can_commit(&self, plan: &Plan, root: Inst) -> bool {
         let module = &self.db().module;
         let place = |directive| match directive {
-            Directive::Enter(_, at) | Directive::Replace(at) | Directive::Arguments(at) => Some(at),
+            Directive::Enter(_, at) | Directive::Replace(at) | Directive::Arguments(at) | Directive::Retype(at) => {
+                Some(at)
+            }
             _ => None,
         };
+        let moved = &self.editor.forwarding.moved;
+        let is_intact = |(span, is_outlined)| {
+            let Some(Span { first, end: Some(end) }) = current_span(&self.editor, plan, root, span) else {
+                return false;
+            };
+            // Those of a moved region reach later code only through variables.
+            plan.operands().filter_map(Operand::id).all(|id| !moved.contains(&id))
+                && (self.editor.batch_start == module.slot_count()
+                    || regions::region(self.db(), first, end, is_outlined).is_some())
+        };
         plan.directives().filter_map(place).chain([root]).all(|inst| module.is_present(inst))
+            && plan.region().is_none_or(is_intact)
     }
 
     /// Carries out a plan that `admit` accepts, and gives the instructions that it made.
@@ -92,6 +112,9 @@ impl Rewriter {
     pub fn finalise(&mut self) -> Result<(), Refusal> {
         self.run_deferred()?;
         // Repairs look at types, and the sweep at what repairs leave unused.
+        version::repair(&mut self.editor);
+        self.retyping.carry_types(&mut self.editor)?;
+        type_change::apply_all(&mut self.editor)?;
         self.retyping.carry_types(&mut self.editor)?;
         cfg_repair::repair(&mut self.editor);
         declarations::remove_repeats(&mut self.editor);
@@ -105,6 +128,7 @@ impl Rewriter {
             self.update_interfaces()?;
         }
         (self.editor.forwarding, self.editor.repairs) = Default::default();
+        self.editor.batch_start = self.editor.db.module.slot_count();
         self.editor.has_room_for(0)?;
         self.assert_invariants();
         Ok(())
@@ -123,6 +147,7 @@ impl Rewriter {
     /// Runs the transformations that have waited for the end of the batch, phase by phase.
     fn run_deferred(&mut self) -> Result<(), Refusal> {
         let mut deferred = std::mem::take(&mut self.shared.deferred);
+        self.unpeeled = peeling::apply_all(&mut self.editor, std::mem::take(&mut self.shared.peelings))?;
         deferred.sort_by_key(|(transform, _)| transform.phase);
         for alike in deferred.chunk_by(|(a, _), (b, _)| a == b) {
             let (transform, _) = alike[0];
@@ -146,6 +171,20 @@ impl Rewriter {
         self.editor.db.has_stale_interfaces = true;
         self.update_interfaces()?;
         self.verify()
+    }
+
+    /// Removes what only the removed entry points needed.
+    pub fn remove_abandoned(&mut self) -> Result<(), Refusal> {
+        if self.editor.abandoned.is_empty() {
+            return Ok(());
+        }
+        removal::remove_abandoned(&mut self.editor);
+        self.finalise()
+    }
+
+    /// Whether a rule has asked for the ids to be renumbered in the end.
+    pub fn renumbers(&self) -> bool {
+        self.shared.renumbers
     }
 
     /// Whether the changes of types and parameters add up to a valid module.

@@ -4,13 +4,13 @@ use std::hash::{DefaultHasher, Hash};
 
 use smallvec::SmallVec;
 
-use super::draft::{Demand, OpenForm, Sketch, sign_of};
+use super::draft::{Argument, Demand, OpenForm, Sketch, sign_of};
 use super::planner::Planner;
 use super::{Directive, Skip, sketching};
 use crate::analysis::dominance;
 use crate::language::{Position, Span, Value};
 use crate::semantics::typing::{Conflict, Type, Unknown};
-use crate::spirv::{Kind, Numeric, Op};
+use crate::spirv::{Inst, Kind, Numeric, Op};
 
 /// Adds a step that steers the others, and gives its number.
 pub fn direct(planner: &mut Planner, directive: Directive) -> Option<usize> {
@@ -30,6 +30,16 @@ pub fn direct_with(planner: &mut Planner, directive: Directive, operands: &[(Val
         };
         pass(planner, step, value.clone(), wanted, ty.map_or(sign(planner, value), sign_of).unwrap_or(false))?;
     }
+    Some(Value::Absent)
+}
+
+/// Puts a type in the place of another. `members` has the former index of each member of a struct, or is empty.
+pub fn retype(planner: &mut Planner, old: Inst, new: Value, members: &[u32]) -> Option<Value> {
+    planner.typed(planner.as_type(&new).ok_or(Conflict))?;
+    let new = sketching::id_argument(planner, new, Kind::IdRef)?;
+    let index = |&index: &u32| Argument { value: Value::Int(index.into()), kind: Kind::LiteralInteger, ..new.clone() };
+    let step = direct(planner, Directive::Retype(old))?;
+    planner.draft.steps[step].arguments.extend([new.clone()].into_iter().chain(members.iter().map(index)));
     Some(Value::Absent)
 }
 

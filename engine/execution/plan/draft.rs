@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 
 use smallvec::SmallVec;
 
+use super::emitted::{Counters, Emitted};
 use super::{Directive, Skip};
 use crate::language::{FactId, HelperId, Value};
 use crate::semantics::typing::{Solver, Type, Unknown};
@@ -14,6 +15,9 @@ use crate::spirv::{Class, Inst, Kind, Numeric, Op};
 pub struct Draft {
     pub steps: Vec<Sketch>,
     pub facts: Vec<(FactId, Vec<Value>)>,
+    pub emitted: Option<Box<Emitted>>,
+    /// What the accepted plans of the run have taken.
+    pub counters: Counters,
     pub solver: Solver,
     pub nesting: Nesting,
     /// Why the latest expression had no value.
@@ -43,7 +47,7 @@ impl Draft {
 
     /// Starts a right side. What the preconditions have drafted stays.
     pub fn begin(&mut self) -> Height {
-        (self.skip, self.nesting) = Default::default();
+        (self.skip, self.nesting, self.emitted) = Default::default();
         Height { steps: self.steps.len(), facts: self.facts.len() }
     }
 
@@ -123,6 +127,13 @@ pub struct OpenForm {
 }
 
 impl Nesting {
+    /// What the next step of the innermost `once` is known by, in every plan that has it.
+    pub fn next_key(&mut self, op: Op) -> Option<NonZeroU64> {
+        let digest = self.onces.last_mut()?;
+        op.hash(digest);
+        NonZeroU64::new(digest.finish())
+    }
+
     /// Notes a step, or says why it can't stand here.
     pub fn admit(&mut self, sketch: &mut Sketch) -> Result<(), &'static str> {
         let op = sketch.op;
@@ -130,10 +141,7 @@ impl Nesting {
         if op.is_shared() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray) {
             return Ok(());
         }
-        if let Some(digest) = self.onces.last_mut() {
-            op.hash(digest);
-            sketch.once = NonZeroU64::new(digest.finish());
-        }
+        sketch.once = self.next_key(op);
         let (is_in_arm, runs_always) = (
             self.open.last().is_some_and(|it| it.directive == Directive::If),
             self.open.iter().all(|it| matches!(it.directive, Directive::Enter(..))),

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::draft::{Argument, Demand, Height, Sketch, sign_of};
 use super::planner::Planner;
 use super::sketching::{self, as_operand};
-use super::{Directive, Operand, Plan, Skip, Step, Typed, relations, requirements};
+use super::{Directive, Operand, Plan, Skip, Step, Typed, control, relations, requirements};
 use crate::execution::context::bits_in;
 use crate::execution::operators;
 use crate::language::Value;
@@ -65,6 +65,7 @@ pub fn plan(
         finish(planner, value, ty, flags)
     });
     planner.draft.truncate(height);
+    let plan = plan.map(|plan| Plan { emitted: planner.draft.emitted.take(), ..plan });
     plan.filter(|_| planner.budget.fault.is_none()).ok_or(planner.draft.skip)
 }
 
@@ -79,6 +80,10 @@ pub fn plan_type(planner: &mut Planner, ty: Value) -> Result<Plan, Skip> {
 
 fn finish(planner: &mut Planner, value: Value, ty: Option<Type>, flags: DecorationFlags) -> Option<Plan> {
     let root = planner.root;
+    let value = match root.filter(|&root| planner.cx.db.module.op(root).is_type() && !matches!(value, Value::Absent)) {
+        Some(old) => control::retype(planner, old, value, &[])?,
+        None => value,
+    };
     // The commonest right side is a value that exists, and needs no inference.
     if let (true, Some(existing @ (Operand::Id(_) | Operand::Class(_)))) =
         (planner.draft.is_empty(), as_operand(&value))
@@ -283,8 +288,9 @@ fn make_instruction(
     let mut words: SmallVec<[Operand; 3]> = SmallVec::new();
     if let Some(helper) = sketch.helper {
         let types = operands.iter().map(|operand| operand.ty).collect::<Option<_>>();
-        let instance =
-            planner.typed(types.ok_or(Conflict)).map(|types| (planner.instantiate)(planner, helper, types, None))?;
+        let instance = planner
+            .typed(types.ok_or(Conflict))
+            .map(|types| (planner.services.instantiate)(planner, helper, types, None))?;
         let instance = instance.inspect_err(|&skip| planner.draft.skip = skip).ok()?;
         finish.plan.missing.extend_from_slice(&instance.body.missing);
         words.push(Operand::Helper(instance));

@@ -8,6 +8,7 @@
 
 pub(super) mod control;
 pub(super) mod draft;
+pub(super) mod emitted;
 pub(super) mod finish;
 pub(super) mod planner;
 pub(super) mod relations;
@@ -34,6 +35,7 @@ pub struct Plan {
     /// What takes the matched instruction's place. With none, that stays.
     pub result: Option<Operand>,
     pub facts: Vec<(FactId, Vec<Operand>)>,
+    pub emitted: Option<Box<emitted::Emitted>>,
     /// What the module must declare first.
     pub missing: Missing,
 }
@@ -73,15 +75,28 @@ pub enum Directive {
     Set(Inst, u16),
     Arguments(Inst),
     Transform(&'static Transform, Inst),
-    /// With the first instruction of some code that ends before the matched one.
-    Region(Inst),
-    Outline(Inst),
-
+    /// Takes a new type for this one, and then perhaps for each of its members the index that it had.
+    Retype(Inst),
+    Region(Span),
+    Outline(Span),
+    /// With the merge of a loop, and how many iterations are copied.
+    Peel(Inst, u32),
     /// Moves an instruction to where new code would go.
     Hoist(Inst),
 
     Raise(Version),
+    Renumber,
 }
+
+/// The code from one instruction up to another, or else up to the matched one.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Span {
+    pub first: Inst,
+    pub end: Option<Inst>,
+}
+
+/// Stands among the indices of a struct's members for one that is new.
+pub const NEW_MEMBER: u32 = u32::MAX;
 
 /// One word of an instruction.
 #[derive(Clone)]
@@ -179,7 +194,18 @@ impl Plan {
 
     /// A measure of the memory that it takes, in instructions of a usual length.
     pub fn size(&self) -> usize {
-        self.steps.iter().map(|step| 1 + step.operands.len() / 8).sum::<usize>() + self.facts.len()
+        self.steps.iter().map(|step| 1 + step.operands.len() / 8).sum::<usize>()
+            + self.facts.len()
+            + self.emitted.as_ref().map_or(0, |it| it.records.len())
+    }
+
+    /// The code that it moves, and whether that goes into a function of its own.
+    pub fn region(&self) -> Option<(Span, bool)> {
+        self.directives().find_map(|directive| match directive {
+            Directive::Region(span) => Some((span, false)),
+            Directive::Outline(span) => Some((span, true)),
+            _ => None,
+        })
     }
 
     pub fn adds_blocks(&self) -> bool {

@@ -16,19 +16,29 @@ use crate::spirv::{Inst, Numeric, Op};
 /// The bodies of `fn`s, by index and by the types of their arguments.
 pub type Instances = FxHashMap<(HelperId, Vec<Type>), Result<Rc<Instance>, Skip>>;
 
-/// Gives a `fn` at some types, with a result type if it states none.
-pub type Instantiate = fn(&mut Planner, HelperId, Vec<Type>, Option<Type>) -> Result<Rc<Instance>, Skip>;
+/// What other stages have answered, by the stage and the question.
+pub type Answers = FxHashMap<(usize, String), Option<Value>>;
+
+/// These run code, and running code plans, so planning gets them from above.
+pub struct Services {
+    /// Gives a `fn` at some types, with a result type if it states none.
+    pub instantiate: Instantiate,
+    /// Gives the answer of the stage that is so many further on.
+    pub ask: fn(&mut Planner, isize, &[Value]) -> Option<Value>,
+}
+
+type Instantiate = fn(&mut Planner, HelperId, Vec<Type>, Option<Type>) -> Result<Rc<Instance>, Skip>;
 
 pub struct Planner<'a> {
     pub cx: Context<'a>,
     pub draft: &'a mut Draft,
     pub budget: &'a mut Budget,
     pub instances: &'a mut Instances,
+    pub answers: &'a mut Answers,
     /// The matched instruction, if it stands in the module.
     pub root: Option<Inst>,
-    /// It runs code, and running code plans, so planning gets it from above.
-    pub instantiate: Instantiate,
-    /// How many `fn`s are being planned, each for a call in the one before.
+    pub services: &'static Services,
+    /// How many `fn`s and questions are open, each within the one before.
     pub depth: u32,
 }
 

@@ -359,6 +359,6 @@ pub fn relate_call(planner: &mut Planner, step: usize, index: HelperId, force: b
     if is_tied {
         return Ok(());
     }
-    let instance = (planner.instantiate)(planner, index, types, None).map_err(Open::Skipped)?;
+    let instance = (planner.services.instantiate)(planner, index, types, None).map_err(Open::Skipped)?;
     gives(planner, step, instance.result)
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::draft::{Argument, Sketch};
 use super::planner::Planner;
-use super::{Donated, Instance, Operand, Plan, Skip, Typed};
+use super::{Directive, Donated, Instance, Operand, Plan, Skip, Typed};
 use crate::language::Value;
 use crate::semantics::typing::Type;
 use crate::spirv::features::{Feature, Missing, Unavailable};
@@ -76,7 +76,10 @@ fn require_usage(
 /// Constants and types that the plan names.
 pub fn require_operands(planner: &mut Planner, plan: &mut Plan, root: Option<Inst>) -> Option<()> {
     let mut missing = std::mem::take(&mut plan.missing);
+    // Values of a type that replaces another are computed with, and not only stored.
+    let retypes = plan.directives().any(|it| matches!(it, Directive::Retype(_)));
     let met = plan.operands().try_for_each(|operand| match operand {
+        Operand::Type(numeric) if retypes => require_numeric(planner, Op::Constant, *numeric, &mut missing),
         Operand::Constant(constant) => require_numeric(planner, Op::Constant, constant.ty, &mut missing),
         Operand::Type(numeric) => require_numeric(planner, Op::TypePointer, *numeric, &mut missing),
         _ => Ok(()),

@@ -3,10 +3,14 @@
 use smallvec::SmallVec;
 
 use super::Operand;
-use super::draft::{Argument, Demand, Sketch, sign_of};
+use super::draft::{Argument, Demand, Draft, Sketch, sign_of};
+use super::emitted::Emitted;
 use super::planner::Planner;
+use crate::execution::budget::Budget;
+use crate::execution::records::Record;
 use crate::execution::{operators, show};
 use crate::language::program::TypeConstraint;
+use crate::language::records::RecordType;
 use crate::language::{FactId, HelperId, Value};
 use crate::semantics::signature::{Classes, Sign, signature};
 use crate::semantics::typing::{Conflict, Type};
@@ -20,9 +24,25 @@ const MAX_FACTS: usize = 1 << 20;
 
 pub fn add_fact(planner: &mut Planner, fact: FactId, arguments: Vec<Value>) -> Option<Value> {
     if planner.draft.facts.len() == MAX_FACTS {
-        return planner.budget.fail(format!("one match records more facts than the limit of {MAX_FACTS}"));
+        return planner.budget.exceed(format!("one match records more facts than the limit of {MAX_FACTS}"));
     }
     planner.draft.facts.push((fact, arguments));
+    Some(Value::Absent)
+}
+
+/// What the plan at hand gives beside instructions. The body of a `fn` is planned once for many matches, so has none.
+pub fn emitted<'a>(draft: &'a mut Draft, budget: &mut Budget, depth: u32) -> Option<&'a mut Emitted> {
+    if depth > 0 {
+        return budget.fail("a `fn` can't emit a record or take a number; pass it what it needs".into());
+    }
+    Some(draft.emitted.get_or_insert_default())
+}
+
+pub fn add_record(planner: &mut Planner, ty: &RecordType, values: &[Value]) -> Option<Value> {
+    let record = Record::new(&planner.cx, ty, values).map_err(|why| planner.budget.fail::<()>(why)).ok()?;
+    let key = planner.draft.nesting.next_key(Op::Nop);
+    planner.budget.spend(values.iter().map(|it| 4 + it.as_list().map_or(0, <[_]>::len) as u64).sum())?;
+    emitted(planner.draft, planner.budget, planner.depth)?.records.push((key, record));
     Some(Value::Absent)
 }
 
@@ -71,7 +91,7 @@ pub fn sketch_instruction(planner: &mut Planner, op: Op, ty: &Value, operands: &
 pub fn add_sketch(planner: &mut Planner, mut sketch: Sketch) -> Option<Value> {
     let step = planner.draft.steps.len();
     if step == MAX_STEPS {
-        return planner.budget.fail(format!("one match makes more instructions than the limit of {MAX_STEPS}"));
+        return planner.budget.exceed(format!("one match makes more instructions than the limit of {MAX_STEPS}"));
     }
     if let Err(why) = planner.draft.nesting.admit(&mut sketch) {
         return planner.budget.fail(why.into());

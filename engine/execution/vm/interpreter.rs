@@ -144,7 +144,7 @@ impl Interpreter {
                         let limit = callers.len() - 1;
                         planner
                             .budget
-                            .fail::<()>(format!("`{}` recurses deeper than the limit of {limit}", function.name));
+                            .exceed::<()>(format!("`{}` recurses deeper than the limit of {limit}", function.name));
                     }
                     planner.budget.spend(1);
                     self.reserve(now);
@@ -242,6 +242,9 @@ fn step(
         )?,
         Operation::Index { to, whole, index } => {
             frame.set(to, operators::index(cx, frame.get(whole), frame.get(index))?)
+        }
+        Operation::Slice { to, ref inputs } => {
+            frame.set(to, operators::slice(cx, planner.budget, inputs.map(|it| frame.get(it)))?)
         }
         Operation::Builtin { builtin, to, ref arguments } => {
             let all: [&Value; 3] =

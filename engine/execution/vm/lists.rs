@@ -9,7 +9,7 @@ use crate::execution::plan::planner::Planner;
 use crate::execution::plan::{relations, sketching};
 use crate::execution::show;
 use crate::language::code::Aggregate;
-use crate::language::{FactId, Value};
+use crate::language::{DefId, FactId, Value};
 use crate::spirv::Id;
 
 /// The longest list, and the longest string in bytes, that a rule may build.
@@ -22,7 +22,7 @@ const MAX_NESTING: usize = 256;
 pub fn append(budget: &mut Budget, list: &mut Vec<Value>, value: &Value, spreads: bool) -> Option<()> {
     let more = if spreads { value.as_list()? } else { std::slice::from_ref(value) };
     if list.len() + more.len() > MAX_ITEMS {
-        return budget.fail(format!("a list is longer than the limit of {MAX_ITEMS} items"));
+        return budget.exceed(format!("a list is longer than the limit of {MAX_ITEMS} items"));
     }
     list.extend_from_slice(more);
     budget.spend(if spreads { more.len() as u64 } else { 0 })
@@ -46,6 +46,10 @@ pub fn gather(planner: &mut Planner, frame: &Frame, into: &Aggregate, values: &m
             Some(Value::Bool(cx.domain.suppose(is_recorded)))
         }
         Aggregate::RecordFact(fact) => sketching::add_fact(planner, fact, std::mem::take(values)),
+        Aggregate::Question(DefId(index)) => {
+            Some(Value::List([Value::Int(index as i128)].into_iter().chain(values.drain(..)).collect()))
+        }
+        Aggregate::Emit(ref ty) => sketching::add_record(planner, ty, values),
         Aggregate::Records(fact, ref are_ids) => records(planner, fact, values, are_ids),
     }
 }

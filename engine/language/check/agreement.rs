@@ -121,6 +121,9 @@ impl Checker<'_> {
     /// Reports a term that doesn't fit its place.
     pub(super) fn expect(&mut self, found: &Sort, want: &Want, span: Span) {
         if self.fits(found, want) {
+            if *found == Sort::Any {
+                self.doubt(span, &want.sort, &self.describe(&want.sort));
+            }
             return;
         }
         let (is, wanted) = (self.describe(found), self.describe(&want.sort));

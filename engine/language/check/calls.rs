@@ -1,16 +1,16 @@
-//! Calls of builtins, `def`s, `fn`s and facts.
+//! Calls of `def`s, `fn`s and facts.
 
 use super::checker::{Binding, Checker, Scope};
 use super::declared::{Callable, Declaration};
 use super::expressions::{Checked, invalid};
-use super::sorts::{Sort, Want};
-use crate::language::builtins::{Builtin, Effect, Role};
+use super::sorts::Sort;
+use crate::language::builtins::Builtin;
 use crate::language::program::TypeConstraint;
-use crate::language::syntax::{Form, Term};
-use crate::language::tree::{Condition, Expr};
-use crate::language::{BinaryOp, HelperId, Problem, RuleKind, Span, Value};
+use crate::language::syntax::Term;
+use crate::language::tree::Expr;
+use crate::language::{HelperId, Problem, RuleKind, Span};
 use crate::semantics::typing::{Type, Unknown};
-use crate::spirv::{Kind, Op};
+use crate::spirv::{Kind, Op, classes};
 use crate::text;
 
 impl<'a> Checker<'a> {
@@ -50,7 +50,11 @@ impl<'a> Checker<'a> {
     pub(super) fn report_unknown_callee(&mut self, name: &str, span: Span) {
         let with_prefix =
             ["Op", "GLSL.", "OpenCL."].iter().find_map(|prefix| Op::from_name(&format!("{prefix}{name}")));
-        let (what, help) = if name.starts_with(char::is_uppercase) {
+        let classes = Vec::from_iter(classes::names());
+        let (what, help) = if name.starts_with(classes::PREFIX) {
+            let near = text::did_you_mean(name, classes.iter().map(String::as_str));
+            ("class of opcodes", near.or_else(|| Some(format!("the classes are {}", classes.join(", ")))))
+        } else if name.starts_with(char::is_uppercase) {
             (
                 "opcode",
                 with_prefix.map(|op| format!("did you mean `{op}`?")).or_else(|| text::did_you_mean(name, Op::names())),
@@ -94,6 +98,7 @@ impl<'a> Checker<'a> {
                 return (Expr::Records(index, known, are_ids.collect()), Sort::List(Box::new(Sort::Any)));
             }
             Declaration::Fact(_, parameters) => parameters.len(),
+            Declaration::Record(index) => self.program.records[index].ty.fields.len(),
             Declaration::Linked(index) => self.program.helpers[index].parameters.len(),
             Declaration::Option(_) => {
                 self.error(span, format!("`{name}` is an option, and can't be called"));
@@ -107,11 +112,13 @@ impl<'a> Checker<'a> {
         let values = |checker: &mut Self| arguments.iter().map(|it| checker.checked(it, &Sort::Any.into())).collect();
         match declaration {
             Declaration::Fact(index, _) => (Expr::AskFact(index, values(self)), Sort::Bool),
+            Declaration::Record(index) => self.emit(index, arguments, span),
             Declaration::Def(def) if let Some(index) = self.function(def) => {
                 if self.program.functions[index].builds {
                     self.require_editing(&format!("call `{name}`, which makes instructions"), span);
                 }
-                (Expr::CallFunction(index, values(self)), Sort::Any)
+                let (values, sorts): (_, Vec<_>) = arguments.iter().map(|it| self.value(it)).unzip();
+                (Expr::CallFunction(index, values), self.recursive_result(def, &sorts, span))
             }
             Declaration::Def(def) => self.expand(def, arguments, span, kind),
             Declaration::Fn(function, result) => {
@@ -180,82 +187,5 @@ impl<'a> Checker<'a> {
         let values =
             arguments.iter().zip(&types).map(|(argument, &ty)| self.checked(argument, &Sort::Id(ty).into())).collect();
         (Expr::CallHelper(index, values), Sort::Id(types[arguments.len()]))
-    }
-
-    pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &'a [Term], span: Span) -> Checked {
-        let (roles, result) = builtin.roles();
-        if matches!(builtin.effect(), Effect::Edits | Effect::Restructures) {
-            self.require_editing(&format!("`{}`", builtin.name()), span);
-        }
-        if builtin.effect() == Effect::Restructures && self.body.kind.is_some_and(|kind| kind != RuleKind::Mutate) {
-            let help =
-                "a `rule` plans all its matches before it carries out any, and this may move the others".to_string();
-            self.report(Problem::new(span, format!("only a `mutate` rule can use `{}`", builtin.name())).help(help));
-        }
-        if roles == [Role::Instruction] && arguments.is_empty() {
-            return (Expr::Builtin(builtin, vec![Expr::Builtin(Builtin::Matched, Vec::new())]), self.sort_for(result));
-        }
-        if let (Builtin::Min | Builtin::Max, [list]) = (builtin, arguments) {
-            return (Expr::Builtin(builtin, vec![self.argument(builtin, list, Role::List).0]), Sort::Any);
-        }
-        if !self.has_arity(builtin.name(), roles.len(), arguments.len(), span) {
-            return invalid();
-        }
-        if let (Builtin::All | Builtin::AnyOf, Form::Comprehension(test, clauses)) =
-            (builtin, arguments.first().map_or(&Form::Rest, |it| &it.form))
-        {
-            // As a search for a witness, which stops at the first.
-            let not = |condition| if builtin == Builtin::All { Condition::Not(Box::new(condition)) } else { condition };
-            let search = self.enclosed(|checker| {
-                let mut all = checker.clauses(clauses);
-                all.push(not(checker.condition(test)));
-                Condition::All(all)
-            });
-            return (Expr::Test(Box::new(not(search))), Sort::Bool);
-        }
-        let (values, sorts): (Vec<_>, Vec<_>) =
-            arguments.iter().zip(roles).map(|(term, &role)| self.argument(builtin, term, role)).unzip();
-        let sort = match (result, sorts.as_slice()) {
-            (Role::Number, [a, b]) => self.combine(BinaryOp::Add, (a, arguments[0].span), (b, arguments[1].span)),
-            (Role::Number, [first]) => first.clone(),
-            (Role::TypeOf, [Sort::Id(ty)]) => Sort::Id(*ty),
-            (Role::Bits, [Sort::Id(ty)]) => Sort::Constant(*ty),
-            _ => self.sort_for(result),
-        };
-        (Expr::Builtin(builtin, values), sort)
-    }
-
-    fn sort_for(&mut self, role: Role) -> Sort {
-        match role {
-            Role::Id | Role::Instruction | Role::Made | Role::Type | Role::TypeOf => Sort::Id(self.given()),
-            Role::Edit => Sort::Nothing,
-            Role::Int => Sort::Int,
-            Role::Float => Sort::Float,
-            Role::Bool => Sort::Bool,
-            Role::Text => Sort::Text,
-            Role::Op => Sort::Op,
-            Role::List => Sort::List(Box::new(Sort::Any)),
-            Role::Enumerant(kind) => Sort::Enumerant(Some(kind)),
-            Role::Typed | Role::Number | Role::Bits | Role::Any => Sort::Any,
-        }
-    }
-
-    fn argument(&mut self, builtin: Builtin, term: &'a Term, role: Role) -> Checked {
-        let want = Want::from(self.sort_for(role));
-        let (expr, sort) = if role == Role::Number { self.known(term, None) } else { self.expression(term, want.kind) };
-        let (suits, wanted) = match role {
-            Role::Id | Role::Instruction => (matches!(sort, Sort::Id(_) | Sort::Any), "an id".into()),
-            Role::Typed => {
-                (matches!(sort, Sort::Id(_) | Sort::Constant(_) | Sort::Any), "a value, a constant or a type".into())
-            }
-            Role::Number => (sort.is_number(), "a number or a constant".into()),
-            _ => (self.fits(&sort, &want), self.describe(&want.sort)),
-        };
-        if !suits {
-            let problem = Problem::new(term.span, format!("`{}` takes {wanted} here", builtin.name()));
-            self.report(problem.label(format!("this is {}", self.describe(&sort))));
-            return (Expr::Value(Value::Absent), Sort::Any);
-        }
-        (expr, sort)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::declared::{Declaration, Progress};
+use super::recursion::Recursion;
 use super::sorts::Sort;
 use crate::language::code::Register;
 use crate::language::lazy::Links;
@@ -35,6 +36,7 @@ pub struct Checker<'a> {
     pub problems: &'a mut Vec<Problem>,
     pub body: Body<'a>,
     pub purpose: Purpose,
+    pub recursion: Recursion,
 }
 
 /// A function that a used module exports.
@@ -48,6 +50,8 @@ pub struct Export {
 #[derive(Default)]
 pub struct Body<'a> {
     pub scope: Scope<'a>,
+    /// The file of the item, whose scope a `def` may have left.
+    pub home: usize,
     pub kind: Option<RuleKind>,
     /// Whether instructions may be made here. Types and constants may be made anywhere.
     pub builds: bool,
@@ -99,6 +103,7 @@ impl<'a> Checker<'a> {
             problems,
             body,
             purpose,
+            recursion: Recursion::default(),
         };
         checker.declare_all();
         checker
@@ -114,7 +119,8 @@ impl<'a> Checker<'a> {
 
     /// Checks something in a body of its own.
     pub fn in_body<T>(&mut self, file: usize, check: impl FnOnce(&mut Self) -> T) -> T {
-        let fresh = Body { scope: Scope { file, ..Scope::default() }, depth: self.body.depth, ..Body::default() };
+        let fresh =
+            Body { scope: Scope { file, ..Scope::default() }, home: file, depth: self.body.depth, ..Body::default() };
         let outer = std::mem::replace(&mut self.body, fresh);
         let result = check(self);
         self.body = outer;

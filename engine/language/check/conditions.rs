@@ -30,6 +30,12 @@ impl<'a> Checker<'a> {
                     let each = self.each(pattern, Some(items), false);
                     all.push(self.traced(pattern.span.to(items.span), each, Condition::Traced));
                 }
+                Clause::Let(pattern, value) => {
+                    self.body.builds = builds;
+                    let binding = self.binding(pattern, value);
+                    self.body.builds = false;
+                    all.push(self.traced(pattern.span.to(value.span), binding, Condition::Traced));
+                }
                 Clause::Choose(pattern, items) => {
                     if self.body.kind != Some(RuleKind::Mutate) {
                         self.error(pattern.span, "only a `mutate` rule can `choose`");
@@ -47,7 +53,22 @@ impl<'a> Checker<'a> {
         all
     }
 
-    /// The clauses of a comprehension, each `if` within the `for` before it.
+    /// `let`. A variable alone takes the value as it is.
+    pub(super) fn binding(&mut self, pattern: &'a Term, value: &'a Term) -> Condition {
+        let (expr, sort) = self.value(value);
+        let Some(name) = pattern.variable() else {
+            let (want, builds) = (self.loosen(&sort).into(), std::mem::take(&mut self.body.builds));
+            let pattern = self.pattern(pattern, &want);
+            self.body.builds = builds;
+            return Condition::Is(expr, pattern);
+        };
+        if self.variable(name).is_some() {
+            self.error(pattern.span, format!("`{name}` is bound already"));
+        }
+        Condition::Let(self.bind(name, sort), expr)
+    }
+
+    /// The clauses of a comprehension, each `if` and `let` within the `for` before it.
     pub(super) fn generators(&mut self, clauses: &'a [Clause]) -> Condition {
         let (builds, mut all) = (self.body.builds, Vec::new());
         for clause in clauses {
@@ -60,7 +81,7 @@ impl<'a> Checker<'a> {
                     all.push(each);
                     self.body.builds = builds;
                 }
-                (Clause::If(_), Some(Condition::Each { filter: Some(filter), .. })) => {
+                (Clause::If(_) | Clause::Let(..), Some(Condition::Each { filter: Some(filter), .. })) => {
                     filter.extend(self.clauses(std::slice::from_ref(clause)))
                 }
                 _ => all.extend(self.clauses(std::slice::from_ref(clause))),

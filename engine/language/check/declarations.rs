@@ -93,6 +93,7 @@ impl<'a> Checker<'a> {
                 Declaration::Option(OptionId(self.program.options.len() - 1))
             }
             ItemKind::Fact { parameters } => Declaration::Fact(self.program.declare_fact(name), parameters),
+            ItemKind::Record { fields } => self.declare_record(item, fields),
             ItemKind::Def { parameters, body } => {
                 self.check_parameters(parameters, false);
                 Declaration::Def(Callable { item, parameters, body })
@@ -174,6 +175,7 @@ impl<'a> Checker<'a> {
             builds: false,
             code: Code::default().into(),
         });
+        self.recursion.open.push(def.key());
         self.in_body(def.file(), |checker| {
             checker.body.builds = true;
             def.parameter_names().for_each(|name| _ = checker.bind(name, Sort::Any));
@@ -181,6 +183,7 @@ impl<'a> Checker<'a> {
             checker.program.functions[index].code = lower::expression(&body, checker.body.slots).into();
             checker.program.functions[index].builds = checker.body.has_built;
         });
+        self.recursion.open.pop();
         Some(DefId(index))
     }
 

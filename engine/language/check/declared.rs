@@ -7,6 +7,8 @@ use crate::language::{DefId, FactId, HelperId, OptionId};
 pub enum Declaration<'a> {
     Option(OptionId),
     Fact(FactId, &'a [Term]),
+    /// By its index among the program's.
+    Record(usize),
     Def(Callable<'a>),
     Fn(Callable<'a>, &'a Term),
     /// A function of a used module, by its index among the helpers.

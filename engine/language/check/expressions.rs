@@ -10,7 +10,7 @@ use crate::language::syntax::{Form, Name, Term};
 use crate::language::tree::Expr;
 use crate::language::{BinaryOp, Problem, Span, UnaryOp, Value};
 use crate::spirv::grammar::Word;
-use crate::spirv::{Kind, Numeric, Op};
+use crate::spirv::{Kind, Numeric, Op, classes};
 use crate::text;
 
 pub type Checked = (Expr, Sort);
@@ -25,6 +25,13 @@ impl<'a> Checker<'a> {
         let (expr, sort) = self.expression(term, want.kind.map(Kind::spelled_as));
         self.expect(&sort, want, term.span);
         expr
+    }
+
+    /// An expression that must give something.
+    pub(super) fn value(&mut self, term: &'a Term) -> Checked {
+        let (expr, sort) = self.expression(term, None);
+        self.expect(&sort, &Sort::Any.into(), term.span);
+        (expr, sort)
     }
 
     /// A value that is known when the rules load.
@@ -78,6 +85,10 @@ impl<'a> Checker<'a> {
                 (Expr::Unary(*op, Box::new(expr)), sort)
             }
             Form::Binary(op, left, right) => self.binary(*op, left, right, kind),
+            Form::Index(whole, range) if let Form::Binary(BinaryOp::Range, from, to) = &range.form => {
+                self.slice(whole, from, Some(to))
+            }
+            Form::Index(whole, range) if let Form::Spread(from) = &range.form => self.slice(whole, from, None),
             Form::Index(list, index) => {
                 let (list, sort) = self.known(list, None);
                 // A table's key may be anything.
@@ -116,11 +127,25 @@ impl<'a> Checker<'a> {
             }),
             Form::If(condition, then, otherwise) => self.conditional(condition, then, otherwise.as_deref(), kind),
             Form::Block(steps, last) => self.enclosed(|checker| checker.block(steps, last.as_deref(), kind)),
+            Form::Let(..) => {
+                self.error(term.span, "expected `;` after this `let`");
+                invalid()
+            }
             _ => {
                 self.error(term.span, "this can only stand in a pattern");
                 invalid()
             }
         }
+    }
+
+    fn slice(&mut self, whole: &'a Term, from: &'a Term, to: Option<&'a Term>) -> Checked {
+        let (expr, sort) = self.known(whole, None);
+        if sort != Sort::Text && !self.gives_text(whole.span) {
+            self.expect(&sort, &Sort::List(Box::new(Sort::Any)).into(), whole.span);
+        }
+        let from = self.checked(from, &Sort::Int.into());
+        let to = to.map_or(Expr::Value(Value::Absent), |to| self.checked(to, &Sort::Int.into()));
+        (Expr::Slice(Box::new([expr, from, to])), sort)
     }
 
     fn literal(&mut self, value: Value, kind: Option<Kind>) -> Checked {
@@ -137,7 +162,7 @@ impl<'a> Checker<'a> {
     }
 
     fn word(&mut self, name: &'a str, span: Span, kind: Option<Kind>) -> Checked {
-        let meanings = Word::meanings(name);
+        let meanings = Word::qualified(name);
         let value = match self.declaration(name) {
             Some(Declaration::Option(index)) => {
                 let sort = match self.program.options[index].ty {
@@ -149,7 +174,12 @@ impl<'a> Checker<'a> {
             }
             Some(declaration) => return self.call_declared(name, declaration, &[], span, kind),
             None if let Some(builtin) = Builtin::from_name(name) => return self.call_builtin(builtin, &[], span),
-            None if let Some(kind) = kind => kind.value_named(name).map(|value| Value::enumerant(kind, value)),
+            None if let Some(ops) = classes::members(name) => {
+                Some(Value::List(ops.into_iter().map(Value::Op).collect()))
+            }
+            None if let Some(kind) = kind => {
+                Value::Word(meanings).as_enumerant(kind).map(|value| Value::enumerant(kind, value))
+            }
             None if let Ok(truth) = name.parse() => Some(Value::Bool(truth)),
             None if let Some(op) = Op::from_name(name) => Some(Value::Op(op)),
             None if let Some(numeric) = Numeric::from_name(name) => Some(Value::Type(numeric)),
@@ -213,6 +243,10 @@ impl<'a> Checker<'a> {
                 let ty = self.given();
                 self.expect(&b_sort, &Sort::Id(ty).into(), right.span);
                 Sort::Constant(ty)
+            }
+            BinaryOp::In if b_sort == Sort::Text || self.gives_text(right.span) => {
+                self.expect(&a_sort, &Sort::Text.into(), left.span);
+                Sort::Bool
             }
             BinaryOp::In => {
                 self.expect(&b_sort, &Sort::List(Box::new(Sort::Any)).into(), right.span);
@@ -289,7 +323,12 @@ impl<'a> Checker<'a> {
 
     fn block(&mut self, steps: &'a [(Option<Name>, Term)], last: Option<&'a Term>, kind: Option<Kind>) -> Checked {
         let mut checked = Vec::new();
-        for (name, term) in steps {
+        for (index, (name, term)) in steps.iter().enumerate() {
+            if let Form::Let(pattern, value) = &term.form {
+                let binding = Box::new(self.binding(pattern, value));
+                let (rest, sort) = self.counted(term.span, invalid(), |it| it.block(&steps[index + 1..], last, kind));
+                return (Expr::Block(checked, Box::new(Expr::If(binding, Box::new([rest, Expr::NoValue])))), sort);
+            }
             let (expr, sort) = self.expression(term, None);
             let slot = name.as_ref().map(|name| {
                 if self.variable(&name.text).is_some() {

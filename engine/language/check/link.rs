@@ -6,6 +6,7 @@ use crate::language::lazy::Links;
 use crate::language::options::OptionDeclaration;
 use crate::language::precompiled::{self, Declarations};
 use crate::language::program::{Function, Helper, Program, Rule};
+use crate::language::records::RecordDeclaration;
 use crate::language::{OptionId, Span};
 
 /// Notes that what units know by `index` is at `place` in the program.
@@ -16,7 +17,7 @@ fn map(table: &mut Vec<usize>, index: usize, place: usize) {
 
 /// Adds what a unit declares, as the source with the index `file`.
 pub fn declare(program: &mut Program, links: &mut Links, unit: usize, file: usize) {
-    let Declarations { options, facts, helpers, functions } = precompiled::unit(unit).declarations();
+    let Declarations { options, facts, records, helpers, functions } = precompiled::unit(unit).declarations();
     map(&mut links.sources, unit, file);
     map(&mut links.options, 0, 0);
     for (index, option) in options {
@@ -26,6 +27,7 @@ pub fn declare(program: &mut Program, links: &mut Links, unit: usize, file: usiz
     for (index, name) in facts {
         map(&mut links.facts, index, program.declare_fact(&name).0);
     }
+    program.records.extend(records.into_iter().map(|it| RecordDeclaration { span: Span { file, ..it.span }, ..it }));
     for (index, helper) in helpers {
         map(&mut links.helpers, index, program.helpers.len());
         program.helpers.push(Helper { span: Span { file, ..helper.span }, ..helper });

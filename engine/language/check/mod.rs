@@ -3,6 +3,7 @@
 //! Checking goes on after a mistake, with `Sort::Any` standing for what is unknown, so one run finds them all.
 
 mod agreement;
+mod builtin_calls;
 mod calls;
 mod checker;
 mod conditions;
@@ -15,6 +16,8 @@ mod link;
 mod linked;
 mod operands;
 mod patterns;
+mod records;
+mod recursion;
 mod rules;
 mod sorts;
 mod tests;

@@ -3,10 +3,10 @@
 use super::checker::{Binding, Checker};
 use super::sorts::{Sort, Want};
 use crate::language::syntax::{Form, Term};
-use crate::language::{BinaryOp, Problem, Span};
+use crate::language::{BinaryOp, Problem, Span, Value};
 use crate::semantics::signature::{Classes, signature};
 use crate::semantics::typing::Unknown;
-use crate::spirv::grammar::{Count, Operand};
+use crate::spirv::grammar::{Count, Operand, Word};
 use crate::spirv::operands::Expected;
 use crate::spirv::{Kind, Op};
 use crate::text::counted;
@@ -43,7 +43,9 @@ impl<'a> Checker<'a> {
     /// The number of an enumerant or a mask that is spelled out.
     pub(super) fn spelled(&self, term: &Term, kind: Kind) -> Option<u32> {
         match &term.form {
-            Form::Word(name) if self.declaration(name).is_none() => kind.value_named(name),
+            Form::Word(name) if self.declaration(name).is_none() => {
+                Value::Word(Word::qualified(name)).as_enumerant(kind)
+            }
             Form::Variable(name) if let Some(Binding::Value(value)) = self.variable(name) => value.as_enumerant(kind),
             Form::Binary(BinaryOp::BitOr, a, b) if kind.is_mask() => {
                 Some(self.spelled(a, kind)? | self.spelled(b, kind)?)

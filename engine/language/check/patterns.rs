@@ -8,7 +8,7 @@ use crate::language::syntax::{Form, Term};
 use crate::language::tree::{Expr, InstructionPattern, Operands, Pattern};
 use crate::language::{BinaryOp, Problem, RuleKind, Span, Value};
 use crate::semantics::typing::Unknown;
-use crate::spirv::{Kind, Op};
+use crate::spirv::{Kind, Op, classes};
 
 /// The parts of `callee<ty>(arguments)`. A bare opcode has no arguments, and matches any.
 #[derive(Clone, Copy)]
@@ -125,6 +125,7 @@ impl<'a> Checker<'a> {
                 Some(Declaration::Broken) => return self.unknown_pattern(written),
                 Some(_) => return self.equal(term, want),
                 None if let Some(op) = Op::from_name(name) => Some(op),
+                None if let Some(ops) = classes::members(name) => return self.class_pattern(&ops, written, want),
                 None if let Some(pattern) = self.bit_pattern(name, written, want) => return pattern,
                 None if is_call && crate::language::builtins::Builtin::from_name(name).is_none() => {
                     self.report_unknown_callee(name, callee.span);
@@ -146,6 +147,32 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// `Op.Atomic(%pointer, ..)`: an instruction with any of these opcodes, or one of the opcodes itself.
+    fn class_pattern(&mut self, ops: &[Op], written: Written<'a>, want: &Want) -> Pattern {
+        let opcode = || Pattern::Either(ops.iter().map(|&op| Pattern::Equal(Expr::Value(Value::Op(op)))).collect());
+        let any = || Operands { rest: Some(Box::new(Pattern::Any)), ..Operands::default() };
+        let instruction = |op, opcode, ty, operands| {
+            Pattern::Instruction(Box::new(InstructionPattern { op, opcode, result: Pattern::Any, ty, operands }))
+        };
+        let member =
+            Pattern::Either(ops.iter().map(|&op| instruction(Some(op), Pattern::Any, Pattern::Any, any())).collect());
+        if want.sort != Sort::Op {
+            let result = self.given();
+            self.expect(&Sort::Id(result), want, written.span);
+        }
+        match (written.arguments, &want.sort) {
+            (None, Sort::Op) => opcode(),
+            (None, Sort::Any) => Pattern::Either(vec![member, opcode()]),
+            (None, _) => member,
+            (Some(terms), _) => {
+                let result = self.given();
+                let ty = written.ty.map_or(Pattern::Any, |ty| self.type_pattern(ty, result, None));
+                let placed = terms.iter().map(|term| self.place(term, None, None)).collect();
+                Pattern::All(vec![member, instruction(None, opcode(), ty, self.sequence(placed))])
+            }
+        }
+    }
+
     /// Binds the variables within a pattern that made no sense, so that they raise no errors of their own.
     fn unknown_pattern(&mut self, written: Written<'a>) -> Pattern {
         for term in written.ty.into_iter().chain(written.arguments.unwrap_or_default()).flat_map(Term::walk) {
@@ -164,7 +191,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn mask_bit(&self, name: &str, kind: Option<Kind>) -> Option<(Kind, u32)> {
-        let meanings = crate::spirv::grammar::Word::meanings(name).iter();
+        let meanings = crate::spirv::grammar::Word::qualified(name).iter();
         let mut masks = meanings.filter(|word| word.kind.is_mask() && kind.is_none_or(|kind| kind == word.kind));
         masks.next().map(|word| (word.kind, word.value))
     }

@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
             }
         };
         self.report_unsettled_types(known_problems);
-        let is_plain = |it: &Condition| matches!(it, Condition::Holds(_) | Condition::Not(_));
+        let is_plain = |it: &Condition| matches!(it, Condition::Holds(_) | Condition::Not(_) | Condition::Let(..));
         let body = Body {
             code: lower::variant(
                 &pattern,
@@ -188,6 +188,12 @@ impl<'a> Checker<'a> {
                 Problem::new(term.span, "a `simplify` rule must give a value")
             }
             (_, Sort::Nothing) => return expr,
+            (_, Sort::Id(_) | Sort::Any) if pattern.is_of_type() && self.body.kind != Some(RuleKind::Simplify) => {
+                return expr;
+            }
+            _ if pattern.is_of_type() && self.body.kind != Some(RuleKind::Simplify) => {
+                mismatch("only a type can replace a type", "a type".into(), self.describe(&sort))
+            }
             (Some(&op), _)
                 if !op.has_type() && op.has_result() || matches!(op, Op::FunctionParameter | Op::FunctionEnd) =>
             {

@@ -57,6 +57,15 @@ impl Sort {
         if let Sort::List(item) = self { (**item).clone() } else { Sort::Any }
     }
 
+    /// What holds of it in another body, which has types of its own.
+    pub fn general(&self) -> Sort {
+        match self {
+            Sort::Id(_) | Sort::Constant(_) => Sort::Any,
+            Sort::List(_) => Sort::List(Box::new(Sort::Any)),
+            other => other.clone(),
+        }
+    }
+
     pub fn is_number(&self) -> bool {
         matches!(self, Sort::Int | Sort::Float | Sort::Constant(_) | Sort::Any)
     }

@@ -4,7 +4,7 @@ use super::checker::Checker;
 use super::declared::Declaration;
 use super::expressions::{Checked, invalid};
 use super::sorts::Sort;
-use crate::language::code::Register;
+use crate::language::code::{Code, Register};
 use crate::language::program::{Example, Expected, Helper, Parameter, Subject, Test, TypeConstraint};
 use crate::language::syntax::{self, Form, Item, Name, Side, Term};
 use crate::language::tree::{Expr, Pattern};
@@ -28,18 +28,44 @@ impl<'a> Checker<'a> {
                 Expected::Term(self.in_body(file, |it| it.example(input, Some(term))))
             }
             (Side::Assembly(_), Side::Assembly(span)) => Expected::Module(*span),
+            (Side::Assembly(_), Side::Term(Term { form: Form::List(records), .. })) => {
+                Expected::Records(self.in_body(file, |checker| checker.expected_records(records)))
+            }
             (_, other) => {
-                let help = "a test expects a term after a term, a module or `same_results` after a module, `unchanged`, or `error \"plain text\"`";
+                let help = "a test expects a term after a term, a module, a list of records or `same_results` after a module, `unchanged`, or `error \"plain text\"`";
                 return self.report(Problem::new(other.span(), "this can't be expected here").help(help.to_string()));
             }
         };
         let (name, span, expected_span) = (item.name.text.clone(), item.name.span, test.expected.span());
-        let mut checked =
-            Test { name, span, expected_span, settings: Vec::new(), environment: None, subject, expected };
+        let mut checked = Test {
+            name,
+            span,
+            expected_span,
+            expected_whole: test.expected_whole,
+            settings: Vec::new(),
+            environment: None,
+            subject,
+            expected,
+        };
         self.in_body(file, |checker| {
             test.settings.iter().for_each(|(name, value)| checker.setting(name, value, &mut checked))
         });
         self.program.tests.push(checked);
+    }
+
+    fn expected_records(&mut self, records: &'a [Term]) -> Code {
+        self.body.builds = true;
+        let step = |term: &'a Term| {
+            // A record is small however many there are.
+            self.body.terms = 0;
+            let (expr, _) = self.expression(term, None);
+            if !matches!(expr, Expr::Emit(..) | Expr::Value(Value::Absent)) {
+                self.error(term.span, "expected a record");
+            }
+            (None, expr)
+        };
+        let steps = records.iter().map(step).collect();
+        lower::expression(&Expr::Block(steps, Box::new(Expr::Value(Value::Absent))), self.body.slots)
     }
 
     fn setting(&mut self, name: &Name, term: &'a Term, test: &mut Test) {

@@ -13,6 +13,7 @@ impl Translator {
         match condition {
             Condition::Holds(expr) => self.enclosed(|this| this.require(expr, fail)),
             Condition::Not(inner) => self.refute(inner, fail),
+            Condition::Let(to, expr) => self.assign(slot(*to), expr, fail),
             Condition::Is(subject, pattern) => {
                 let value = self.value(subject, fail);
                 return self.pattern(pattern, Subject::Value(value), fail);

@@ -42,6 +42,9 @@ impl Translator {
             Expr::Index(ref operands) => {
                 Operation::Index { to, whole: self.value(&operands[0], fail), index: self.value(&operands[1], fail) }
             }
+            Expr::Slice(ref parts) => {
+                Operation::Slice { to, inputs: parts.each_ref().map(|it| self.value(it, fail)).into() }
+            }
             Expr::Builtin(builtin, ref arguments) => Operation::Builtin {
                 builtin,
                 to: Output::Register(to),
@@ -79,6 +82,10 @@ impl Translator {
             Expr::CallFunction(function, ref arguments) => {
                 Operation::Call { function, arguments: self.list(arguments, fail), to }
             }
+            Expr::Question(function, ref arguments) => {
+                gather(self.list(arguments, fail), Aggregate::Question(function))
+            }
+            Expr::Emit(ref ty, ref fields) => gather(self.list(fields, fail), Aggregate::Emit(ty.clone())),
             Expr::AskFact(fact, ref arguments) => gather(self.list(arguments, fail), Aggregate::AskFact(fact)),
             Expr::RecordFact(fact, ref arguments) => gather(self.list(arguments, fail), Aggregate::RecordFact(fact)),
             Expr::Records(fact, ref known, ref are_ids) => {
@@ -106,8 +113,8 @@ impl Translator {
             }
             Expr::Break => control(Control::Break { continues: false, to }),
             Expr::Continue => control(Control::Break { continues: true, to }),
-            // It has a meaning only within a list.
-            Expr::Spread(_) => Operation::Fail,
+            // A spread has a meaning only within a list.
+            Expr::NoValue | Expr::Spread(_) => Operation::Fail,
         })
     }
 

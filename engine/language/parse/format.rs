@@ -62,7 +62,7 @@ impl Roles {
                 (Rule::operator, "..") => _ = (roles.tight_before.insert(start), roles.tight_after.insert(start)),
                 (Rule::colon | Rule::equals, _) => _ = roles.break_after.insert(start, 0),
                 (Rule::arrow, _) => _ = roles.break_before.insert(start, 1),
-                (Rule::variants | Rule::if_clause | Rule::for_clause | Rule::choose_clause, _) => {
+                (Rule::variants | Rule::if_clause | Rule::for_clause | Rule::choose_clause | Rule::let_clause, _) => {
                     _ = roles.break_before.insert(start, 2)
                 }
                 (Rule::operator, "|" | "||") => _ = roles.break_before.insert(start, 3),

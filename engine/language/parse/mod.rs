@@ -123,6 +123,7 @@ impl Builder<'_> {
             (_, Some(keyword)) => ItemKind::Rule(self.rule(keyword.as_str(), parts)?),
             (Rule::use_item, _) => ItemKind::Use(name.text.trim_matches('"').into()),
             (Rule::fact_item, _) => ItemKind::Fact { parameters },
+            (Rule::record_item, _) => ItemKind::Record { fields: parameters },
             (Rule::def_item, _) => ItemKind::Def { parameters, body: self.next(&mut parts)? },
             (Rule::fn_item, _) => {
                 ItemKind::Fn { parameters, result: self.next(&mut parts)?, body: self.next(&mut parts)? }
@@ -139,11 +140,11 @@ impl Builder<'_> {
                         settings.push(self.setting(part)?);
                     }
                 }
-                ItemKind::Test(Test {
-                    settings,
-                    input: self.side(take(&mut parts))?,
-                    expected: self.side(take(&mut parts))?,
-                })
+                let (input, expected) = (self.side(take(&mut parts))?, take(&mut parts));
+                let (whole, expected) = (self.span(&expected), self.side(expected)?);
+                // The pair of an expression takes in the comments after it.
+                let expected_whole = if let Side::Term(term) = &expected { whole.to(term.span) } else { whole };
+                ItemKind::Test(Test { settings, input, expected, expected_whole })
             }
         };
         Ok(Item { name, doc: self.doc(span.start), span, kind })

@@ -6,7 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use super::{Builder, Grammar, MAX_DEPTH, Parsed, Rule, parts, take};
-use crate::language::syntax::{BinaryOp, Clause, Form, Position, Term, UnaryOp};
+use crate::language::syntax::{BinaryOp, Clause, Form, Name, Position, Term, UnaryOp};
 use crate::language::{Problem, Span};
 
 /// An operator with its precedence, which is Rust's. `None` is `is`.
@@ -185,14 +185,15 @@ impl Builder<'_> {
         depth: usize,
     ) -> Parsed<Vec<Clause>> {
         let mut clauses = Vec::new();
-        while let Some(pair) =
-            pairs.next_if(|it| matches!(it.as_rule(), Rule::if_clause | Rule::for_clause | Rule::choose_clause))
-        {
+        while let Some(pair) = pairs.next_if(|it| {
+            matches!(it.as_rule(), Rule::if_clause | Rule::for_clause | Rule::choose_clause | Rule::let_clause)
+        }) {
             let (rule, mut parts) = (pair.as_rule(), parts(pair));
             let mut next = || self.term(take(&mut parts), depth + clauses.len());
             clauses.push(match rule {
                 Rule::if_clause => Clause::If(next()?),
                 Rule::for_clause => Clause::For(next()?, next()?),
+                Rule::let_clause => Clause::Let(next()?, next()?),
                 _ => Clause::Choose(next()?, next()?),
             });
         }
@@ -212,12 +213,23 @@ impl Builder<'_> {
             {
                 return Err(Problem::new(*span, "expected `;` or `}`").label("after this"));
             }
-            let mut parts = parts(part);
-            let name = parts.next_if(|part| part.as_rule() == Rule::variable).map(|name| self.name(&name));
-            steps.push((name, self.term(take(&mut parts), depth + 1)?));
+            steps.push(self.step(part, depth + 1)?);
         }
         let value = steps.pop_if(|_| is_open).map(|step| Box::new(step.1));
         Ok(Form::Block(steps, value))
+    }
+
+    /// With the name that it gives to its value.
+    fn step(&self, pair: Pair<Rule>, depth: usize) -> Parsed<(Option<Name>, Term)> {
+        let (span, mut parts) = (self.span(&pair), parts(pair));
+        if let Some(Clause::Let(left, value)) = self.clauses(&mut parts, depth)?.pop() {
+            return Ok(match left.form {
+                Form::Variable(text) => (Some(Name { text, span: left.span }), value),
+                _ => (None, Term { span: span.to(value.span), form: Form::Let(left.into(), value.into()) }),
+            });
+        }
+        let name = parts.next_if(|part| part.as_rule() == Rule::variable).map(|name| self.name(&name));
+        Ok((name, self.term(take(&mut parts), depth)?))
     }
 
     /// The forms that end in a block.

@@ -5,6 +5,7 @@
 
 mod edits;
 mod fresh;
+mod renumber;
 mod verify;
 mod walks;
 

@@ -1,5 +1,7 @@
 //! Writes the grammar as the Rust tables that `engine/spirv/grammar.rs` includes.
 
+use std::collections::BTreeMap;
+
 use super::read::{Entry, Grammar, Operand, Row};
 
 /// The operand kinds that have no enumerants.
@@ -20,7 +22,7 @@ const PLAIN_KINDS: [&str; 12] = [
 
 pub fn tables(grammar: &Grammar) -> String {
     let header = "// Generated from spirv.txt and opcodes.txt by `UPDATE_EXPECT=1 scripts/test look_up_tables`.".into();
-    [header, instructions(grammar), sets(grammar), kinds(grammar), String::new()].join("\n")
+    [header, instructions(grammar), classes(grammar), sets(grammar), kinds(grammar), String::new()].join("\n")
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
@@ -78,6 +80,16 @@ fn by_number(instructions: &[Entry], set: Option<usize>) -> String {
         table[number] = variant(instruction);
     }
     list(table, |variant| format!("Op::{variant}"))
+}
+
+fn classes(grammar: &Grammar) -> String {
+    let mut members = BTreeMap::<&str, Vec<&Entry>>::new();
+    for instruction in &grammar.instructions {
+        instruction.class.iter().for_each(|class| members.entry(class).or_default().push(instruction));
+    }
+    let rows =
+        lines(members, |(name, all)| format!("({name:?}, &[{}])", list(all, |it| format!("Op::{}", variant(it)))));
+    format!("pub static CLASSES: &[(&str, &[Op])] = &[{rows}];")
 }
 
 fn instructions(grammar: &Grammar) -> String {

@@ -25,6 +25,7 @@ pub struct Entry {
     pub extensions: Vec<String>,
     pub since: u8,
     pub until: u8,
+    pub class: Option<String>,
     pub row: Option<Row>,
 }
 
@@ -94,6 +95,7 @@ impl Entry {
             match word {
                 _ if let Some(version) = word.strip_prefix("since:") => entry.since = minor(version),
                 _ if let Some(version) = word.strip_prefix("until:") => entry.until = minor(version),
+                _ if let Some(class) = word.strip_prefix("class:") => entry.class = Some(class.into()),
                 _ if let Some(capability) = word.strip_prefix('+') => entry.capabilities.push(capability.into()),
                 _ if word.starts_with("SPV_") => entry.extensions.push(word.into()),
                 _ if word.ends_with('?') => entry.operands.push(operand("optional")),
