@@ -307,7 +307,12 @@ impl Typing<'_> {
         let is_own_suited = match op {
             Op::UConvert | Op::SConvert | Op::FConvert => result?.width != width,
             Op::QuantizeToF16 => width == 32,
-            Op::Bitcast => bits(self.result).is_some() && bits(self.result) == bits(self.type_of(0)),
+            Op::Bitcast => {
+                let is_mixed = result.is_some() != first.is_some() && result.or(first)?.lanes > 1;
+                let may_mix =
+                    module.version.0 >= 5 || self.db.features.has_extension("SPV_KHR_physical_storage_buffer");
+                bits(self.result).is_some() && bits(self.result) == bits(self.type_of(0)) && (!is_mixed || may_mix)
+            }
             Op::VectorShuffle => {
                 let lanes = u32::from(first?.lanes) + u32::from(self.numeric(1)?.lanes);
                 usize::from(result?.lanes) + 2 == self.operands.len()

@@ -12,7 +12,7 @@ use crate::execution::commit::Rewriter;
 use crate::execution::worklist::Worklist;
 use crate::language::{Duty, Program, Severity, Stage};
 use crate::spirv::features::Feature;
-use crate::transform::Refusal;
+use crate::transform::{Refusal, indices};
 
 /// How many rounds may pass without the module getting smaller. One that shrinks it is free, since those must end, so
 /// a chain of consequences can be of any length.
@@ -83,6 +83,9 @@ pub fn rewrite(selection: &Selection, db: Db, seed: u64, mut tally: Tally) -> Re
     until_settled(&mut run, repeated)?;
     once(&mut run, last, || 0)?;
     rewriter.remove_abandoned()?;
+    if !tally.fired.is_empty() {
+        indices::hide_negative_constants(&mut rewriter.editor);
+    }
     let refusal = rewriter.verify().err().map(|refusal| Failure::of_refusal(selection.program, refusal));
     let renumbers = rewriter.renumbers();
     Ok(Applied { db: rewriter.editor.db, tally, added: rewriter.added, findings: Vec::new(), refusal, renumbers })

@@ -124,7 +124,7 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Instructions "instructions" (Instruction) -> List, Reads = at(queries::instructions);
         /// The types of the phis of a block, each once.
         PhiTypes "phi_types" (Id) -> List, Reads = at(queries::phi_types);
-        /// Its operands.
+        /// Its operands. In a list, as anywhere, `%x` matches only the ids.
         Operands "operands" (Instruction) -> List, Reads = at(queries::operands);
         /// Those of its function.
         Parameters "parameters" (Instruction) -> List, Reads = at(queries::parameters);

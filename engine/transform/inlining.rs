@@ -77,7 +77,7 @@ impl Transformation for Inlining {
             }
         }
         // A kernel's control flow needs no structure.
-        let needs_switch = (returns.len() > 1 || !constructs.is_empty()) && db.dialect() == Dialect::Shader;
+        let needs_switch = (returns.len() != 1 || !constructs.is_empty()) && db.dialect() == Dialect::Shader;
         let returned = module.type_of(callee);
         let can_join = || {
             let is_joined = |ty| {
@@ -85,7 +85,13 @@ impl Transformation for Inlining {
             };
             module.op_of(returned) == Op::TypeVoid || returned.is_some_and(is_joined)
         };
-        RETURNS.unless(!returns.is_empty() && (returns.len() == 1 && !needs_switch || can_join()))?;
+        let has_no_return = || !module.body(callee).any(|it| matches!(module.op(it), Op::Return | Op::ReturnValue));
+        let has_body = || module.body(callee).any(|it| module.op(it) == Op::Label);
+        RETURNS.unless(match returns.len() {
+            0 => has_body() && has_no_return() && can_join() && module.storage_class(returned).is_none(),
+            1 if !needs_switch => true,
+            _ => can_join(),
+        })?;
         let has_deep_return = needs_switch && constructs.iter().any(|&merge| module.is_breakable(merge));
         PLACE.unless((!may_not_return || dominance::continues(db, call) == Some(false)) && can_split(db, call))?;
         Ok(Inlining { call, callee, returns, needs_switch, has_deep_return })
@@ -131,6 +137,7 @@ impl Transformation for Inlining {
         let module = &mut editor.db.module;
         match incoming[..] {
             _ if module.op_of(ty) == Op::TypeVoid => editor.discard(call),
+            [] => module.rewrite(call, &encode(Op::Undef, ty, module.result(call), &[])),
             [value, _] if !editor.keeps_unused => editor.pass_on(call, Id(value)),
             [value, _] => module.rewrite(call, &encode(Op::CopyObject, ty, module.result(call), &[value])),
             _ => module.rewrite(call, &encode(Op::Phi, ty, module.result(call), &incoming)),

@@ -10,6 +10,7 @@ pub mod declarations;
 mod editor;
 mod exits;
 mod footprints;
+pub mod indices;
 pub mod inlining;
 pub mod interfaces;
 mod layout;

@@ -60,8 +60,14 @@ pub fn among_parameters(module: &Module, position: Position, at: Inst) -> Option
 pub fn hoist_declarations(module: &mut Module, ids: &[Id], limit: Inst) -> Vec<Inst> {
     let (mut pending, mut late) = (ids.to_vec(), FxHashSet::default());
     let end = module.order(module.end_of(Section::Globals));
+    // A type may hold a pointer that has only been announced, and that may lead back to it.
+    let is_announced = |id: Id| {
+        let announces =
+            |user: Inst| module.op(user) == Op::TypeForwardPointer && module.order(user) < module.order(limit);
+        module.op(limit).is_type() && module.op_of(id) == Op::TypePointer && module.users(id).any(announces)
+    };
     while let Some(id) = pending.pop() {
-        let is_late = |&inst: &Inst| (module.order(limit)..end).contains(&module.order(inst));
+        let is_late = |&inst: &Inst| (module.order(limit)..end).contains(&module.order(inst)) && !is_announced(id);
         if let Some(inst) = module.definition(id).filter(is_late).filter(|&inst| late.insert(inst)) {
             pending.extend(module.mentions(inst).iter().map(|mention| mention.id));
         }

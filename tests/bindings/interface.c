@@ -19,6 +19,9 @@ static SpirvRewriteResult *result;
 #define SAYS(text) CHECK(strstr(spirv_rewrite_result_message(result), text))
 #define SAME(a, b) CHECK(strcmp(a, b) == 0)
 
+#define MAIN \
+    " %void = OpTypeVoid %F = OpTypeFunction %void %main = OpFunction %void None %F %l = OpLabel OpReturn OpFunctionEnd"
+
 static const char SHADER[] = "OpCapability Shader\n"
                              "OpMemoryModel Logical GLSL450\n"
                              "%file = OpString \"a.glsl\"\n"
@@ -158,9 +161,46 @@ static void bad_arguments(void) {
     SAYS("`path` is not UTF-8");
 }
 
+static void records_and_pipelines(void) {
+    const void *stages[] = {
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %main \"last\"" MAIN,
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"first\"" MAIN,
+    };
+    size_t sizes[] = {strlen((const char *)stages[0]), strlen((const char *)stages[1])};
+    SpirvRewriteRules *telling;
+    SpirvRewriteBuilder *own = spirv_rewrite_builder_new();
+    spirv_rewrite_builder_text(own, "tell.rules",
+                               "record seen(next: string, all: list)\n"
+                               "rule tell: OpEntryPoint => { seen(\n"
+                               "    next_stage(first($n for OpEntryPoint(_, _, $n) in module)),\n"
+                               "    [-1, 0xffffffffffffffff, 0.5, true]); }");
+    GIVES(OK, spirv_rewrite_build(own, NULL, &telling, &result));
+    GIVES(OK, spirv_rewrite_apply_pipeline(telling, NULL, stages, sizes, 2, &result));
+    const SpirvRewriteResult *last = spirv_rewrite_result_stage(result, 0);
+    const SpirvRewriteRecord *seen = spirv_rewrite_result_record(spirv_rewrite_result_stage(result, 1), 0);
+    CHECK(spirv_rewrite_result_code(last) && !spirv_rewrite_result_stage(result, 2));
+    CHECK(spirv_rewrite_result_record(last, 0)->values[0]->kind == SPIRV_REWRITE_VALUE_KIND_NULL);
+    CHECK(!spirv_rewrite_result_record(last, 1) && seen->field_count == 2 && seen->values[1]->item_count == 4);
+    SAME(seen->name, "seen");
+    SAME(seen->fields[0], "next");
+    SAME(seen->values[0]->text, "last");
+    const SpirvRewriteValue *const *all = seen->values[1]->items;
+    CHECK(all[0]->kind == SPIRV_REWRITE_VALUE_KIND_INT && all[0]->integer == -1);
+    CHECK(all[1]->kind == SPIRV_REWRITE_VALUE_KIND_LARGE_INT && (uint64_t)all[1]->integer == UINT64_MAX);
+    CHECK(all[2]->number == 0.5 && all[3]->kind == SPIRV_REWRITE_VALUE_KIND_BOOL && all[3]->integer == 1);
+
+    stages[1] = stages[0];
+    sizes[1] = sizes[0];
+    GIVES(BAD_MODULE, spirv_rewrite_apply_pipeline(telling, NULL, stages, sizes, 2, &result));
+    GIVES(BAD_ARGUMENT, spirv_rewrite_apply_pipeline(telling, NULL, stages, NULL, 2, &result));
+    spirv_rewrite_rules_free(telling);
+    spirv_rewrite_builder_free(own);
+}
+
 int main(void) {
     set_up();
     jobs();
+    records_and_pipelines();
     bad_arguments();
     spirv_rewrite_builder_free(builder);
     spirv_rewrite_rules_free(rules);

@@ -101,6 +101,12 @@ void check_conveniences() {
                     .build(spirv_rewrite::Options().set("n", 0).set("x", 0.1));
     auto result = echo.check(binary);
     require(result && std::strcmp(result.findings()[0].message, "0 0.1") == 0, result.message());
+
+    std::string vertex = R"(OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main "main"
+        %void = OpTypeVoid %F = OpTypeFunction %void %main = OpFunction %void None %F %l = OpLabel OpReturn OpFunctionEnd)";
+    auto stages = spirv_rewrite::Builder().path("builtin:patch/reflect").build().apply_pipeline({vertex}).stages();
+    require(stages.size() == 1 && std::strcmp(stages[0].records()[0].values[1]->text, "Vertex") == 0,
+            "a stage has outlived its pipeline");
 }
 
 } // namespace

@@ -192,3 +192,22 @@ def test_the_types_are_right(tmp_path):
     (tmp_path / "user.py").write_text("\n".join([*lines, "rules.apply(shader, strict='no')"]))
     errors = run(sys.executable, "-m", "mypy", "--strict", "user.py", cwd=tmp_path, status=1).text
     assert errors.count("error:") == 1 and '"strict"' in errors
+
+
+def test_records_and_pipelines(tmp_path):
+    declared = "#version 450\nlayout(location = 0) {0} vec4 unread; layout(location = 1) {0} vec4 tint;\n"
+    vertex = declared.format("out") + "void main() { unread = tint = vec4(1); }"
+    fragment = declared.format("in") + "layout(location = 0) out vec4 colour; void main() { colour = tint; }"
+    stages = [
+        glslang(fragment, tmp_path / "a.frag.spv").read_bytes(),
+        glslang(vertex, tmp_path / "a.vert.spv").read_bytes(),
+    ]
+    last, first = RuleSet("builtin:patch/prune_varyings", "builtin:patch/reflect").apply_pipeline(stages)
+    tint = {"name": "tint", "location": 1, "component": None, "built_in": None, "type": "v4f32"}
+    assert [it.fields for it in last.records if it.fields.get("class") == "Input"] == [{"class": "Input", **tint}]
+    assert [it.fields for it in first.records if it.name == "varying"] == [{"class": "Output", **tint}]
+    with pytest.raises(spirv_rewrite.ModuleError):
+        RuleSet("builtin:opt").apply_pipeline([stages[0], stages[0]])
+
+    rules = Text("a.rules", "record r(x: any) rule a: OpMemoryModel => { r([-1, 0xffffffffffffffff, 0.5, true]); }")
+    assert RuleSet(rules).apply(SHADER).records == [spirv_rewrite.Record("r", {"x": [-1, 2**64 - 1, 0.5, True]})]

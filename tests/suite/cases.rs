@@ -190,6 +190,6 @@ fn traps_hold() {
 fn each_patch_has_its_effect_on_its_shader() {
     let is_source = |path: &PathBuf| path.file_stem().unwrap() == "shader" && path.extension().unwrap() != "spvasm";
     let shaders: Vec<_> = files_in("examples").into_iter().filter(is_source).collect();
-    assert_eq!(shaders.len(), 15);
+    assert_eq!(shaders.len(), 28);
     check_all(&shaders, |path| Case::read(path).check(&[path.parent().unwrap().to_str().unwrap()], &[]));
 }

@@ -15,6 +15,7 @@ mod fuzz;
 mod habits;
 mod hashes;
 mod incremental;
+mod int64;
 mod khronos;
 mod layers;
 mod library;
@@ -27,6 +28,7 @@ mod programs;
 mod proofs;
 mod random;
 mod released;
+mod reports;
 mod robustness;
 mod shrink;
 #[path = "../../benches/sizes.rs"]

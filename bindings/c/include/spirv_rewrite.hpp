@@ -22,6 +22,8 @@ using Finding = SpirvRewriteFinding;
 using Fired = SpirvRewriteFired;
 using Match = SpirvRewriteMatch;
 using Problem = SpirvRewriteProblem;
+using Record = SpirvRewriteRecord;
+using Value = SpirvRewriteValue;
 
 namespace detail {
 
@@ -47,7 +49,7 @@ struct Bytes {
     size_t size;
 };
 
-// Records of a result, which keep it alive for the strings that they point at.
+// Items of a result, which keep it alive for the strings that they point at.
 template <class T> class List : public std::vector<T> {
 public:
     explicit List(std::shared_ptr<const void> owner) : owner_(std::move(owner)) {}
@@ -81,6 +83,17 @@ public:
     List<Problem> problems() const { return all(spirv_rewrite_result_problem); }
     List<Fired> fired() const { return all(spirv_rewrite_result_fired); }
     List<Match> matches() const { return all(spirv_rewrite_result_match); }
+    List<Record> records() const { return all(spirv_rewrite_result_record); }
+
+    // Those of a pipeline. Each keeps the whole alive.
+    std::vector<Result> stages() const {
+        std::vector<Result> found;
+        while (const SpirvRewriteResult *stage = spirv_rewrite_result_stage(handle_.get(), found.size())) {
+            found.push_back(*this);
+            found.back().handle_ = {handle_, stage};
+        }
+        return found;
+    }
 
 private:
     Result(Status status, SpirvRewriteResult *handle) : status_(status), handle_(handle, spirv_rewrite_result_free) {}
@@ -92,7 +105,7 @@ private:
     }
 
     Status status_ = SPIRV_REWRITE_STATUS_BAD_ARGUMENT;
-    std::shared_ptr<SpirvRewriteResult> handle_;
+    std::shared_ptr<const SpirvRewriteResult> handle_;
 };
 
 // A mistake in one of these shows in the call that is given the options.
@@ -166,6 +179,17 @@ public:
     Result apply(Bytes code, const Options &options = {}) const {
         return Result::of(
             [&](auto out) { return spirv_rewrite_apply(handle(), options.handle(), code.data, code.size, out); });
+    }
+    Result apply_pipeline(const std::vector<Bytes> &stages, const Options &options = {}) const {
+        std::vector<const void *> codes;
+        std::vector<size_t> sizes;
+        for (const Bytes &stage : stages) {
+            codes.push_back(stage.data);
+            sizes.push_back(stage.size);
+        }
+        return Result::of([&](auto out) {
+            return spirv_rewrite_apply_pipeline(handle(), options.handle(), codes.data(), sizes.data(), codes.size(), out);
+        });
     }
     Result check(Bytes code, const Options &options = {}) const {
         return Result::of(

@@ -25,11 +25,15 @@ pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str, Fa
 }
 
 pub unsafe fn bytes<'a>(pointer: *const c_void, size: usize, name: &str) -> Result<&'a [u8], Failure> {
-    match size {
+    unsafe { array(pointer.cast(), size, name) }
+}
+
+pub unsafe fn array<'a, T>(pointer: *const T, count: usize, name: &str) -> Result<&'a [T], Failure> {
+    match count.saturating_mul(size_of::<T>()) {
         // An empty vector of C++ may have no address.
         0 => Ok(&[]),
-        1..=MAX_SIZE => check(pointer, name).map(|()| unsafe { std::slice::from_raw_parts(pointer.cast(), size) }),
-        _ => Err(unusable(name, &format!("has a size of {size} bytes, above the limit of {MAX_SIZE}"))),
+        1..=MAX_SIZE => check(pointer, name).map(|()| unsafe { std::slice::from_raw_parts(pointer, count) }),
+        size => Err(unusable(name, &format!("has a size of {size} bytes, above the limit of {MAX_SIZE}"))),
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 
 use engine::{Bytes, RuleSet};
 
-use crate::arguments::{Handle, bytes, text};
+use crate::arguments::{Handle, array, bytes, text};
 use crate::builder::{Pattern, Rules};
 use crate::options::Options;
 use crate::outcome::{Outcome, answer};
@@ -23,8 +23,8 @@ unsafe fn configured<'a>(rules: *const Rules, options: *const Options) -> Result
     })
 }
 
-/// Rewrites a module. The result has the code, the rules that fired, and warnings as findings. That of a refusal has
-/// the findings behind it.
+/// Rewrites a module. The result has the code, the rules that fired, records, and warnings as findings. That of a
+/// refusal has the findings behind it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_rewrite_apply(
     rules: *const Rules,
@@ -33,10 +33,25 @@ pub unsafe extern "C" fn spirv_rewrite_apply(
     size: usize,
     result: *mut *mut Outcome,
 ) -> Status {
+    unsafe { answer(result, || Ok(Outcome::of_applied(configured(rules, options)?.apply(&module(code, size)?)?))) }
+}
+
+/// Rewrites the `count` stages of one graphics pipeline, which may come in any order. The result has one result for
+/// each, in the same order. If one stage fails, there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_rewrite_apply_pipeline(
+    rules: *const Rules,
+    options: *const Options,
+    codes: *const *const c_void,
+    sizes: *const usize,
+    count: usize,
+    result: *mut *mut Outcome,
+) -> Status {
     unsafe {
         answer(result, || {
-            let applied = configured(rules, options)?.apply(&module(code, size)?)?;
-            Ok(Outcome::of_findings(applied.warnings).with_code(applied.module).with_fired(applied.fired))
+            let given = array(codes, count, "codes")?.iter().zip(array(sizes, count, "sizes")?);
+            let stages: Vec<Bytes> = given.map(|(&code, &size)| module(code, size)).collect::<Result<_, _>>()?;
+            Ok(Outcome::of_stages(configured(rules, options)?.apply_pipeline(&Vec::from_iter(&stages))?))
         })
     }
 }

@@ -8,6 +8,7 @@ mod calls;
 mod options;
 mod outcome;
 mod records;
+mod reports;
 mod status;
 
 use std::ffi::c_char;

@@ -1,11 +1,11 @@
 //! What a call gives, which the header calls a result.
 
-use std::collections::BTreeMap;
 use std::ffi::{CString, c_char};
 use std::ptr::null;
 
 use crate::arguments::{Handle, output};
-use crate::records::{Arena, Finding, Fired, Match, Problem, c_string};
+use crate::records::Record;
+use crate::reports::{Arena, Finding, Fired, Match, Problem, c_string};
 use crate::status::{Failure, Status, caught};
 
 /// How many findings a message shows.
@@ -22,7 +22,18 @@ pub struct Outcome {
     problems: Vec<Problem>,
     fired: Vec<Fired>,
     matches: Vec<Match>,
+    records: Vec<Record>,
+    stages: Vec<Stage>,
     arena: Arena,
+}
+
+/// The result for one stage of a pipeline, as a handle that the whole result owns.
+struct Stage(*mut Outcome);
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        unsafe { Outcome::free(self.0) }
+    }
 }
 
 impl Handle for Outcome {
@@ -95,9 +106,16 @@ impl Outcome {
         Outcome { code, ..self }
     }
 
-    pub fn with_fired(mut self, fired: BTreeMap<String, u64>) -> Outcome {
-        self.fired = fired.into_iter().map(|(rule, count)| self.arena.fired(rule, count)).collect();
-        self
+    pub fn of_applied(applied: engine::Applied<Vec<u32>>) -> Outcome {
+        let mut outcome = Outcome::of_findings(applied.warnings).with_code(applied.module);
+        outcome.fired = applied.fired.into_iter().map(|(rule, count)| outcome.arena.fired(rule, count)).collect();
+        outcome.records = applied.records.iter().map(|record| outcome.arena.record(record)).collect();
+        outcome
+    }
+
+    pub fn of_stages(stages: Vec<engine::Applied<Vec<u32>>>) -> Outcome {
+        let stages = stages.into_iter().map(|it| Stage(Outcome::of_applied(it).into_handle())).collect();
+        Outcome { stages, ..Outcome::default() }
     }
 }
 
@@ -160,4 +178,16 @@ pub unsafe extern "C" fn spirv_rewrite_result_fired(result: *const Outcome, inde
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_rewrite_result_match(result: *const Outcome, index: usize) -> *const Match {
     unsafe { item(result, |it| &it.matches, index) }
+}
+
+/// A record by its index from 0, in the order of the rules and then of the module, or NULL after the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_rewrite_result_record(result: *const Outcome, index: usize) -> *const Record {
+    unsafe { item(result, |it| &it.records, index) }
+}
+
+/// The result for a stage of a pipeline by its index from 0, or NULL after the last. It is freed with `result`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_rewrite_result_stage(result: *const Outcome, index: usize) -> *const Outcome {
+    unsafe { read(result) }.and_then(|it| it.stages.get(index)).map_or(null(), |stage| stage.0.cast_const())
 }

@@ -1,121 +1,80 @@
-//! The library's reports as plain structs. C gets them only by pointer, one at a time, so they may gain fields.
+//! The records that rules emit, as plain structs.
 
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
+use std::ptr::null;
 
-/// A line of a file. Where there is none, `file` is NULL.
+use crate::reports::Arena;
+
+/// Which field of a value holds it.
 #[repr(C)]
-pub struct Location {
-    file: *const c_char,
-    /// From 1.
-    line: u64,
-    /// From 1, in bytes. 0 if it isn't known.
-    column: u64,
+pub enum ValueKind {
+    /// None: the rule has left it empty.
+    Null,
+    /// `integer`, as 0 or 1.
+    Bool,
+    /// `integer`.
+    Int,
+    /// `integer`, cast to `uint64_t`. It is above `INT64_MAX`.
+    LargeInt,
+    /// `number`.
+    Float,
+    /// `text`.
+    Text,
+    /// `items` and `item_count`.
+    List,
 }
 
-/// A match of a `check` rule, or one that a `rule` left undone.
+/// That of a field of a record.
 #[repr(C)]
-pub struct Finding {
-    rule: *const c_char,
-    message: *const c_char,
-    /// As assembly.
-    instruction: *const c_char,
-    /// How many instructions came before it in the input. -1 if a rule made it.
-    position: i64,
-    /// Its place in the shader's source.
-    source: Location,
-    /// Otherwise it is a warning.
-    is_error: bool,
+pub struct Value {
+    kind: ValueKind,
+    integer: i64,
+    number: f64,
+    text: *const c_char,
+    items: *const *const Value,
+    item_count: usize,
 }
 
-/// One cause of an error, or one warning about rules.
+/// What a rule has emitted. Its fields are in the order of its declaration.
 #[repr(C)]
-pub struct Problem {
-    message: *const c_char,
-    /// What to try. It may be empty.
-    help: *const c_char,
-    /// Its place in a rule file or in assembly text.
-    location: Location,
-}
-
-/// How often a rule has fired.
-#[repr(C)]
-pub struct Fired {
-    rule: *const c_char,
-    count: u64,
-}
-
-/// An instruction that a pattern matches.
-#[repr(C)]
-pub struct Match {
-    /// As assembly.
-    instruction: *const c_char,
-    /// How many instructions come before it.
-    position: i64,
-    /// The pattern's variables with their `%` or `$`, and the value of each as text.
-    variables: *const *const c_char,
-    values: *const *const c_char,
-    variable_count: usize,
-}
-
-/// Owns what records point at. What it holds is on the heap, and stays where it is.
-#[derive(Default)]
-pub struct Arena {
-    strings: Vec<CString>,
-    lists: Vec<Vec<*const c_char>>,
-}
-
-pub fn c_string(text: impl Into<String>) -> CString {
-    let text = text.into();
-    CString::new(if text.contains('\0') { text.replace('\0', r"\u0000") } else { text }).unwrap_or_default()
+pub struct Record {
+    name: *const c_char,
+    fields: *const *const c_char,
+    values: *const *const Value,
+    field_count: usize,
 }
 
 impl Arena {
-    fn string(&mut self, text: impl Into<String>) -> *const c_char {
-        self.strings.push_mut(c_string(text)).as_ptr()
-    }
-
-    fn list<'a>(&mut self, texts: impl Iterator<Item = &'a String>) -> *const *const c_char {
-        let list = texts.map(|text| self.string(text)).collect();
-        self.lists.push_mut(list).as_ptr()
-    }
-
-    fn location(&mut self, location: Option<&engine::Location>) -> Location {
-        match location {
-            Some(it) => Location { file: self.string(&it.file), line: it.line, column: it.column.unwrap_or(0) },
-            None => Location { file: std::ptr::null(), line: 0, column: 0 },
+    pub fn record(&mut self, record: &engine::Record) -> Record {
+        Record {
+            name: self.string(&*record.name),
+            fields: self.list(record.fields.iter().map(|(name, _)| &**name)),
+            values: self.values(record.fields.iter().map(|(_, value)| value)),
+            field_count: record.fields.len(),
         }
     }
 
-    pub fn finding(&mut self, finding: &engine::Finding) -> Finding {
-        Finding {
-            rule: self.string(&finding.rule),
-            message: self.string(&finding.message),
-            instruction: self.string(&finding.instruction),
-            position: finding.position.map_or(-1, |it| it as i64),
-            source: self.location(finding.source.as_ref()),
-            is_error: finding.is_error,
-        }
+    fn values<'a>(&mut self, values: impl Iterator<Item = &'a engine::Value>) -> *const *const Value {
+        let values = Vec::from_iter(values.map(|value| self.value(value)));
+        let (count, start) = (values.len(), self.array(values));
+        self.array((0..count).map(|index| start.wrapping_add(index)).collect())
     }
 
-    pub fn problem(&mut self, problem: &engine::Problem) -> Problem {
-        Problem {
-            message: self.string(&problem.message),
-            help: self.string(problem.help.as_deref().unwrap_or_default()),
-            location: self.location(problem.location.as_ref()),
-        }
-    }
-
-    pub fn fired(&mut self, rule: String, count: u64) -> Fired {
-        Fired { rule: self.string(rule), count }
-    }
-
-    pub fn matched(&mut self, found: engine::Match) -> Match {
-        Match {
-            position: found.position as i64,
-            variables: self.list(found.bindings.keys()),
-            values: self.list(found.bindings.values()),
-            variable_count: found.bindings.len(),
-            instruction: self.string(found.instruction),
+    fn value(&mut self, value: &engine::Value) -> Value {
+        let empty =
+            Value { kind: ValueKind::Null, integer: 0, number: 0.0, text: null(), items: null(), item_count: 0 };
+        match *value {
+            engine::Value::Bool(truth) => Value { kind: ValueKind::Bool, integer: truth.into(), ..empty },
+            engine::Value::Int(int) if int > i64::MAX.into() => {
+                Value { kind: ValueKind::LargeInt, integer: int as i64, ..empty }
+            }
+            engine::Value::Int(int) => Value { kind: ValueKind::Int, integer: int as i64, ..empty },
+            engine::Value::Float(number) => Value { kind: ValueKind::Float, number, ..empty },
+            engine::Value::Text(ref text) => Value { kind: ValueKind::Text, text: self.string(text), ..empty },
+            engine::Value::List(ref items) => {
+                Value { kind: ValueKind::List, items: self.values(items.iter()), item_count: items.len(), ..empty }
+            }
+            _ => empty,
         }
     }
 }

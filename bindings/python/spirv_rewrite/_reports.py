@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,17 @@ class Match:
     position: int
     bindings: dict[str, str]
     """The value of each variable as text, by its name with the `%` or `$`."""
+    source: Location | None = None
+    """Its place in the shader's source, if the module has line information."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a rule has emitted."""
+
+    name: str
+    fields: dict[str, Any]
+    """In the order of the declaration. Each is None, a bool, an int, a float, a str, or a list of those."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ class Applied:
     module: bytes = field(repr=False)
     fired: dict[str, int]
     warnings: list[Finding]
+    records: list[Record] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,10 @@ class RuleSet:
         """Rewrites a module, as `rewrite apply --strict` does."""
         return self._rules.apply(as_bytes(module), _options.native(settings))
 
+    def apply_pipeline(self, stages: Iterable[Buffer], **settings: Unpack[_options.Settings]) -> list[Applied]:
+        """Rewrites the stages of one graphics pipeline, in any order, as `rewrite apply --pipeline --strict` does."""
+        return self._rules.apply_pipeline([as_bytes(stage) for stage in stages], _options.native(settings))
+
     def check(self, module: Buffer, **settings: Unpack[_options.Settings]) -> list[Finding]:
         """What the `check` rules find in a module. An error among those raises nothing."""
         return self._rules.check(as_bytes(module), _options.native(settings))

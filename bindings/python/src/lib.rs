@@ -12,7 +12,7 @@ mod _native {
     use pyo3::prelude::*;
     use pyo3::types::PyBytes;
 
-    use crate::reports::{Object, binary, detached, finding, list, make, matched};
+    use crate::reports::{Object, applied, binary, detached, finding, list, make, matched};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "it is Python's name")]
@@ -80,8 +80,17 @@ mod _native {
         }
 
         fn apply<'py>(&self, py: Python<'py>, module: &[u8], options: &Options) -> Object<'py> {
-            let applied = detached(py, || self.0.with(&options.0)?.apply(&Bytes(module)))?;
-            make(py, "Applied", (binary(py, &applied.module), &applied.fired, list(py, &applied.warnings, finding)?))
+            applied(py, &detached(py, || self.0.with(&options.0)?.apply(&Bytes(module)))?)
+        }
+
+        fn apply_pipeline<'py>(
+            &self,
+            py: Python<'py>,
+            stages: Vec<Bound<'py, PyBytes>>,
+            options: &Options,
+        ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+            let stages = Vec::from_iter(stages.iter().map(|stage| Bytes(stage.as_bytes())));
+            list(py, &detached(py, || self.0.with(&options.0)?.apply_pipeline(&Vec::from_iter(&stages)))?, applied)
         }
 
         fn check<'py>(&self, py: Python<'py>, module: &[u8], options: &Options) -> PyResult<Vec<Bound<'py, PyAny>>> {

@@ -1,9 +1,10 @@
 //! The library's reports and errors as the classes of `spirv_rewrite/_reports.py`.
 
-use engine::{ErrorKind, Finding, Location, Match, Problem};
+use engine::{Applied, ErrorKind, Finding, Location, Match, Problem, Record, Value};
+use pyo3::IntoPyObjectExt;
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyDict};
 
 pub type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
@@ -34,7 +35,29 @@ pub fn finding<'py>(py: Python<'py>, it: &Finding) -> Object<'py> {
 }
 
 pub fn matched<'py>(py: Python<'py>, it: &Match) -> Object<'py> {
-    make(py, "Match", (&it.instruction, it.position, &it.bindings))
+    make(py, "Match", (&it.instruction, it.position, &it.bindings, location(py, it.source.as_ref())?))
+}
+
+pub fn applied<'py>(py: Python<'py>, it: &Applied<Vec<u32>>) -> Object<'py> {
+    let (warnings, records) = (list(py, &it.warnings, finding)?, list(py, &it.records, record)?);
+    make(py, "Applied", (binary(py, &it.module), &it.fired, warnings, records))
+}
+
+fn record<'py>(py: Python<'py>, it: &Record) -> Object<'py> {
+    let fields = PyDict::new(py);
+    it.fields.iter().try_for_each(|(name, field)| fields.set_item(&**name, value(py, field)?))?;
+    make(py, "Record", (&*it.name, fields))
+}
+
+fn value<'py>(py: Python<'py>, it: &Value) -> Object<'py> {
+    match it {
+        Value::Bool(truth) => truth.into_bound_py_any(py),
+        Value::Int(int) => int.into_bound_py_any(py),
+        Value::Float(float) => float.into_bound_py_any(py),
+        Value::Text(text) => text.into_bound_py_any(py),
+        Value::List(items) => list(py, items, value)?.into_bound_py_any(py),
+        _ => Ok(py.None().into_bound(py)),
+    }
 }
 
 fn problem<'py>(py: Python<'py>, it: &Problem) -> Object<'py> {

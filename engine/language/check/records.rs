@@ -7,8 +7,8 @@ use super::sorts::Sort;
 use crate::language::options::OptionType;
 use crate::language::records::{Field, RecordDeclaration, RecordType};
 use crate::language::syntax::{Form, Item, Term};
-use crate::language::tree::Expr;
-use crate::language::{Problem, Span};
+use crate::language::tree::{Condition, Expr};
+use crate::language::{Problem, Span, Value};
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_record(&mut self, item: &'a Item, terms: &[Term]) -> Declaration<'a> {
@@ -48,11 +48,13 @@ impl<'a> Checker<'a> {
                 Some(OptionType::Text) | None => Sort::Any,
             };
             let (expr, sort) = self.expression(term, None);
-            // A field may be left empty.
+
             if sort != Sort::Nothing {
                 self.expect(&sort, &wanted.into(), term.span);
             }
-            expr
+            // A field with no value is left empty.
+            let slot = self.fresh_slot();
+            Expr::If(Box::new(Condition::Let(slot, expr)), Box::new([Expr::Slot(slot), Expr::Value(Value::Absent)]))
         };
         let values = ty.fields.iter().zip(arguments).map(value).collect();
         (Expr::Emit(ty, values), Sort::Nothing)

@@ -45,6 +45,18 @@ pub fn too_deep(span: Span) -> Problem {
         .help("name some parts with `def`".to_string())
 }
 
+/// The `..` of `[$n + 1..]` is parsed with the last operand, and is meant for the whole.
+fn with_outer_spread(Term { form, span }: Term) -> Term {
+    let Form::Binary(op, left, right) = form else { return Term { form, span } };
+    let form = match with_outer_spread(*right) {
+        Term { form: Form::Spread(last), .. } => {
+            Form::Spread(Box::new(Term { form: Form::Binary(op, left, last), span }))
+        }
+        right => Form::Binary(op, left, Box::new(right)),
+    };
+    Term { form, span }
+}
+
 impl Builder<'_> {
     pub(super) fn term(&self, pair: Pair<Rule>, depth: usize) -> Parsed<Term> {
         let (span, text, rule) = (self.span(&pair), pair.as_str(), pair.as_rule());
@@ -127,7 +139,7 @@ impl Builder<'_> {
             let (span, inner) = (term.span.to(self.span(&postfix)), Box::new(term));
             let form = match postfix.as_rule() {
                 Rule::optional => Form::Optional(inner),
-                Rule::index => Form::Index(inner, Box::new(self.term(postfix, depth)?)),
+                Rule::index => Form::Index(inner, Box::new(with_outer_spread(self.term(postfix, depth)?))),
                 _ => Form::Spread(inner),
             };
             term = Term { form, span };
