@@ -88,6 +88,9 @@ pub fn rewrite(selection: &Selection, db: Db, seed: u64, mut tally: Tally) -> Re
     }
     let refusal = rewriter.verify().err().map(|refusal| Failure::of_refusal(selection.program, refusal));
     let renumbers = rewriter.renumbers();
+    // A later rule may have removed it again.
+    let features = &rewriter.editor.db.features;
+    rewriter.added.retain(|&it| !matches!(it, Feature::Capability(capability) if !features.has_capability(capability)));
     Ok(Applied { db: rewriter.editor.db, tally, added: rewriter.added, findings: Vec::new(), refusal, renumbers })
 }
 

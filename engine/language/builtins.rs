@@ -177,5 +177,12 @@ fn the_reference_is_up_to_date() {
         let limit = if builtin.effect() == Effect::Restructures { " Only in `mutate` rules." } else { "" };
         page += &format!("| `{}` | {}{limit} |\n", builtin.signature(), builtin.doc());
     }
+    page += "\n## Classes of opcodes\n\nMost are those of Khronos's grammar. The language server shows all the members.\n\n";
+    page += "| class | size | first members |\n|---|--:|---|\n";
+    for name in crate::spirv::classes::names() {
+        let members = crate::spirv::classes::members(&name).unwrap();
+        let first = Vec::from_iter(members.iter().take(4).map(|op| format!("`{op}`")));
+        page += &format!("| `{name}` | {} | {} |\n", members.len(), first.join(", "));
+    }
     expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/docs/builtins.md")].assert_eq(&page);
 }

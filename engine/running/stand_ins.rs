@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use enumerants::ImageOperands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collectives::is_collective;
@@ -56,6 +57,11 @@ pub fn doubtful_stand_ins(modules: [&Module; 2]) -> FxHashSet<StandIn> {
     counts.into_keys().collect()
 }
 
+const ORDERING: ImageOperands = ImageOperands::MAKE_TEXEL_AVAILABLE
+    .union(ImageOperands::MAKE_TEXEL_VISIBLE)
+    .union(ImageOperands::NON_PRIVATE_TEXEL)
+    .union(ImageOperands::VOLATILE_TEXEL);
+
 impl Interpreter<'_, '_> {
     /// The scalars of all operands. A pointer counts as its offset and what it points to.
     pub(super) fn arguments(&mut self, inst: Inst) -> Result<Arguments, Stop> {
@@ -63,6 +69,16 @@ impl Interpreter<'_, '_> {
         for span in module.spans(inst) {
             let word = module.operands(inst)[span.words.start];
             let (ty, cells) = match span.kind {
+                // These order an access among invocations, and don't change what it reads or writes.
+                Some(Kind::IdScope)
+                    if matches!(module.op(inst), Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite) =>
+                {
+                    continue;
+                }
+                Some(Kind::ImageOperands) => match word & !ORDERING.bits() {
+                    0 => continue,
+                    rest => (Type::Numeric(Numeric::U32), Cells::from_slice(&[defined(rest.into())])),
+                },
                 Some(kind) if kind.is_id() && module.pointer(module.type_of(Id(word))).is_some() => {
                     let target = self.pointer(Id(word))?;
                     all.push((Numeric::int(64, false), target.0.cells()[1]));

@@ -173,6 +173,8 @@ struct Iteration {
     /// The blocks that are in no construct of the loop's, and those that are in no inner loop.
     level: FxHashSet<Label>,
     own: FxHashSet<Label>,
+    /// For each block, those that lead to it other than by a back edge.
+    predecessors: FxHashMap<Label, Vec<Label>>,
 }
 
 /// What the copies so far have left open.
@@ -198,7 +200,9 @@ impl Iteration {
         };
         let (level, own) = (nearest(|_| true), nearest(|op| op == Op::LoopMerge));
         let (exit, entering) = (module.label_operand(merge, 0)?, *forward_branches(module, &cfg, header).first()?);
-        Some(Iteration { merge, function, header, exit, entering, labels, level, own })
+        let leading_to = |label| forward_branches(module, &cfg, label).into_iter().filter_map(|it| module.block(it));
+        let predecessors = labels.iter().map(|&label| (label, leading_to(label).collect())).collect();
+        Some(Iteration { merge, function, header, exit, entering, labels, level, own, predecessors })
     }
 
     /// Leads each value that later code uses through a phi of the exit block, where the copies can add theirs.
@@ -315,7 +319,11 @@ impl Iteration {
         );
         retarget(module, copies.entering, self.header, start);
         let (mut block, mut original, mut targets, mut latch) = (start, self.header, FxHashMap::default(), None);
-        let mut joins = Vec::new();
+        let (mut joins, mut dead) = (Vec::new(), FxHashSet::default());
+        // An edge from a block that is yet to be copied may be taken.
+        let is_taken = |targets: &FxHashMap<Label, Vec<Label>>, dead: &FxHashSet<Label>, from: Label, to: Label| {
+            !dead.contains(&from) && targets.get(&from).is_none_or(|all| all.contains(&to))
+        };
         for detached in code {
             let (op, result) = (detached.op, detached.result());
             let mut words = detached.renamed(&renaming);
@@ -325,6 +333,18 @@ impl Iteration {
                     continue;
                 }
                 words = encode(Op::CopyObject, editor.db.module.type_of(result), Id(words[2]), &words![first]);
+            } else if op == Op::Phi {
+                // So the flag of a lifted exit is known where its test is.
+                let taken =
+                    words[3..].as_chunks().0.iter().filter(|&&[_, from]| is_taken(&targets, &dead, Label(from), block));
+                let mut values = taken.map(|&[value, _]| Id(value));
+                if let Some(only) = values
+                    .next()
+                    .filter(|&it| editor.db.module.constant(it).is_some() && values.all(|other| other == it))
+                {
+                    renaming.insert(result?, only);
+                    continue;
+                }
             } else if let Some(constant) = fold(&editor.db, op, result, &words) {
                 let folded = declarations::declare_constant(editor, &constant);
                 editor.db.module.orphans.push(folded);
@@ -334,6 +354,10 @@ impl Iteration {
             if op == Op::Label {
                 (block, original) = (Label(words[1]), result?.as_label());
                 split::add_label(editor, next, block);
+                let mut entries = self.predecessors[&original].iter().filter_map(|it| renaming.get(&it.id()));
+                if block != start && !entries.any(|from| is_taken(&targets, &dead, from.as_label(), block)) {
+                    dead.insert(block);
+                }
                 continue;
             }
             let is_decided = op == Op::BranchConditional && self.own.contains(&original);

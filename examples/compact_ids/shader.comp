@@ -1,7 +1,7 @@
 #version 450
 // apply: -r builtin:opt
 // expect: the same results
-// keep: Bound: 18$
+// keep: Bound: 16$
 layout(binding = 0) buffer Data { uint total; };
 
 void main() {

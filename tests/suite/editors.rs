@@ -131,9 +131,11 @@ fn the_server_answers_an_editor() {
 
 #[test]
 fn the_server_goes_by_what_is_around_a_place() {
-    let text = "use \"builtin:prelude\"\nrule a: OpVariable<%T>(Fun) if pointee(%other) == %T // %T\n=> OpBitcast<v3>(lane(%o";
+    let text =
+        "use \"builtin:prelude\"\nrule a: OpVariable<%T>(Fun) if pointee(%other) == %T // %T\n=> OpBitcast<v3>(lane(%o";
     let at = |method: &str, line: u32, character: u32| {
-        let (position, context) = (json!({ "line": line, "character": character }), json!({ "includeDeclaration": true }));
+        let (position, context) =
+            (json!({ "line": line, "character": character }), json!({ "includeDeclaration": true }));
         let params = json!({ "textDocument": { "uri": "file:///a.rules" }, "position": position, "context": context });
         json!({ "id": 1, "method": format!("textDocument/{method}"), "params": params })
     };
@@ -150,7 +152,9 @@ fn the_server_goes_by_what_is_around_a_place() {
         at("references", 1, 33),
     ]);
     let result = |index: usize| &replies[index]["result"];
-    let labels = |index| Vec::from_iter(result(index)["items"].as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap()));
+    let labels = |index| {
+        Vec::from_iter(result(index)["items"].as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap()))
+    };
     assert_eq!([labels(1), labels(2), labels(4)], [["Function"], ["%other"], ["builtin:prelude"]]);
     assert!(labels(3).contains(&"v3f32"));
     let signature = &result(5)["signatures"][0];
@@ -159,7 +163,10 @@ fn the_server_goes_by_what_is_around_a_place() {
     assert!(result(6)["signatures"][0]["label"].as_str().unwrap().starts_with("def lane(%x, $n)"));
     assert_eq!(result(7).as_array().unwrap().len(), 2);
     assert!(result(8)["uri"].as_str().unwrap().ends_with("/prelude.rules"));
-    assert_eq!(result(9).as_array().unwrap().iter().map(|it| &it["uri"]).collect::<Vec<_>>(), [&result(8)["uri"], &json!("file:///a.rules")]);
+    assert_eq!(
+        result(9).as_array().unwrap().iter().map(|it| &it["uri"]).collect::<Vec<_>>(),
+        [&result(8)["uri"], &json!("file:///a.rules")]
+    );
 }
 
 #[test]

@@ -61,9 +61,15 @@ const NATIVE: [Operation; 38] = [
     ("%x = OpConvertUToF %D %a %r = OpBitcast %U %x", |a, _| (a as f64).to_bits()),
     ("%x = OpConvertSToF %D %a %r = OpBitcast %U %x", |a, _| (a as i64 as f64).to_bits()),
     ("%x = OpConvertUToF %F %a %y = OpFMul %F %x %most %r = OpConvertFToU %U %y", |a, _| (a as f32 * 0.75) as u64),
-    ("%x = OpConvertSToF %F %a %y = OpFMul %F %x %most %r = OpConvertFToS %U %y", |a, _| (a as i64 as f32 * 0.75) as i64 as u64),
-    ("%x = OpConvertUToF %D %a %z = OpFConvert %D %most %y = OpFMul %D %x %z %r = OpConvertFToU %U %y", |a, _| (a as f64 * 0.75) as u64),
-    ("%x = OpConvertSToF %D %a %z = OpFConvert %D %most %y = OpFMul %D %x %z %r = OpConvertFToS %U %y", |a, _| (a as i64 as f64 * 0.75) as i64 as u64),
+    ("%x = OpConvertSToF %F %a %y = OpFMul %F %x %most %r = OpConvertFToS %U %y", |a, _| {
+        (a as i64 as f32 * 0.75) as i64 as u64
+    }),
+    ("%x = OpConvertUToF %D %a %z = OpFConvert %D %most %y = OpFMul %D %x %z %r = OpConvertFToU %U %y", |a, _| {
+        (a as f64 * 0.75) as u64
+    }),
+    ("%x = OpConvertSToF %D %a %z = OpFConvert %D %most %y = OpFMul %D %x %z %r = OpConvertFToS %U %y", |a, _| {
+        (a as i64 as f64 * 0.75) as i64 as u64
+    }),
 ];
 
 /// Vulkan leaves these undefined on negative numbers, or lets a device lack them at 64 bits.
@@ -75,8 +81,12 @@ const OPTIONAL: [Operation; 9] = [
     ("%r = OpExtInst %U %glsl FindILsb %a", |a, _| if a == 0 { u64::MAX } else { a.trailing_zeros().into() }),
     ("%x = OpIAddCarry %Two %a %b %r = OpCompositeExtract %U %x 1", |a, b| a.overflowing_add(b).1.into()),
     ("%x = OpISubBorrow %Two %a %b %r = OpCompositeExtract %U %x 1", |a, b| (a < b).into()),
-    ("%x = OpUMulExtended %Two %a %b %r = OpCompositeExtract %U %x 1", |a, b| ((u128::from(a) * u128::from(b)) >> 64) as u64),
-    ("%x = OpSMulExtended %Two %a %b %r = OpCompositeExtract %U %x 1", |a, b| ((i128::from(a as i64) * i128::from(b as i64)) >> 64) as u64),
+    ("%x = OpUMulExtended %Two %a %b %r = OpCompositeExtract %U %x 1", |a, b| {
+        ((u128::from(a) * u128::from(b)) >> 64) as u64
+    }),
+    ("%x = OpSMulExtended %Two %a %b %r = OpCompositeExtract %U %x 1", |a, b| {
+        ((i128::from(a as i64) * i128::from(b as i64)) >> 64) as u64
+    }),
 ];
 
 /// These take scalars, whatever else they take.
@@ -94,20 +104,39 @@ const SCALAR: [Operation; 4] = [
         "OpSelectionMerge %end None OpSwitch %a %end 1 %first 0x100000000 %second
          %first = OpLabel OpBranch %end %second = OpLabel OpBranch %end
          %end = OpLabel %r = OpPhi %U %a %entry %b %first %n %second",
-        |a, b| if a == 1 { b } else if a == 1 << 32 { b % 64 } else { a },
+        |a, b| {
+            if a == 1 {
+                b
+            } else if a == 1 << 32 {
+                b % 64
+            } else {
+                a
+            }
+        },
     ),
 ];
 
 fn shader(code: &str, lanes: usize) -> String {
-    let scalars = [("U", "Int 64 0"), ("W", "Int 32 0"), ("H", "Int 16 0"), ("F", "Float 32"), ("D", "Float 64"), ("B", "Bool")];
+    let scalars =
+        [("U", "Int 64 0"), ("W", "Int 32 0"), ("H", "Int 16 0"), ("F", "Float 32"), ("D", "Float 64"), ("B", "Bool")];
     let types = scalars.map(|(name, ty)| match lanes {
         1 => format!("%{name} = OpType{ty}\n"),
         _ => format!("%{name}1 = OpType{ty} %{name} = OpTypeVector %{name}1 {lanes}\n"),
     });
-    let numbers = [("zero", "U", "0"), ("one", "U", "1"), ("seven", "U", "7"), ("mask", "U", "63"), ("past", "U", "65"), ("most", "F", "0.75")];
+    let numbers = [
+        ("zero", "U", "0"),
+        ("one", "U", "1"),
+        ("seven", "U", "7"),
+        ("mask", "U", "63"),
+        ("past", "U", "65"),
+        ("most", "F", "0.75"),
+    ];
     let constants = numbers.map(|(name, ty, value)| match lanes {
         1 => format!("%{name} = OpConstant %{ty} {value}\n"),
-        _ => format!("%{name}1 = OpConstant %{ty}1 {value} %{name} = OpConstantComposite %{ty}{}\n", format!(" %{name}1").repeat(lanes)),
+        _ => format!(
+            "%{name}1 = OpConstant %{ty}1 {value} %{name} = OpConstantComposite %{ty}{}\n",
+            format!(" %{name}1").repeat(lanes)
+        ),
     });
     let (word, stride) = (if lanes == 1 { "%W" } else { "%W1" }, 8 * lanes);
     let result = if code.starts_with("%c") { "%r = OpSelect %U %c %one %zero" } else { "" };
@@ -136,18 +165,24 @@ fn shader(code: &str, lanes: usize) -> String {
 
 /// All pairs of edges, and random numbers of all lengths.
 fn operands() -> Vec<(u64, u64)> {
-    let around = [0, 1, 24, 31, 32, 33, 53, 63].into_iter().flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1u64 << bit) + 1]);
+    let around =
+        [0, 1, 24, 31, 32, 33, 53, 63].into_iter().flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1u64 << bit) + 1]);
     // These lie at and beside the middle between two floats.
     let ties = [(1 << 40) + (1 << 16), (1 << 40) + (1 << 16) + 1, (1 << 60) + (1 << 7), (1 << 60) + (3 << 7) - 1];
     let edges = Vec::from_iter(around.chain(ties).chain([31, 32, 63]).flat_map(|it| [it, it.wrapping_neg()]));
     let mut random = fastrand::Rng::with_seed(1);
     let mut number = || (random.i64(..) >> random.u32(0..64)) as u64;
-    edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).chain((0..4000).map(|_| (number(), number()))).collect()
+    edges
+        .iter()
+        .flat_map(|&a| edges.iter().map(move |&b| (a, b)))
+        .chain((0..4000).map(|_| (number(), number())))
+        .collect()
 }
 
 fn results(device: &mut Device, module: &[u8], operands: &[(u64, u64)], lanes: usize) -> Vec<u64> {
     let (a, b): (Vec<_>, Vec<_>) = operands.iter().map(|(a, b)| (a.to_le_bytes(), b.to_le_bytes())).unzip();
-    let mut buffers = [(0, a), (1, b)].map(|(binding, it)| Buffer { set: 0, binding, is_uniform: false, bytes: it.concat() });
+    let mut buffers =
+        [(0, a), (1, b)].map(|(binding, it)| Buffer { set: 0, binding, is_uniform: false, bytes: it.concat() });
     let groups = [(operands.len() / lanes) as u32, 1, 1];
     device.run(&Dispatch { module: &words(module), entry: "main", push_constants: &[], groups }, &mut buffers).unwrap();
     buffers[0].bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
@@ -156,8 +191,12 @@ fn results(device: &mut Device, module: &[u8], operands: &[(u64, u64)], lanes: u
 #[test]
 fn pairs_of_words_compute_what_64_bits_do() {
     let (mut device, operands) = (Device::open().expect("scripts/test installs lavapipe"), operands());
-    for (operations, all_lanes, is_native) in [(&NATIVE[..], &[1, 2][..], true), (&OPTIONAL, &[1, 2], false), (&SCALAR, &[1], false)] {
-        for ((code, reference), &lanes) in operations.iter().flat_map(|it| all_lanes.iter().map(move |lanes| (it, lanes))) {
+    for (operations, all_lanes, is_native) in
+        [(&NATIVE[..], &[1, 2][..], true), (&OPTIONAL, &[1, 2], false), (&SCALAR, &[1], false)]
+    {
+        for ((code, reference), &lanes) in
+            operations.iter().flat_map(|it| all_lanes.iter().map(move |lanes| (it, lanes)))
+        {
             let native = assemble(shader(code, lanes).as_bytes(), "vulkan1.2");
             let emulated = apply(&["builtin:patch/emulate_int64", "--strict"], &native).unwrap();
             validate(&emulated, "vulkan1.2", &[]).unwrap();

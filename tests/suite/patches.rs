@@ -112,23 +112,30 @@ fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, S
 #[ignore = "needs the corpus"]
 fn each_patch_gives_valid_modules_or_refuses() {
     // A single module is no pipeline, and a lint changes nothing.
-let is_idle = |folder: &str| ["prune_varyings", "lint_derivatives"].iter().any(|it| folder.ends_with(it));
-check_all(&patches(), |folder| match apply_to_vulkan_modules(&Scratch::new(), &[folder])? {
-0 if !is_idle(folder) => Err(format!("{folder} changed nothing")),
-_ => Ok(()),
-});
+    let is_idle = |folder: &str| ["prune_varyings", "lint_derivatives"].iter().any(|it| folder.ends_with(it));
+    check_all(&patches(), |folder| match apply_to_vulkan_modules(&Scratch::new(), &[folder])? {
+        0 if !is_idle(folder) => Err(format!("{folder} changed nothing")),
+        _ => Ok(()),
+    });
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn the_patches_that_keep_the_meaning_give_the_same_results() {
-let jobs = ["strip_debug", "drop_unused_resources", "compact_ids", "unroll_loops --set=unroll_within=2000", "emulate_int64", "vulkan_memory_model"];
-check_all(&jobs, |job| {
-let (scratch, arguments) = (Scratch::new(), format!("builtin:patch/{job} --strict"));
-assert!(apply_to_vulkan_modules(&scratch, &Vec::from_iter(arguments.split(' ')))? > 0);
-let different = pairs(&scratch, "before", "after").into_iter().find(|pair| pair["result"] == "different");
-different.map_or(Ok(()), |pair| Err(format!("{job}: {pair:#}")))
-});
+    let jobs = [
+        "strip_debug",
+        "drop_unused_resources",
+        "compact_ids",
+        "unroll_loops --set=unroll_within=2000",
+        "emulate_int64",
+        "vulkan_memory_model",
+    ];
+    check_all(&jobs, |job| {
+        let (scratch, arguments) = (Scratch::new(), format!("builtin:patch/{job} --strict"));
+        assert!(apply_to_vulkan_modules(&scratch, &Vec::from_iter(arguments.split(' ')))? > 0);
+        let different = pairs(&scratch, "before", "after").into_iter().find(|pair| pair["result"] == "different");
+        different.map_or(Ok(()), |pair| Err(format!("{job}: {pair:#}")))
+    });
 }
 
 #[test]

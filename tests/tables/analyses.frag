@@ -18,7 +18,8 @@ void main() {
 
 // case: values are uniform within groups of different sizes
 // CODE: colour = vec4(sin(fade), cos(float(id)), tan(uv.x), 0);
-// rules: check c: GLSL.Sin | GLSL.Cos | GLSL.Tan => warning "{opcode(matched)} {is_uniform(matched)} {is_uniform(matched, \"quad\")}"
+// rules: check c: GLSL.Sin | GLSL.Cos | GLSL.Tan let $in_quad = is_uniform(matched, "quad")
+// rules:     => warning "{opcode(matched)} {is_uniform(matched)} {$in_quad}"
 // says: Sin true true
 // says: Cos false true
 // says: Tan false false
@@ -54,7 +55,7 @@ void main() {
 // says: col our 6 3 7
 
 // case: a function that never returns is inlined
-// GLOBALS: float give_up() { discard; }
+// GLOBALS: float give_up() { discard; return 1; }
 // CODE: if (uv.x > 0) colour.x = give_up();
 // rules: rule r required: OpFunctionCall => inline
 // never: OpFunctionCall
