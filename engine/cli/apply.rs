@@ -10,13 +10,13 @@ use serde_json::json;
 use super::arguments::{Apply, Common};
 use super::changes::Changes;
 use super::console::{self, Console, Stream};
-use super::faults::{self, Fault, Place};
+use super::faults::{Fault, Place};
 use super::findings::{self, Cause};
 use super::inputs::{Input, Stored};
 use super::outputs::{self, Old, Outputs};
 use super::summary::{self, Outcome, Size, Summary};
 use super::validator::Validator;
-use super::{Status, depfile, guarded, in_parallel, inputs, records, rules};
+use super::{Status, depfile, guarded, in_parallel, inputs, records, rules, telling};
 use crate::analysis::Db;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::blame;
@@ -90,7 +90,7 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
         }
         outcome.faults.extend(outcome.error.take().map(Fault::of_error));
     }
-    faults::tell(&Vec::from_iter(outcomes.iter().map(|it| (&*it.input, &*it.faults))), stream, console);
+    telling::tell(&Vec::from_iter(outcomes.iter().map(|it| (&*it.input, &*it.faults))), stream, console);
     let summary = Summary { program: &program, outcomes: &outcomes };
     if let Some(modules) = modules {
         console.tell(stream, &format!("{:#}", json!({ "modules": modules })));

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::arguments::{Check, Common, Judging};
 use super::console::{self, Console, Stream};
-use super::faults::{self, Fault};
+use super::faults::Fault;
 use super::findings::{self, Shown};
-use super::{Status, guarded, in_parallel, inputs, rules};
+use super::{Status, guarded, in_parallel, inputs, rules, telling};
 use crate::analysis::Db;
 use crate::drivers::{Selection, check};
 use crate::language::{Purpose, Stage};
@@ -39,7 +39,7 @@ pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Stat
     let findings = || faults.iter().flatten().filter(|it| it.place.is_some());
     let (errors, all) = (findings().filter(|it| it.is_error).count(), findings().count());
     faults.iter_mut().for_each(|all| all.retain(|it| !console.is_json || it.place.is_none()));
-    faults::tell(
+    telling::tell(
         &Vec::from_iter(names.iter().zip(&faults).map(|(name, all)| (&**name, &**all))),
         Stream::Answer,
         console,

@@ -73,7 +73,9 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
         }
         help.extend(settings.iter().map(|setting| format!("`--set {setting}` would allow it")));
         shown.json.push(object);
-        let (instruction, number) = (listing.line(finding.at).into(), listing.number(finding.at));
+        // These formats name the input, so the number is the one that it has there.
+        let number = db.module.is_original(finding.at).then(|| db.module.position(finding.at) + 1);
+        let instruction = listing.line(finding.at).into();
         shown.faults.push(Fault {
             place: Some(Place { rule: rule.name.clone(), doc: rule.doc.clone(), instruction, number, source }),
             is_error: finding.severity == Severity::Error,

@@ -29,6 +29,7 @@ mod sarif;
 mod shrink;
 mod solver;
 mod summary;
+mod telling;
 mod test;
 mod validator;
 pub(crate) mod vulkan;

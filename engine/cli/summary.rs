@@ -101,6 +101,9 @@ impl Summary<'_> {
                 counted(all.len(), "module")
             ),
         }];
+        if done().next().is_none() && !self.outcomes.is_empty() {
+            return lines.pop();
+        }
         let mut tally = Tally::default();
         done().for_each(|outcome| tally.add(&outcome.tally));
         lines.extend(tally.fired.iter().map(|(&rule, count)| format!("{count:>8}  {}", self.name(rule))));

@@ -121,7 +121,8 @@ impl Failure {
             "`{}` changed a type or a function's parameters, and left `{instruction}`, which doesn't suit that",
             rule.name
         );
-        let help = "a later rule must replace it; `!fits` finds such instructions, and `--diff` shows the module as it is left";
+        let help = "a later rule must replace it; `!fits` finds such instructions, and `--diff` shows the module as it is \
+left, where a member that has gone has an index past the end";
         Failure::Misfit(Problem::new(rule.span, message).help(help.to_string()).locate(&program.sources).into())
     }
 

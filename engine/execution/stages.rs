@@ -52,9 +52,10 @@ pub fn ask(caller: &mut Planner, distance: isize, question: &[Value]) -> Option<
 fn exported(planner: &mut Planner, value: &Value) -> Option<Value> {
     match value {
         Value::List(items) => items.iter().map(|item| exported(planner, item)).collect::<Option<_>>().map(Value::List),
-        _ if let Some(ty) = planner.as_type(value).and_then(|ty| ty.numeric()) => Some(Value::Type(ty)),
+        Value::Table(entries) => entries.iter().map(|it| exported(planner, it)).collect::<Option<_>>().map(Value::Table),
+_ if let Some(ty) = planner.as_type(value).and_then(|ty| ty.numeric()) => Some(Value::Type(ty)),
         Value::Id(_) | Value::Inst(_) | Value::Class(_) | Value::New(_) => {
-            planner.budget.fail("an id means nothing in another stage; pass a number, a name or a list of those".into())
+            planner.budget.fail("an id means nothing in another stage, even that of a constant matrix or array; pass numbers, names or lists of those".into())
         }
         _ => Some(value.clone()),
     }

@@ -88,6 +88,8 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Enumerate "enumerate" (List) -> List, Pure = sequences::enumerate;
         /// The items of two lists side by side, as far as both go.
         Zip "zip" (List, List) -> List, Pure = sequences::zip;
+        /// A list of pairs as a table, which `[key]` and `in` look into by key.
+        Table "table" (List) -> Table, Pure = sequences::table;
         /// Whether the first string starts with the second.
         StartsWith "starts_with" (Text, Text) -> Bool, Pure = sequences::on_texts(|whole, part| whole.starts_with(part));
         /// Whether it ends with the second.

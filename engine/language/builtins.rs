@@ -25,6 +25,7 @@ pub enum Role {
     Text,
     Op,
     List,
+    Table,
     Enumerant(Kind),
     Any,
     /// A list or a string.

@@ -2,7 +2,7 @@
 //!
 //! The invariant: a decoration that promises something of one computation never passes to another.
 
-use enumerants::Decoration;
+use enumerants::{Decoration, StorageClass};
 use smallvec::SmallVec;
 
 use crate::spirv::decorations::DecorationFlags;
@@ -70,11 +70,45 @@ pub fn redecorate(module: &mut Module, inst: Inst, old_op: Op, flags: Decoration
     decorate(module, id, flags);
 }
 
-/// The same outside functions, where only a change of kind takes decorations away.
+/// The same outside functions, where only a change of kind or of storage class takes decorations away.
 pub fn redecorate_global(module: &mut Module, inst: Inst, old_op: Op) {
     let (Some(id), op) = (module.result(inst), module.op(inst)) else { return };
     let has_default = matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
-    retain_decorations(module, id, |decoration| decoration != Decoration::SpecId as u32 || has_default || op == old_op);
+    let class =
+        module.storage_class(module.result_type(inst)).filter(|_| op.is_variable()).and_then(StorageClass::from_u32);
+    let is_hidden = matches!(class, Some(StorageClass::Private | StorageClass::Workgroup));
+    retain_decorations(module, id, |decoration| match Decoration::from_u32(decoration) {
+        Some(Decoration::SpecId) => has_default || op == old_op,
+        Some(decoration) => !(is_hidden && is_of_interface(decoration)),
+        None => true,
+    });
+}
+
+/// Whether it tells the host or another stage about a variable.
+fn is_of_interface(decoration: Decoration) -> bool {
+    use Decoration::*;
+    matches!(
+        decoration,
+        Location
+            | Component
+            | Index
+            | BuiltIn
+            | Flat
+            | NoPerspective
+            | Centroid
+            | Sample
+            | Patch
+            | Invariant
+            | PerPrimitiveEXT
+            | PerVertexKHR
+            | Offset
+            | XfbBuffer
+            | XfbStride
+            | Stream
+            | DescriptorSet
+            | Binding
+            | InputAttachmentIndex
+    )
 }
 
 fn retain_decorations(module: &mut Module, id: Id, keep: impl Fn(u32) -> bool) {

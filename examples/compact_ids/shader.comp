@@ -1,7 +1,7 @@
 #version 450
 // apply: -r builtin:opt
 // expect: the same results
-// keep: Bound: 16$
+// never: %(1[6-9]|[2-9]\d) =
 layout(binding = 0) buffer Data { uint total; };
 
 void main() {

@@ -176,8 +176,10 @@ fn the_editors_grammar_knows_every_keyword() {
     let patterns = grammar["patterns"].as_array().unwrap().iter().filter_map(|it| it["match"].as_str());
     let patterns = Vec::from_iter(patterns.map(|it| fancy_regex::Regex::new(it).unwrap()));
     let syntax = read("grammar/rules.pest");
-    let lists = &syntax[syntax.find("\nkeyword ").unwrap()..syntax.find("\nis_joined ").unwrap()];
-    for word in lists.split('"').skip(1).step_by(2).chain(["OpIAdd", "GLSL.Pow", "v4f32", "%x", "$c", "0.5"]) {
+    let lists = &syntax[syntax.find("\nkeyword ").unwrap()..syntax.find("\n// These two").unwrap()];
+    for word in
+        lists.split('"').skip(1).step_by(2).chain(["let", "record", "OpIAdd", "GLSL.Pow", "v4f32", "%x", "$c", "0.5"])
+    {
         let knows =
             |it: &fancy_regex::Regex| it.find(&format!("{word} name")).unwrap().is_some_and(|it| it.start() == 0);
         assert!(patterns.iter().any(knows), "{word}");

@@ -79,7 +79,7 @@ fn a_pattern_finds_what_the_command_finds() {
     let (query, input) = ("OpLoad(%pointer) if root(%pointer) is OpVariable($class, ..)", example());
     let found = RuleSet::builder().path("builtin:prelude").pattern(query).unwrap().find(&Bytes(&input)).unwrap();
     let listed = rewrite(&["find", query, "-", "-r", "builtin:prelude", "--format", "json"], &input).json();
-    let as_json = |it: &spirv_rewrite::Match| serde_json::json!({ "line": it.position + 1, "instruction": it.instruction, "bindings": it.bindings });
+    let as_json = |it: &spirv_rewrite::Match| serde_json::json!({ "line": it.position + 1, "instruction": it.instruction, "bindings": it.bindings, "source": null });
     assert!(
         found.len() > 10 && listed["modules"][0]["matches"] == serde_json::Value::from_iter(found.iter().map(as_json))
     );

@@ -9,6 +9,8 @@ void main() {
     @CODE
 }
 
+// apply: --strict
+
 // case: a range goes by counters and conditions
 // CODE: for (uint i = 2; i < 9; i++) colour.x += float(i * 2); if (id < 5) colour.y = float(id % 7); colour.z = float(count & 12);
 // rules: check c: OpConvertUToF(%x) => warning "range {range(%x)[0]} to {range(%x)[1]}."
@@ -60,3 +62,13 @@ void main() {
 // rules: rule r required: OpFunctionCall => inline
 // never: OpFunctionCall
 // expect: the same results
+
+// case: a table is made of pairs
+// rules: check c: OpMemoryModel let $made = table([($n, $n * 10) for $n in [5, 0]]) => warning "{$made[5]} {5 in $made} {1 in $made}"
+// says: 50 true false
+
+// case: an input that becomes private is no longer described to the stage before
+// CODE: colour.x = float(id);
+// rules: rule r: OpVariable<OpTypePointer(_, %T)>(Input) => OpVariable<OpTypePointer(Private, %T)>(Private)
+// never: Flat
+// exactly: 1 Location

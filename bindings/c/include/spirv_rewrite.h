@@ -31,6 +31,24 @@ typedef enum {
     SPIRV_REWRITE_STATUS_INTERNAL = 6,
 } SpirvRewriteStatus;
 
+// Which field of a value holds it.
+typedef enum {
+    // None: the rule has left it empty.
+    SPIRV_REWRITE_VALUE_KIND_NULL,
+    // `integer`, as 0 or 1.
+    SPIRV_REWRITE_VALUE_KIND_BOOL,
+    // `integer`.
+    SPIRV_REWRITE_VALUE_KIND_INT,
+    // `integer`, cast to `uint64_t`. It is above `INT64_MAX`.
+    SPIRV_REWRITE_VALUE_KIND_LARGE_INT,
+    // `number`.
+    SPIRV_REWRITE_VALUE_KIND_FLOAT,
+    // `text`.
+    SPIRV_REWRITE_VALUE_KIND_TEXT,
+    // `items` and `item_count`.
+    SPIRV_REWRITE_VALUE_KIND_LIST,
+} SpirvRewriteValueKind;
+
 // Collects rules, which run in the order in which they are added. If a function that adds something fails, so does
 // building.
 typedef struct SpirvRewriteBuilder SpirvRewriteBuilder;
@@ -96,7 +114,27 @@ typedef struct {
     const char *const *variables;
     const char *const *values;
     size_t variable_count;
+    // Its place in the shader's source.
+    SpirvRewriteLocation source;
 } SpirvRewriteMatch;
+
+// That of a field of a record.
+typedef struct {
+    SpirvRewriteValueKind kind;
+    int64_t integer;
+    double number;
+    const char *text;
+    const SpirvRewriteValue *const *items;
+    size_t item_count;
+} SpirvRewriteValue;
+
+// What a rule has emitted. Its fields are in the order of its declaration.
+typedef struct {
+    const char *name;
+    const char *const *fields;
+    const SpirvRewriteValue *const *values;
+    size_t field_count;
+} SpirvRewriteRecord;
 
 #ifdef __cplusplus
 extern "C" {
@@ -139,13 +177,22 @@ SpirvRewriteStatus spirv_rewrite_build_pattern(const SpirvRewriteBuilder *builde
 
 void spirv_rewrite_pattern_free(SpirvRewritePattern *pattern);
 
-// Rewrites a module. The result has the code, the rules that fired, and warnings as findings. That of a refusal has
-// the findings behind it.
+// Rewrites a module. The result has the code, the rules that fired, records, and warnings as findings. That of a
+// refusal has the findings behind it.
 SpirvRewriteStatus spirv_rewrite_apply(const SpirvRewriteRules *rules,
                                        const SpirvRewriteOptions *options,
                                        const void *code,
                                        size_t size,
                                        SpirvRewriteResult **result);
+
+// Rewrites the `count` stages of one graphics pipeline, which may come in any order. The result has one result for
+// each, in the same order. If one stage fails, there is none.
+SpirvRewriteStatus spirv_rewrite_apply_pipeline(const SpirvRewriteRules *rules,
+                                                const SpirvRewriteOptions *options,
+                                                const void *const *codes,
+                                                const size_t *sizes,
+                                                size_t count,
+                                                SpirvRewriteResult **result);
 
 // Runs the `check` rules. The result has their findings, and the status is REFUSED if one of those is an error.
 SpirvRewriteStatus spirv_rewrite_check(const SpirvRewriteRules *rules,
@@ -225,6 +272,12 @@ const SpirvRewriteFired *spirv_rewrite_result_fired(const SpirvRewriteResult *re
 
 // A match by its index from 0, or NULL after the last.
 const SpirvRewriteMatch *spirv_rewrite_result_match(const SpirvRewriteResult *result, size_t index);
+
+// A record by its index from 0, in the order of the rules and then of the module, or NULL after the last.
+const SpirvRewriteRecord *spirv_rewrite_result_record(const SpirvRewriteResult *result, size_t index);
+
+// The result for a stage of a pipeline by its index from 0, or NULL after the last. It is freed with `result`.
+const SpirvRewriteResult *spirv_rewrite_result_stage(const SpirvRewriteResult *result, size_t index);
 
 #ifdef __cplusplus
 }  // extern "C"

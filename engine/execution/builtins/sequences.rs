@@ -34,6 +34,12 @@ pub fn zip(planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
     list_of_pairs(planner, items.map(|(a, b)| [a.clone(), b.clone()]))
 }
 
+pub fn table(planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let entries = arguments[0].as_list()?;
+    planner.budget.spend(entries.len() as u64)?;
+    entries.iter().all(|entry| matches!(entry.as_list(), Some([_, _]))).then(|| Value::Table(entries.into()))
+}
+
 pub fn on_texts(test: impl Fn(&str, &str) -> bool) -> impl Fn(&mut Planner, &[&Value]) -> Option<Value> {
     move |_, arguments| match arguments {
         [Value::Text(whole), Value::Text(part)] => Some(Value::Bool(test(whole, part))),

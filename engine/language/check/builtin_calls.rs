@@ -137,6 +137,7 @@ impl<'a> Checker<'a> {
             Role::Text => Sort::Text,
             Role::Op => Sort::Op,
             Role::List | Role::Sequence => Sort::List(Box::new(Sort::Any)),
+            Role::Table => Sort::Table,
             Role::Enumerant(kind) => Sort::Enumerant(Some(kind)),
             Role::Maybe(role) => self.sort_for(*role),
             Role::Typed | Role::Number | Role::Bits | Role::Any | Role::Step | Role::Question => Sort::Any,

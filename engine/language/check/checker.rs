@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::declared::{Declaration, Progress};
-use super::recursion::Recursion;
+use super::guesses::Recursion;
 use super::sorts::Sort;
 use crate::language::code::Register;
 use crate::language::lazy::Links;

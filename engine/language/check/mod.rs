@@ -11,6 +11,7 @@ mod control;
 mod declarations;
 mod declared;
 mod expressions;
+mod guesses;
 mod instructions;
 mod link;
 mod linked;

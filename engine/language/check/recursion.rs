@@ -3,36 +3,13 @@
 //! The result may follow from the arguments, so it is inferred for each call. A call that is sure to be of no use where
 //! it stands gets a warning, and not an error, since the rest of its file may do what its author wants.
 
-use std::mem::{Discriminant, discriminant};
-
-use rustc_hash::FxHashMap;
+use std::mem::discriminant;
 
 use super::checker::Checker;
 use super::declared::Callable;
+use super::guesses::Outcome;
 use super::sorts::Sort;
 use crate::language::{Problem, Span};
-
-/// What tells sorts apart for this purpose.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    Id,
-    Bool,
-    List,
-    Text,
-}
-
-/// A `def` by the place of its name, with the kinds of its arguments.
-type Call = ((usize, usize), Vec<Discriminant<Sort>>);
-
-#[derive(Default)]
-pub struct Recursion {
-    known: FxHashMap<Call, Option<Outcome>>,
-    guess: Option<(Call, Outcome)>,
-    /// The `def`s whose bodies are being checked for the first time, and so may still have mistakes to report.
-    pub open: Vec<(usize, usize)>,
-    /// What the calls that have been checked give, by their places.
-    results: FxHashMap<Span, Outcome>,
-}
 
 impl<'a> Checker<'a> {
     /// The sort that checking goes on with.
