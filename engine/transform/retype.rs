@@ -153,7 +153,7 @@ pub fn retype_chain(editor: &mut Editor, chain: Inst) -> Option<()> {
     let module = &editor.db.module;
     let (class, end) =
         (module.storage_class(module.type_of(module.operand(chain, 0)))?, typing::chain_end(module, chain)?);
-    if !module.pointer(module.result_type(chain)).is_some_and(|own| (own.class, own.pointee) == (class, end)) {
+    if module.pointer(module.result_type(chain)).is_none_or(|own| (own.class, own.pointee) != (class, end)) {
         let ty = declarations::declare_type(editor, Op::TypePointer, &words![class, end]);
         set_type(editor, chain, ty);
     }

@@ -421,7 +421,7 @@ impl<'a> Job<'a> {
         self.editor
             .db
             .find_declaration(op, ty, operands)
-            .filter(|_| !is_own && !(is_aggregate && self.plan.steps.iter().any(is_model)))
+            .filter(|_| !(is_own || is_aggregate && self.plan.steps.iter().any(is_model)))
     }
 
     /// The function for a `fn` at some types.

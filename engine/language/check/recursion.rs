@@ -7,7 +7,7 @@ use std::mem::discriminant;
 
 use super::checker::Checker;
 use super::declared::Callable;
-use super::guesses::Outcome;
+use super::guesses::{Call, Outcome};
 use super::sorts::Sort;
 use crate::language::{Problem, Span};
 
