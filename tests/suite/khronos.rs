@@ -10,7 +10,7 @@ use crate::patches::{POLYFILLS, patches};
 use crate::support::*;
 
 /// Options that reach the rules which are idle by default.
-const SETTINGS: [(&str, &[&str]); 9] = [
+const SETTINGS: [(&str, &[&str]); 11] = [
     ("builtin:opt", &["fast_math=true"]),
     ("builtin:polyfill", &["zero_workgroup_memory=true", "workgroup_initializers=true"]),
     ("examples/change_interpolation", &["flat_locations=3"]),
@@ -20,6 +20,8 @@ const SETTINGS: [(&str, &[&str]); 9] = [
     ("examples/freeze_constants", &["values=[0=>1,1=>7]"]),
     ("examples/game_repairs", &["single_lane=true"]),
     ("examples/remap_bindings", &["bindings=[(0,0)=>(3,40)]", "locations=[(Input,0)=>20]"]),
+    ("examples/select_entry_point", &["entry_stage=Fragment", "rename_to=other"]),
+    ("examples/unroll_loops", &["unroll_within=2000"]),
 ];
 
 /// The modules as binaries, in a folder for each environment. Gives the environments.

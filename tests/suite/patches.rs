@@ -90,7 +90,11 @@ fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, S
     let (mut changed, mut refused) = (0, 0);
     for (index, (sample, module)) in samples.iter().zip(report["modules"].as_array().unwrap()).enumerate() {
         match module["status"].as_str().unwrap() {
-            "rejected" if ["findings", "warnings"].iter().any(|it| module[it][0]["message"].is_string()) => {
+            "rejected"
+                if [&module["findings"][0], &module["warnings"][0], &module["error"]]
+                    .iter()
+                    .any(|it| it["message"].is_string()) =>
+            {
                 refused += 1
             }
             "written" if module["fired"].as_object().unwrap().is_empty() => {}
@@ -111,8 +115,10 @@ fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, S
 #[test]
 #[ignore = "needs the corpus"]
 fn each_patch_gives_valid_modules_or_refuses() {
-    // A single module is no pipeline, and a lint changes nothing.
-    let is_idle = |folder: &str| ["prune_varyings", "lint_derivatives"].iter().any(|it| folder.ends_with(it));
+    // A single module is no pipeline, a lint changes nothing, and a choice among entry points needs an option.
+    let is_idle = |folder: &str| {
+        ["prune_varyings", "lint_derivatives", "select_entry_point"].iter().any(|it| folder.ends_with(it))
+    };
     check_all(&patches(), |folder| match apply_to_vulkan_modules(&Scratch::new(), &[folder])? {
         0 if !is_idle(folder) => Err(format!("{folder} changed nothing")),
         _ => Ok(()),

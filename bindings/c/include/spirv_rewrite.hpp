@@ -188,7 +188,8 @@ public:
             sizes.push_back(stage.size);
         }
         return Result::of([&](auto out) {
-            return spirv_rewrite_apply_pipeline(handle(), options.handle(), codes.data(), sizes.data(), codes.size(), out);
+            return spirv_rewrite_apply_pipeline(handle(), options.handle(), codes.data(), sizes.data(), codes.size(),
+                                                out);
         });
     }
     Result check(Bytes code, const Options &options = {}) const {
