@@ -100,7 +100,11 @@ fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, S
             "written" if module["fired"].as_object().unwrap().is_empty() => {}
             "written" => {
                 let output = scratch.read(&format!("out/{index:04}.spv"));
-                sample.validate(&output).map_err(|why| format!("{rules:?} on {}: {why}", sample.path))?;
+                // With no target environment, an extension may raise the version to 1.3.
+                let is_raised = sample.environment == "vulkan1.0" && words(&output)[1] > words(&sample.binary)[1];
+                let flags = Vec::from_iter(sample.flags.iter().map(String::as_str));
+                validate(&output, if is_raised { "vulkan1.1" } else { &sample.environment }, &flags)
+                    .map_err(|why| format!("{rules:?} on {}: {why}", sample.path))?;
                 scratch.write(&format!("before/{index}.spv"), &sample.binary);
                 scratch.write(&format!("after/{index}.spv"), output);
                 changed += 1;

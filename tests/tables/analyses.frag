@@ -72,3 +72,10 @@ void main() {
 // rules: rule r: OpVariable<OpTypePointer(_, %T)>(Input) => OpVariable<OpTypePointer(Private, %T)>(Private)
 // never: Flat
 // exactly: 1 Location
+
+// case: the parts of a loop
+// CODE: for (uint i = 1; i < 7; i += 2) { if (id == i) break; colour.x += fade; }
+// rules: use "builtin:loops"
+// rules: check c: %loop = OpLoopMerge let [(_, $first, $step)] = inductions if dominates(preheader(%loop), %loop)
+// rules:     => warning "from {$first} by {$step}, {trip_count} times, {len(exits(%loop))} exits"
+// says: from 1 by 2, 3 times, 2 exits

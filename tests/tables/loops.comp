@@ -28,13 +28,6 @@ void main() {
 // exactly: 1 OpLoopMerge
 // exactly: 2 OpBitwiseXor
 
-// case: the parts of a loop
-// CODE: for (uint i = 1; i < 7; i += 2) { if (d[i] == 0) break; x += d[i]; }
-// rules: use "builtin:loops"
-// rules: check c: %loop = OpLoopMerge let [(_, $first, $step)] = inductions if dominates(preheader(%loop), %loop)
-// rules:     => warning "from {$first} by {$step}, {trip_count} times, {len(exits(%loop))} exits"
-// says: from 1 by 2, 3 times, 2 exits
-
 // case: a function returns from within loops and switches
 // GLOBALS: uint find(uint key) { for (uint i = 0; i < 3; i++) for (uint j = 0; j < 2; j++) switch ((d[i + j] + key) % 5) { case 0: return i; case 1: break; default: if (d[j] > key) return j + 4; } return 9; }
 // CODE: x = find(x) + 16 * find(d[6]);

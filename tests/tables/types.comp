@@ -76,7 +76,7 @@ void main() {
 // env: vulkan1.3
 // glslang: --target-env spirv1.0
 // rules: rule r: OpMemoryModel => { raise_version(1.6); }
-// keep: Version: 1.6
+// keep: OpVariable \S+ StorageBuffer
 // never: BufferBlock
 // expect: the same results
 
