@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 // How a call has ended. Later versions may add errors.
-typedef enum {
+typedef enum SpirvRewriteStatus {
     SPIRV_REWRITE_STATUS_OK = 0,
     // The answer is no: a check has failed, or the rules can't do all that they say.
     SPIRV_REWRITE_STATUS_REFUSED = 1,
@@ -32,7 +32,7 @@ typedef enum {
 } SpirvRewriteStatus;
 
 // Which field of a value holds it.
-typedef enum {
+typedef enum SpirvRewriteValueKind {
     // None: the rule has left it empty.
     SPIRV_REWRITE_VALUE_KIND_NULL,
     // `integer`, as 0 or 1.
@@ -67,7 +67,7 @@ typedef struct SpirvRewritePattern SpirvRewritePattern;
 typedef struct SpirvRewriteRules SpirvRewriteRules;
 
 // A line of a file. Where there is none, `file` is NULL.
-typedef struct {
+typedef struct SpirvRewriteLocation {
     const char *file;
     // From 1.
     uint64_t line;
@@ -76,7 +76,7 @@ typedef struct {
 } SpirvRewriteLocation;
 
 // A match of a `check` rule, or one that a `rule` left undone.
-typedef struct {
+typedef struct SpirvRewriteFinding {
     const char *rule;
     const char *message;
     // As assembly.
@@ -84,28 +84,28 @@ typedef struct {
     // How many instructions came before it in the input. -1 if a rule made it.
     int64_t position;
     // Its place in the shader's source.
-    SpirvRewriteLocation source;
+    struct SpirvRewriteLocation source;
     // Otherwise it is a warning.
     bool is_error;
 } SpirvRewriteFinding;
 
 // One cause of an error, or one warning about rules.
-typedef struct {
+typedef struct SpirvRewriteProblem {
     const char *message;
     // What to try. It may be empty.
     const char *help;
     // Its place in a rule file or in assembly text.
-    SpirvRewriteLocation location;
+    struct SpirvRewriteLocation location;
 } SpirvRewriteProblem;
 
 // How often a rule has fired.
-typedef struct {
+typedef struct SpirvRewriteFired {
     const char *rule;
     uint64_t count;
 } SpirvRewriteFired;
 
 // An instruction that a pattern matches.
-typedef struct {
+typedef struct SpirvRewriteMatch {
     // As assembly.
     const char *instruction;
     // How many instructions come before it.
@@ -115,24 +115,24 @@ typedef struct {
     const char *const *values;
     size_t variable_count;
     // Its place in the shader's source.
-    SpirvRewriteLocation source;
+    struct SpirvRewriteLocation source;
 } SpirvRewriteMatch;
 
 // That of a field of a record.
-typedef struct {
-    SpirvRewriteValueKind kind;
+typedef struct SpirvRewriteValue {
+    enum SpirvRewriteValueKind kind;
     int64_t integer;
     double number;
     const char *text;
-    const SpirvRewriteValue *const *items;
+    const struct SpirvRewriteValue *const *items;
     size_t item_count;
 } SpirvRewriteValue;
 
 // What a rule has emitted. Its fields are in the order of its declaration.
-typedef struct {
+typedef struct SpirvRewriteRecord {
     const char *name;
     const char *const *fields;
-    const SpirvRewriteValue *const *values;
+    const struct SpirvRewriteValue *const *values;
     size_t field_count;
 } SpirvRewriteRecord;
 
@@ -144,140 +144,146 @@ extern "C" {
 const char *spirv_rewrite_version(void);
 
 // A builder with no rules yet.
-SpirvRewriteBuilder *spirv_rewrite_builder_new(void);
+struct SpirvRewriteBuilder *spirv_rewrite_builder_new(void);
 
-void spirv_rewrite_builder_free(SpirvRewriteBuilder *builder);
+void spirv_rewrite_builder_free(struct SpirvRewriteBuilder *builder);
 
 // Adds a rule file, a directory of them, or bundled rules such as "builtin:opt".
-SpirvRewriteStatus spirv_rewrite_builder_path(SpirvRewriteBuilder *builder, const char *path);
+enum SpirvRewriteStatus spirv_rewrite_builder_path(struct SpirvRewriteBuilder *builder, const char *path);
 
 // Adds rules from memory. Errors show `name`, and a `use` takes it for the path of their file.
-SpirvRewriteStatus spirv_rewrite_builder_text(SpirvRewriteBuilder *builder, const char *name, const char *rules);
+enum SpirvRewriteStatus spirv_rewrite_builder_text(struct SpirvRewriteBuilder *builder,
+                                                   const char *name,
+                                                   const char *rules);
 
 // Offers a file to `use`, in place of one on the disk: a module, or rules, which then don't run.
-SpirvRewriteStatus spirv_rewrite_builder_file(SpirvRewriteBuilder *builder,
-                                              const char *name,
-                                              const void *contents,
-                                              size_t size);
+enum SpirvRewriteStatus spirv_rewrite_builder_file(struct SpirvRewriteBuilder *builder,
+                                                   const char *name,
+                                                   const void *contents,
+                                                   size_t size);
 
 // Reads and compiles the rules. `*rules` is NULL if that fails. `result` may be NULL; it has the errors or warnings.
-SpirvRewriteStatus spirv_rewrite_build(const SpirvRewriteBuilder *builder,
-                                       const SpirvRewriteOptions *options,
-                                       SpirvRewriteRules **rules,
-                                       SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_build(const struct SpirvRewriteBuilder *builder,
+                                            const struct SpirvRewriteOptions *options,
+                                            struct SpirvRewriteRules **rules,
+                                            struct SpirvRewriteResult **result);
 
-void spirv_rewrite_rules_free(SpirvRewriteRules *rules);
+void spirv_rewrite_rules_free(struct SpirvRewriteRules *rules);
 
 // The same for `query`, which is what stands before the `=>` of a rule. It may use the builder's declarations.
-SpirvRewriteStatus spirv_rewrite_build_pattern(const SpirvRewriteBuilder *builder,
-                                               const SpirvRewriteOptions *options,
-                                               const char *query,
-                                               SpirvRewritePattern **pattern,
-                                               SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_build_pattern(const struct SpirvRewriteBuilder *builder,
+                                                    const struct SpirvRewriteOptions *options,
+                                                    const char *query,
+                                                    struct SpirvRewritePattern **pattern,
+                                                    struct SpirvRewriteResult **result);
 
-void spirv_rewrite_pattern_free(SpirvRewritePattern *pattern);
+void spirv_rewrite_pattern_free(struct SpirvRewritePattern *pattern);
 
 // Rewrites a module. The result has the code, the rules that fired, records, and warnings as findings. That of a
 // refusal has the findings behind it.
-SpirvRewriteStatus spirv_rewrite_apply(const SpirvRewriteRules *rules,
-                                       const SpirvRewriteOptions *options,
-                                       const void *code,
-                                       size_t size,
-                                       SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_apply(const struct SpirvRewriteRules *rules,
+                                            const struct SpirvRewriteOptions *options,
+                                            const void *code,
+                                            size_t size,
+                                            struct SpirvRewriteResult **result);
 
 // Rewrites the `count` stages of one graphics pipeline, which may come in any order. The result has one result for
 // each, in the same order. If one stage fails, there is none.
-SpirvRewriteStatus spirv_rewrite_apply_pipeline(const SpirvRewriteRules *rules,
-                                                const SpirvRewriteOptions *options,
-                                                const void *const *codes,
-                                                const size_t *sizes,
-                                                size_t count,
-                                                SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_apply_pipeline(const struct SpirvRewriteRules *rules,
+                                                     const struct SpirvRewriteOptions *options,
+                                                     const void *const *codes,
+                                                     const size_t *sizes,
+                                                     size_t count,
+                                                     struct SpirvRewriteResult **result);
 
 // Runs the `check` rules. The result has their findings, and the status is REFUSED if one of those is an error.
-SpirvRewriteStatus spirv_rewrite_check(const SpirvRewriteRules *rules,
-                                       const SpirvRewriteOptions *options,
-                                       const void *code,
-                                       size_t size,
-                                       SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_check(const struct SpirvRewriteRules *rules,
+                                            const struct SpirvRewriteOptions *options,
+                                            const void *code,
+                                            size_t size,
+                                            struct SpirvRewriteResult **result);
 
 // Makes a variant by up to `steps` of the `mutate` rules. The result has its code, and its log as text.
-SpirvRewriteStatus spirv_rewrite_fuzz(const SpirvRewriteRules *rules,
-                                      const SpirvRewriteOptions *options,
-                                      const void *code,
-                                      size_t size,
-                                      uint64_t seed,
-                                      size_t steps,
-                                      SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_fuzz(const struct SpirvRewriteRules *rules,
+                                           const struct SpirvRewriteOptions *options,
+                                           const void *code,
+                                           size_t size,
+                                           uint64_t seed,
+                                           size_t steps,
+                                           struct SpirvRewriteResult **result);
 
 // Searches a module. The result has the matches. To find none is no error.
-SpirvRewriteStatus spirv_rewrite_find(const SpirvRewritePattern *pattern,
-                                      const SpirvRewriteOptions *options,
-                                      const void *code,
-                                      size_t size,
-                                      SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_find(const struct SpirvRewritePattern *pattern,
+                                           const struct SpirvRewriteOptions *options,
+                                           const void *code,
+                                           size_t size,
+                                           struct SpirvRewriteResult **result);
 
 // The result has the code. `target_env` may be NULL: the version is then that of a `; Version:` comment, or else 1.6.
-SpirvRewriteStatus spirv_rewrite_assemble(const char *assembly, const char *target_env, SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_assemble(const char *assembly,
+                                               const char *target_env,
+                                               struct SpirvRewriteResult **result);
 
 // The result has the assembly as text, which assembles back to the same words.
-SpirvRewriteStatus spirv_rewrite_disassemble(const void *code, size_t size, SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_disassemble(const void *code, size_t size, struct SpirvRewriteResult **result);
 
 // The result has the hash as text: what `rewrite hash` shows, and what `input_hash()` is to rules.
-SpirvRewriteStatus spirv_rewrite_hash(const void *code, size_t size, SpirvRewriteResult **result);
+enum SpirvRewriteStatus spirv_rewrite_hash(const void *code, size_t size, struct SpirvRewriteResult **result);
 
 // Options that set nothing yet.
-SpirvRewriteOptions *spirv_rewrite_options_new(void);
+struct SpirvRewriteOptions *spirv_rewrite_options_new(void);
 
-void spirv_rewrite_options_free(SpirvRewriteOptions *options);
+void spirv_rewrite_options_free(struct SpirvRewriteOptions *options);
 
 // Sets an option of the rules, as `--set NAME=VALUE` does.
-SpirvRewriteStatus spirv_rewrite_options_set(SpirvRewriteOptions *options, const char *name, const char *value);
+enum SpirvRewriteStatus spirv_rewrite_options_set(struct SpirvRewriteOptions *options,
+                                                  const char *name,
+                                                  const char *value);
 
 // Uses only the rules that are named this way, as `--only` does.
-SpirvRewriteStatus spirv_rewrite_options_only(SpirvRewriteOptions *options, const char *rule);
+enum SpirvRewriteStatus spirv_rewrite_options_only(struct SpirvRewriteOptions *options, const char *rule);
 
 // Names the environment, such as "vulkan1.3", as `--target-env` does.
-SpirvRewriteStatus spirv_rewrite_options_target_env(SpirvRewriteOptions *options, const char *name);
+enum SpirvRewriteStatus spirv_rewrite_options_target_env(struct SpirvRewriteOptions *options, const char *name);
 
 // Calls are strict unless this turns that off: they refuse a module in which a rule leaves a match alone or never
 // settles.
-SpirvRewriteStatus spirv_rewrite_options_strict(SpirvRewriteOptions *options, bool is_strict);
+enum SpirvRewriteStatus spirv_rewrite_options_strict(struct SpirvRewriteOptions *options, bool is_strict);
 
 // Decides the choices that `mutate` rules make in `spirv_rewrite_apply`, as `--seed` does.
-SpirvRewriteStatus spirv_rewrite_options_seed(SpirvRewriteOptions *options, uint64_t seed);
+enum SpirvRewriteStatus spirv_rewrite_options_seed(struct SpirvRewriteOptions *options, uint64_t seed);
 
-void spirv_rewrite_result_free(SpirvRewriteResult *result);
+void spirv_rewrite_result_free(struct SpirvRewriteResult *result);
 
 // The error, or else the warnings, as text for a person. It may be empty, and is never NULL.
-const char *spirv_rewrite_result_message(const SpirvRewriteResult *result);
+const char *spirv_rewrite_result_message(const struct SpirvRewriteResult *result);
 
 // The words of the module that the call has made. NULL if there is none.
-const uint32_t *spirv_rewrite_result_code(const SpirvRewriteResult *result);
+const uint32_t *spirv_rewrite_result_code(const struct SpirvRewriteResult *result);
 
 // Their size in bytes, as Vulkan takes it.
-size_t spirv_rewrite_result_code_size(const SpirvRewriteResult *result);
+size_t spirv_rewrite_result_code_size(const struct SpirvRewriteResult *result);
 
 // The text that the call has made. It may be empty, and is never NULL.
-const char *spirv_rewrite_result_text(const SpirvRewriteResult *result);
+const char *spirv_rewrite_result_text(const struct SpirvRewriteResult *result);
 
 // A finding by its index from 0, or NULL after the last.
-const SpirvRewriteFinding *spirv_rewrite_result_finding(const SpirvRewriteResult *result, size_t index);
+const struct SpirvRewriteFinding *spirv_rewrite_result_finding(const struct SpirvRewriteResult *result, size_t index);
 
 // A problem by its index from 0, or NULL after the last.
-const SpirvRewriteProblem *spirv_rewrite_result_problem(const SpirvRewriteResult *result, size_t index);
+const struct SpirvRewriteProblem *spirv_rewrite_result_problem(const struct SpirvRewriteResult *result, size_t index);
 
 // A rule that has fired, by its index from 0 in the order of their names, or NULL after the last.
-const SpirvRewriteFired *spirv_rewrite_result_fired(const SpirvRewriteResult *result, size_t index);
+const struct SpirvRewriteFired *spirv_rewrite_result_fired(const struct SpirvRewriteResult *result, size_t index);
 
 // A match by its index from 0, or NULL after the last.
-const SpirvRewriteMatch *spirv_rewrite_result_match(const SpirvRewriteResult *result, size_t index);
+const struct SpirvRewriteMatch *spirv_rewrite_result_match(const struct SpirvRewriteResult *result, size_t index);
 
 // A record by its index from 0, in the order of the rules and then of the module, or NULL after the last.
-const SpirvRewriteRecord *spirv_rewrite_result_record(const SpirvRewriteResult *result, size_t index);
+const struct SpirvRewriteRecord *spirv_rewrite_result_record(const struct SpirvRewriteResult *result, size_t index);
 
 // The result for a stage of a pipeline by its index from 0, or NULL after the last. It is freed with `result`.
-const SpirvRewriteResult *spirv_rewrite_result_stage(const SpirvRewriteResult *result, size_t index);
+const struct SpirvRewriteResult *spirv_rewrite_result_stage(const struct SpirvRewriteResult *result, size_t index);
 
 #ifdef __cplusplus
 }  // extern "C"
