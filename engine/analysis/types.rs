@@ -28,6 +28,11 @@ impl Analysis for PhiTypes {
     }
 }
 
+/// Whether a phi may have this type.
+pub fn is_joinable(db: &Db, ty: TypeId) -> bool {
+    is_first_class(db, ty) || db.module.storage_class(ty).is_some_and(|class| db.features.may_choose_pointer(class))
+}
+
 /// Whether values of a type can be built, taken apart and joined by phis.
 pub fn is_first_class(db: &Db, ty: TypeId) -> bool {
     let (module, mut pending, mut missing) = (&db.module, SmallVec::<[TypeId; 8]>::from_slice(&[ty]), Missing::new());

@@ -35,6 +35,8 @@ pub enum Refusal {
     Unnumberable,
     #[error("`{0}` would have to convert a value past the limits of {MAX_PARTS} parts and {MAX_NESTING} levels")]
     Unconvertible(String),
+    #[error("the module is invalid: a function that is to be inlined returns from a malformed loop or switch")]
+    Unstructured,
 }
 
 /// How deep the types of a converted value may nest, and how many parts it may have.

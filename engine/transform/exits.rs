@@ -85,6 +85,14 @@ pub fn interpose(editor: &mut Editor, target: Label, branches: &[Inst]) -> Optio
     Some(block)
 }
 
+/// Makes a branch the start of a switch with one case, so that code can `break` to `end`.
+pub fn open_switch(editor: &mut Editor, branch: Inst, end: Label) {
+    let (zero, module) =
+        (declarations::declare_constant(editor, &Constant::splat(Numeric::U32, 0)), &mut editor.db.module);
+    module.insert_before(branch, &statement(Op::SelectionMerge, &words![end, 0]));
+    module.rewrite(branch, &statement(Op::Switch, &words![zero, module.operands(branch)[0]]));
+}
+
 /// Gives the edge from a conditional branch to `target` a block of its own, and gives that one's terminator.
 fn isolate(editor: &mut Editor, branch: Inst, target: Label) -> Option<Inst> {
     let other = blocks::targets(&editor.db.module, branch).find(|&it| it != target);

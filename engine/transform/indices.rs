@@ -7,12 +7,16 @@ use enumerants::StorageClass;
 
 use super::Editor;
 use super::conversion::add_value;
+use crate::analysis::typing;
 use crate::semantics::Dialect;
 use crate::spirv::constants::integer_value;
 use crate::spirv::uses::Use;
 use crate::spirv::{Class, Id, Op, words};
 
 pub fn hide_negative_constants(editor: &mut Editor) {
+    if editor.db.dialect() == Dialect::Kernel {
+        return;
+    }
     let module = &editor.db.module;
     let is_negative = |&id: &Id| {
         let ty = module.numeric_of(id).filter(|ty| ty.class == Class::Int && ty.signed);
@@ -20,8 +24,7 @@ pub fn hide_negative_constants(editor: &mut Editor) {
     };
     let is_index = |&(_, Use { user, word }): &(Id, Use)| {
         let first = match module.op(user) {
-            Op::AccessChain | Op::InBoundsAccessChain => 1,
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => 2,
+            op if let Some(first) = typing::first_index(op) => first,
             Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => 2,
             Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => 3,
             _ => return false,
@@ -31,7 +34,7 @@ pub fn hide_negative_constants(editor: &mut Editor) {
     };
     let constants = module.with_op(Op::Constant).filter_map(|inst| module.result(inst)).filter(is_negative);
     let indices = Vec::from_iter(constants.flat_map(|id| module.uses(id).map(move |it| (id, it))).filter(is_index));
-    if editor.db.dialect() == Dialect::Kernel || indices.is_empty() {
+    if indices.is_empty() {
         return;
     }
     for (constant, Use { user, word }) in indices {

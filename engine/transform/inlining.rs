@@ -10,21 +10,22 @@
 use std::collections::BTreeMap;
 
 use enumerants::{Decoration, LinkageType};
+use rustc_hash::FxHashSet;
 
 use super::builder::Builder;
 use super::cloning::{self, DetachedRegion, Renaming};
 use super::exits::{self, Exit};
 use super::split::can_split;
 use super::transformation::{Phase, Reason, Transformation};
-use super::{Editor, Refusal, cfg_repair, declarations};
+use super::{Editor, Refusal, cfg_repair};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::types::is_first_class;
+use crate::analysis::types::is_joinable;
 use crate::analysis::{Db, dominance, handles};
 use crate::semantics::Dialect;
 use crate::spirv::decorations::DecorationFlags;
-use crate::spirv::module::{Words, encode, statement};
+use crate::spirv::module::{Words, encode};
 use crate::spirv::traits::Traits;
-use crate::spirv::{Constant, FunctionId, Id, Inst, Label, Module, Numeric, Op, words};
+use crate::spirv::{FunctionId, Id, Inst, Label, Module, Op};
 
 const NOT_FINAL: Reason =
     Reason("that function can't be inlined there: the linker or a decoration may change what it does");
@@ -79,12 +80,7 @@ impl Transformation for Inlining {
         // A kernel's control flow needs no structure.
         let needs_switch = (returns.len() != 1 || !constructs.is_empty()) && db.dialect() == Dialect::Shader;
         let returned = module.type_of(callee);
-        let can_join = || {
-            let is_joined = |ty| {
-                is_first_class(db, ty) || module.storage_class(ty).is_some_and(|it| db.features.may_choose_pointer(it))
-            };
-            module.op_of(returned) == Op::TypeVoid || returned.is_some_and(is_joined)
-        };
+        let can_join = || module.op_of(returned) == Op::TypeVoid || returned.is_some_and(|ty| is_joinable(db, ty));
         let has_no_return = || !module.body(callee).any(|it| matches!(module.op(it), Op::Return | Op::ReturnValue));
         let has_body = || module.body(callee).any(|it| module.op(it) == Op::Label);
         RETURNS.unless(match returns.len() {
@@ -128,10 +124,7 @@ impl Transformation for Inlining {
         let entering = cloning::put_at(editor, &mut Builder::at(Some(call)), &mut region, &mut renaming);
         editor.repairs.dominance.extend(caller.filter(|_| passes_handle || editor.repairs.dominance.contains(&callee)));
         if needs_switch && let Some((branch, merge)) = entering.zip(editor.db.module.block(call)) {
-            let (zero, module) =
-                (declarations::declare_constant(editor, &Constant::splat(Numeric::U32, 0)), &mut editor.db.module);
-            module.insert_before(branch, &statement(Op::SelectionMerge, &words![merge, 0]));
-            module.rewrite(branch, &statement(Op::Switch, &words![zero, module.operands(branch)[0]]));
+            exits::open_switch(editor, branch, merge);
         }
         let incoming: Words = incoming.iter().map(|id| renaming.get(id).unwrap_or(id).word()).collect();
         let module = &mut editor.db.module;
@@ -153,13 +146,23 @@ impl Transformation for Inlining {
             Vec::from_iter(present.filter_map(|&call| Inlining::check(db, call).ok()))
         };
         let mut inlinings = check_all(&editor.db);
+        let mut unlifted = None;
         // To lift returns may make code reachable that has further ones.
         while inlinings.iter().any(|it| it.has_deep_return) {
+            let unlifted = unlifted.get_or_insert_with(|| {
+                FxHashSet::from_iter(
+                    [Op::Return, Op::ReturnValue].into_iter().flat_map(|op| editor.db.module.with_op(op)),
+                )
+            });
             let deep = BTreeMap::from_iter(
                 inlinings.iter().filter(|it| it.has_deep_return).map(|it| (it.callee, &it.returns)),
             );
             for (callee, returns) in deep {
-                let exits = returns.iter().filter_map(|&end| Exit::new(&editor.db, end, None)).collect();
+                let exits = Vec::from_iter(returns.iter().filter_map(|&end| Exit::new(&editor.db, end, None)));
+                // Only malformed constructs can still hold a return that has been lifted, and they always would.
+                if !exits.iter().all(|exit| unlifted.remove(&exit.end)) {
+                    return Err(Refusal::Unstructured);
+                }
                 exits::lift(editor, &editor.db.get::<Cfg>(callee), exits, None);
             }
             editor.has_room_for(0)?;

@@ -7,18 +7,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cloning::{DetachedInstruction, Renaming};
-use super::exits::{self, Exit, add_phi, forward_branches, interpose, retarget, set_incoming};
+use super::exits::{self, Exit, add_phi, forward_branches, interpose, open_switch, retarget, set_incoming};
 use super::{Editor, NarrowedBranch, Reason, Refusal, annotations, cfg_repair, declarations, split};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::constructs::{Constructs, blocks_of};
-use crate::analysis::types::is_first_class;
+use crate::analysis::types::{is_first_class, is_joinable};
 use crate::analysis::{Db, dominance};
 use crate::semantics::{Dialect, Operation};
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::{Words, encode, statement};
 use crate::spirv::traits::Traits;
 use crate::spirv::uses::Use;
-use crate::spirv::{Constant, FunctionId, Id, Inst, Label, Module, Numeric, Op, blocks, words};
+use crate::spirv::{Constant, FunctionId, Id, Inst, Label, Module, Op, blocks, words};
 
 const NO_LOOP: Reason = Reason("that is no loop of a shader that can be reached");
 const UNCOPYABLE: Reason = Reason("that loop has code that can't be copied");
@@ -45,12 +45,8 @@ pub fn check(db: &Db, merge: Inst) -> Result<(), Reason> {
     let code = || labels.iter().flat_map(|&label| module.block_body(label));
     let is_unknown = |op: Op| matches!(op, Op::Unknown | Op::ExtInst) || op.has(Traits::CONTINUATION);
     UNCOPYABLE.unless(!code().any(|inst| is_unknown(module.op(inst)) || module.is_pinned(module.result(inst))))?;
-    let is_joinable = |inst: Inst| {
-        let ty = module.result_type(inst);
-        ty.is_some_and(|ty| is_first_class(db, ty))
-            || module.storage_class(ty).is_some_and(|it| db.features.may_choose_pointer(it))
-    };
-    UNJOINABLE.unless(code().all(|inst| uses_outside(module, inst, &labels).next().is_none() || is_joinable(inst)))
+    let can_join = |inst: Inst| module.result_type(inst).is_some_and(|ty| is_joinable(db, ty));
+    UNJOINABLE.unless(code().all(|inst| uses_outside(module, inst, &labels).next().is_none() || can_join(inst)))
 }
 
 fn uses_outside(module: &Module, inst: Inst, labels: &FxHashSet<Label>) -> impl Iterator<Item = Use> {
@@ -132,14 +128,6 @@ fn isolate(editor: &mut Editor, merge: Inst) -> Option<()> {
         open_switch(editor, editor.db.module.terminator(start)?, end);
     }
     Some(())
-}
-
-/// Makes a branch the start of a switch with one case, so that code can `break` to `end`.
-fn open_switch(editor: &mut Editor, branch: Inst, end: Label) {
-    let (zero, module) =
-        (declarations::declare_constant(editor, &Constant::splat(Numeric::U32, 0)), &mut editor.db.module);
-    module.insert_before(branch, &statement(Op::SelectionMerge, &words![end, 0]));
-    module.rewrite(branch, &statement(Op::Switch, &words![zero, module.operands(branch)[0]]));
 }
 
 fn lift_jumps(editor: &mut Editor, merge: Inst) -> Option<()> {

@@ -34,9 +34,10 @@ impl Transformation for Split {
 /// Whether a block may be cut before an instruction.
 pub fn can_split(db: &Db, at: Inst) -> bool {
     let module = &db.module;
+    let Some(block) = module.block(at) else { return false };
     // A loop's header passes its branch on to a block with no merge of its own, so that may not choose within the loop.
     !handles::strands_handle(db, at)
-        && module.block(at).and_then(|block| module.loop_merge(block)).is_none_or(|merge| {
+        && module.loop_merge(block).is_none_or(|merge| {
             let targets = module.after(merge).take(1).flat_map(|branch| blocks::targets(module, branch));
             let mut within = targets.filter(|to| !module.operands(merge)[..2].contains(&to.word()));
             within.next().is_none_or(|first| within.all(|other| other == first))

@@ -83,6 +83,12 @@ fn the_server_follows_the_life_cycle() {
     }
 }
 
+fn request_at(uri: &str, method: &str, line: u32, character: u32) -> Value {
+    let (position, context) = (json!({ "line": line, "character": character }), json!({ "includeDeclaration": true }));
+    let params = json!({ "textDocument": { "uri": uri }, "position": position, "context": context });
+    json!({ "id": 1, "method": format!("textDocument/{method}"), "params": params })
+}
+
 #[test]
 fn the_server_answers_an_editor() {
     let scratch = Scratch::new();
@@ -90,10 +96,7 @@ fn the_server_answers_an_editor() {
     let uri = format!("file://{}", scratch.path("my%20rules/a.rules"));
     let document = json!({ "uri": uri });
     let text = "use \"common\"\nsimplify one:  OpIMul(%x, neutral) if lanes(%x) > 0 => %x\n";
-    let at = |method: &str, line: u32, character: u32| {
-        let params = json!({ "textDocument": document, "position": { "line": line, "character": character } });
-        json!({ "id": 1, "method": format!("textDocument/{method}"), "params": params })
-    };
+    let at = |method, line, character| request_at(&uri, method, line, character);
     let change = |text: &str| json!({ "method": "textDocument/didChange", "params": { "textDocument": document, "contentChanges": [{ "text": text }] } });
     let replies = converse(&[
         json!({ "method": "textDocument/didOpen", "params": { "textDocument": { "uri": uri, "text": text } } }),
@@ -133,12 +136,7 @@ fn the_server_answers_an_editor() {
 fn the_server_goes_by_what_is_around_a_place() {
     let text =
         "use \"builtin:prelude\"\nrule a: OpVariable<%T>(Fun) if pointee(%other) == %T // %T\n=> OpBitcast<v3>(lane(%o";
-    let at = |method: &str, line: u32, character: u32| {
-        let (position, context) =
-            (json!({ "line": line, "character": character }), json!({ "includeDeclaration": true }));
-        let params = json!({ "textDocument": { "uri": "file:///a.rules" }, "position": position, "context": context });
-        json!({ "id": 1, "method": format!("textDocument/{method}"), "params": params })
-    };
+    let at = |method, line, character| request_at("file:///a.rules", method, line, character);
     let replies = converse(&[
         json!({ "method": "textDocument/didOpen", "params": { "textDocument": { "uri": "file:///a.rules", "text": text } } }),
         at("completion", 1, 26),

@@ -13,11 +13,6 @@ use crate::support::*;
 const MID_SIZED: RangeInclusive<usize> = 300..=3000;
 const SUBTRACTIONS: [(Op, Op); 2] = [(Op::IAdd, Op::ISub), (Op::FAdd, Op::FSub)];
 
-/// Where each instruction starts.
-fn starts(module: &[u32]) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(5), |&at| Some(at + (module[at] >> 16) as usize).filter(|&next| next < module.len()))
-}
-
 /// The module with each of its additions turned round, in a seeded order.
 fn mutants(module: &[u32]) -> impl Iterator<Item = Vec<u32>> {
     let mut places = Vec::from_iter(starts(module));

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use rspirv::spirv::Op;
+
 use crate::support::*;
 
 /// A module with a few words changed, mostly to values that could be ids or opcodes.
@@ -59,21 +61,69 @@ fn damaged_modules_do_not_crash() {
     assert!(scratch.files().iter().filter(|file| file.starts_with("out/")).count() > 100, "most damage is readable");
 }
 
+/// Random damage to words seldom leaves control flow that can be read, but is wrong.
+#[test]
+fn damaged_control_flow_does_not_crash() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let source = "#version 450
+        layout(binding = 0) buffer Data { int a[8]; };
+        int search(int x) {
+            for (int i = 0; i < 3; i++) switch (a[i]) {
+                case 1: return 2;
+                case 2: continue;
+                default: for (int j = 0; j < 2; j++) { if (a[j] == x) return j; if (a[j] == 4) break; }
+            }
+            do { if (x > 3) return 7; } while (++x < 2);
+            return x;
+        }
+        void main() { for (int k = 0; k < 3; k++) { a[k] = search(a[k + 1]); if (a[k] == 3) break; } }";
+    let module = words(&glslang(source, "comp", "vulkan1.0", &[]));
+    let instructions = Vec::from_iter(starts(&module).map(|at| &module[at..][..(module[at] >> 16) as usize]));
+    let is_control_flow = |op: u32| (Op::LoopMerge as u32..=Op::Unreachable as u32).contains(&op);
+    let places = Vec::from_iter((0..instructions.len()).filter(|&at| is_control_flow(instructions[at][0] & 0xffff)));
+    for number in 0..rounds(600) {
+        let (mut spoilt, [at, other]) = (instructions.clone(), [0; 2].map(|_| places[random.usize(..places.len())]));
+        match number % 3 {
+            0 => spoilt[at] = &[],
+            1 => spoilt[at] = spoilt[other],
+            _ => spoilt.swap(at, other),
+        }
+        scratch.write(&format!("in/{number}.spv"), bytes(&[&module[..5], &spoilt.concat()].concat()));
+    }
+    for rules in [&["builtin:opt"][..], &["builtin:patch/unroll_loops", "--set=unroll_within=2000"]] {
+        let mut command = command([&["apply"], rules, &["in", "-o", "out"]].concat());
+        assert_eq!(run(command.env_remove("REWRITE_VERIFY").current_dir(scratch.path("")), b"").status, 2);
+    }
+    assert!(scratch.files().iter().filter(|file| file.starts_with("out/")).count() > 100, "most damage is readable");
+}
+
 #[test]
 fn invalid_code_that_can_be_read_comes_to_an_end() {
     let head = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
         %void = OpTypeVoid %f = OpTypeFunction %void %bool = OpTypeBool %true = OpConstantTrue %bool
         %pointer = OpTypePointer Function %bool %main = OpFunction %void None %f %start = OpLabel";
+    let optimise = |code: &str| {
+        let text = format!("{head} {code} OpFunctionEnd");
+        run(command(["apply", "builtin:opt", "-"]).env_remove("REWRITE_VERIFY"), text.as_bytes())
+    };
     for code in [
         "OpSelectionMerge %end None OpBranchConditional %true %bool %end %end = OpLabel OpReturn",
         "%v = OpVariable %pointer Function OpStore %v %x %x = OpLoad %bool %v %y = OpLoad %bool %v OpReturn",
         "%a = OpFunctionCall %void %one OpReturn OpFunctionEnd
         %two = OpFunction %void None %f %second = OpLabel OpReturn OpFunctionEnd
         %one = OpFunction %void None %f %first = OpLabel OpReturn %b = OpFunctionCall %void %two",
+        "OpReturn %stray = OpFunctionCall %void %one OpFunctionEnd
+        %one = OpFunction %void None %f %first = OpLabel OpReturn",
     ] {
-        let text = format!("{head} {code} OpFunctionEnd");
-        run(command(["apply", "builtin:opt", "-"]).env_remove("REWRITE_VERIFY"), text.as_bytes()).ok().unwrap();
+        optimise(code).ok().unwrap();
     }
+    let loop_with_no_merge_block = optimise(
+        "%call = OpFunctionCall %void %one OpReturn OpFunctionEnd
+        %one = OpFunction %void None %f %first = OpLabel OpBranch %header
+        %header = OpLabel OpLoopMerge %bool %header None OpBranch %body %body = OpLabel OpReturn",
+    );
+    let Run { status, stderr, .. } = loop_with_no_merge_block;
+    assert!(status == 2 && stderr.contains("the module is invalid"), "{stderr}");
 }
 
 #[test]

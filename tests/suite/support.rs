@@ -173,6 +173,11 @@ pub fn words(module: &[u8]) -> Vec<u32> {
     module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
+/// Where each instruction starts.
+pub fn starts(module: &[u32]) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(5), |&at| Some(at + (module[at] >> 16) as usize).filter(|&next| next < module.len()))
+}
+
 pub fn bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
