@@ -1,5 +1,7 @@
 //! The polyfills that are off by default, and the patches of `examples/`, on real modules and on random programs.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::corpus::{SAMPLES, Sample};
@@ -81,38 +83,42 @@ fn new_control_flow_keeps_random_programs_valid_and_the_same() {
     });
 }
 
-/// Applies rules to each Vulkan module, and leaves those that change in `before` and `after`. Gives their number.
-fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<usize, String> {
-    let samples: Vec<&Sample> = SAMPLES.iter().filter(|sample| sample.environment.starts_with("vulkan")).collect();
-    samples.iter().enumerate().for_each(|(index, it)| _ = scratch.write(&format!("in/{index:04}.spv"), &it.binary));
-    let report =
-        scratch.rewrite(&[&["apply"], rules, &["in", "-o", "out", "-j", "1", "--format", "json"]].concat()).json();
+/// Applies rules to each Vulkan module in its environment, validates those that change, and gives their number. A third
+/// of them is left in `before` and `after`, or all with `REWRITE_ROUNDS=3`.
+fn apply_to_vulkan_modules(scratch: &Scratch, rules: &[&str]) -> Result<u64, String> {
+    let mut environments = BTreeMap::<&str, Vec<&Sample>>::new();
+    for sample in SAMPLES.iter().filter(|sample| sample.environment.starts_with("vulkan")) {
+        environments.entry(&sample.environment).or_default().push(sample);
+    }
     let (mut changed, mut refused) = (0, 0);
-    for (index, (sample, module)) in samples.iter().zip(report["modules"].as_array().unwrap()).enumerate() {
-        match module["status"].as_str().unwrap() {
-            "rejected"
-                if [&module["findings"][0], &module["warnings"][0], &module["error"]]
-                    .iter()
-                    .any(|it| it["message"].is_string()) =>
-            {
-                refused += 1
+    for (environment, samples) in environments {
+        let (from, to) = (format!("in/{environment}"), format!("out/{environment}"));
+        samples
+            .iter()
+            .enumerate()
+            .for_each(|(index, it)| _ = scratch.write(&format!("{from}/{index:04}.spv"), &it.binary));
+        let arguments = [&from, "-o", &to, "--target-env", environment, "-j", "1", "--format", "json"];
+        let report = scratch.rewrite(&[&["apply"], rules, &arguments].concat()).json();
+        for (sample, module) in samples.iter().zip(report["modules"].as_array().unwrap()) {
+            let reasons = [&module["findings"][0], &module["warnings"][0], &module["error"]];
+            match module["status"].as_str().unwrap() {
+                "rejected" if reasons.iter().any(|it| it["message"].is_string()) => refused += 1,
+                "written" if module["fired"].as_object().unwrap().is_empty() => {}
+                "written" => {
+                    let output = scratch.read(module["output"].as_str().unwrap());
+                    sample.validate(&output).map_err(|why| format!("{rules:?} on {}: {why}", sample.path))?;
+                    if changed % 3 < rounds(1) {
+                        let name = sample.path.replace('/', "-");
+                        scratch.write(&format!("before/{name}.spv"), &sample.binary);
+                        scratch.write(&format!("after/{name}.spv"), output);
+                    }
+                    changed += 1;
+                }
+                _ => return Err(format!("{rules:?} on {}: {module:#}", sample.path)),
             }
-            "written" if module["fired"].as_object().unwrap().is_empty() => {}
-            "written" => {
-                let output = scratch.read(&format!("out/{index:04}.spv"));
-                // With no target environment, an extension may raise the version to 1.3.
-                let is_raised = sample.environment == "vulkan1.0" && words(&output)[1] > words(&sample.binary)[1];
-                let flags = Vec::from_iter(sample.flags.iter().map(String::as_str));
-                validate(&output, if is_raised { "vulkan1.1" } else { &sample.environment }, &flags)
-                    .map_err(|why| format!("{rules:?} on {}: {why}", sample.path))?;
-                scratch.write(&format!("before/{index}.spv"), &sample.binary);
-                scratch.write(&format!("after/{index}.spv"), output);
-                changed += 1;
-            }
-            _ => return Err(format!("{rules:?} on {}: {module:#}", sample.path)),
         }
     }
-    println!("{rules:?}: {changed} changed and {refused} refused, of {}", samples.len());
+    println!("{rules:?}: {changed} changed and {refused} refused");
     Ok(changed)
 }
 
