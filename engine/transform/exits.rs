@@ -66,7 +66,8 @@ pub fn set_incoming(module: &mut Module, phi: Inst, incoming: impl IntoIterator<
 
 /// Puts a block before `target` that takes over some of the branches to it, with their share of its phis.
 pub fn interpose(editor: &mut Editor, target: Label, branches: &[Inst]) -> Option<Label> {
-    let (next, block) = (editor.db.module.definition(target)?, editor.db.module.fresh_label());
+    let next = editor.db.module.definition(target).filter(|&inst| editor.db.module.op(inst) == Op::Label)?;
+    let block = editor.db.module.fresh_label();
     split::add_label(editor, next, block);
     split::append(editor, next, block, Op::Branch, &words![target]);
     let module = &mut editor.db.module;
