@@ -186,6 +186,20 @@ impl Formula {
             _ => None,
         }
     }
+
+    /// A product is the same whichever factor is negated. The solver takes minutes to see that, so the last always is.
+    fn order_factors(&self, width: u8, factors: &mut [Lane]) {
+        let mut is_negated = false;
+        for factor in &mut *factors {
+            if let Node::Apply(FloatNegate, _, inner) = self.node(*factor) {
+                (*factor, is_negated) = (inner[0], !is_negated);
+            }
+        }
+        factors.sort_unstable_by_key(|&factor| self.rank(factor));
+        if is_negated {
+            factors[1] = self.apply(FloatNegate, width, &factors[1..]);
+        }
+    }
 }
 
 impl Domain for Formula {
@@ -202,8 +216,12 @@ impl Domain for Formula {
         }
         self.shortcut(primitive, width, operands).unwrap_or_else(|| {
             let mut operands = SmallVec::from_slice(operands);
-            if matches!(primitive, Add | Mul | And | Or | Xor | Equal | FloatAdd | FloatMul | FloatEqual) {
-                operands.sort_unstable_by_key(|&operand| self.rank(operand));
+            match primitive {
+                FloatMul | FloatFma => self.order_factors(width, &mut operands[..2]),
+                Add | Mul | And | Or | Xor | Equal | FloatAdd | FloatEqual => {
+                    operands.sort_unstable_by_key(|&operand| self.rank(operand));
+                }
+                _ => {}
             }
             self.intern(Node::Apply(primitive, width, operands))
         })

@@ -77,7 +77,6 @@ fn simplifications_are_proved() {
     // The solver is slow to see that a sign passes through a product. `rewrite test` samples these.
     let too_hard = [
         "absorb_negated_product",
-        "cancel_signs",
         "fuse_subtraction",
         "fuse_with_one",
         "length_of_negation",
