@@ -21,6 +21,7 @@ mod library;
 mod proving;
 mod running;
 mod semantics;
+mod specializing;
 mod spirv;
 mod text;
 mod transform;
@@ -31,7 +32,7 @@ mod witness_tests;
 #[doc(hidden)]
 pub use cli::{run, run_with};
 pub use library::{
-    Applied, Builder, Bytes, Error, ErrorKind, Finding, Location, Match, Options, Pattern, Problem, Record, RuleSet,
-    Spirv, Value, Variant, assemble, disassemble, hash,
+    Applied, Builder, Bytes, Constants, Error, ErrorKind, Finding, Location, Match, Options, Pattern, Problem, Record,
+    RuleSet, Spirv, Ubershader, Value, Variant, assemble, disassemble, hash,
 };
 pub use {miette, rspirv};

@@ -150,7 +150,7 @@ fn written_blocks(module: &Module, function: FunctionId) -> Vec<WrittenBlock> {
     blocks
 }
 
-pub(super) fn reverse_postorder(successors: &Edges) -> Vec<usize> {
+pub fn reverse_postorder(successors: &Edges) -> Vec<usize> {
     let mut seen = Vec::from_iter((0..successors.len()).map(|place| place == 0));
     // Successors are taken from the last, so that the first comes first in the result.
     let (mut stack, mut order) = (Vec::with_capacity(seen.len()), Vec::with_capacity(seen.len()));

@@ -12,17 +12,30 @@ use crate::spirv::{Inst, Kind, Module, Op};
 /// Whether an instruction does nothing but give its result, so that it may go once nothing uses that, and an equal
 /// one may serve in its place. Loads are judged apart.
 pub fn has_no_effect(db: &Db, inst: Inst) -> bool {
+    match db.module.op(inst).effect() {
+        Effect::Computes => true,
+        Effect::Samples => is_plain_texel_access(db, inst),
+        _ => false,
+    }
+}
+
+/// Whether an instruction may go once nothing uses its result, though another like it may give another.
+pub fn is_disposable(db: &Db, inst: Inst) -> bool {
+    match db.module.op(inst) {
+        Op::Load => is_plain_move(&db.module, inst) && !db.features.has_volatile,
+        Op::ImageRead | Op::ImageSparseRead => is_plain_texel_access(db, inst),
+        _ => has_no_effect(db, inst),
+    }
+}
+
+fn is_plain_texel_access(db: &Db, inst: Inst) -> bool {
     let module = &db.module;
     let watched = ImageOperands::VOLATILE_TEXEL | ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::MAKE_TEXEL_VISIBLE;
     let is_plain = |span: Span| match span.kind {
         Some(Kind::ImageOperands) => module.operands(inst)[span.words.start] & watched.bits() == 0,
         kind => kind.is_some(),
     };
-    match module.op(inst).effect() {
-        Effect::Computes => true,
-        Effect::Samples => !db.features.has_volatile && module.spans(inst).all(is_plain),
-        _ => false,
-    }
+    !db.features.has_volatile && module.spans(inst).all(is_plain)
 }
 
 /// Whether a load or store with these memory operands does nothing but move the value.

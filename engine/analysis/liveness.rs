@@ -20,10 +20,7 @@ impl Analysis for DeadValues {
 
     fn compute(db: &Db, function: FunctionId) -> DeadValues {
         let module = &db.module;
-        let has_no_effect = |inst: Inst| {
-            effects::has_no_effect(db, inst)
-                || module.op(inst) == Op::Load && effects::is_plain_move(module, inst) && !db.features.has_volatile
-        };
+        let has_no_effect = |inst: Inst| effects::is_disposable(db, inst);
         // Only by a phi can a value keep itself alive. Any other goes when its last user does.
         let is_suspect = |&inst: &Inst| {
             module.op(inst) == Op::Phi || module.use_count(module.result(inst)) == 0 && has_no_effect(inst)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use miette::{Report, Result, bail, miette};
 use serde_json::json;
 
-use super::arguments::{Apply, Common};
+use super::arguments::{Apply, Common, Validation};
 use super::changes::Changes;
 use super::console::{self, Console, Stream};
 use super::faults::{Fault, Place};
@@ -47,21 +47,19 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let files = outputs.each_once(inputs::find(&arguments.inputs, arguments.output.as_deref(), console)?);
     // A name that a depfile can't hold is refused before anything is written.
     let dependencies = dependencies(&files, &outputs, &program, arguments, common)?;
-    let validator =
-        arguments.validate.then_some(Validator { environment: common.target_env, flags: &arguments.validator_flag });
-    let job = Job { selection: &selection, outputs: &outputs, validator, traced: traced.as_ref(), arguments, common };
+    let job = Job { traced: traced.as_ref(), ..Job::new(&selection, arguments, common) };
     let takes_stdout = outputs.is_standard() && job.writes();
     if takes_stdout && arguments.records.as_deref().is_some_and(files::is_standard) {
         bail!("the records and the module can't both go to standard output");
     }
     let mut outcomes = match arguments.pipeline {
-        true => rewrite_pipeline(&files, &job)?,
+        true => rewrite_pipeline(&files, &outputs, &job)?,
         false => in_parallel(&files, common.jobs, &console.progress(files.len() as u64), |file| {
             let mut outcome = Outcome::new(inputs::display(file));
             attempt(&mut outcome, |outcome| {
                 let Input { module, stored } = inputs::read_module(file, common.target_env)?;
-                let result = rewrite(Db::new(module, common.target_env), &stored, &job, outcome)?;
-                result.map_or(Ok(()), |module| write(file, &stored, &module, &job, outcome))
+                let result = rewrite(Db::new(module, common.target_env), &|| stored.load(), &job, outcome)?;
+                result.map_or(Ok(()), |module| write(file, &stored, &module, &outputs, &job, outcome))
             });
             outcome
         })?,
@@ -81,8 +79,29 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     }
     let is_aside = takes_stdout || arguments.records.as_deref().is_some_and(files::is_standard);
     let stream = if is_aside { Stream::Aside } else { Stream::Answer };
-    let modules = console.is_json.then(|| Summary { program: &program, outcomes: &outcomes }.to_json());
-    for outcome in &mut outcomes {
+    Ok(report(&program, &mut outcomes, arguments.records.is_some(), stream, console))
+}
+
+/// Tells what has become of some modules.
+pub fn report(
+    program: &Program,
+    outcomes: &mut [Outcome],
+    has_written_records: bool,
+    stream: Stream,
+    console: &Console,
+) -> Status {
+    let modules = console.is_json.then(|| Summary { program, outcomes }.to_json());
+    tell_faults(outcomes, stream, console);
+    if let Some(modules) = modules {
+        console.tell(stream, &format!("{:#}", json!({ "modules": modules })));
+    } else if let Some(text) = (Summary { program, outcomes }).to_text(has_written_records) {
+        console.remark(&text);
+    }
+    outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done)
+}
+
+pub fn tell_faults(outcomes: &mut [Outcome], stream: Stream, console: &Console) {
+    for outcome in &mut *outcomes {
         if !console.is_json {
             Some(&outcome.told).filter(|told| !told.is_empty()).inspect(|told| console.show_changes(stream, told));
             outcome.misses.iter().for_each(|report| console.report(report.as_ref()));
@@ -91,13 +110,6 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
         outcome.faults.extend(outcome.error.take().map(Fault::of_error));
     }
     telling::tell(&Vec::from_iter(outcomes.iter().map(|it| (&*it.input, &*it.faults))), stream, console);
-    let summary = Summary { program: &program, outcomes: &outcomes };
-    if let Some(modules) = modules {
-        console.tell(stream, &format!("{:#}", json!({ "modules": modules })));
-    } else if let Some(text) = summary.to_text(arguments.records.is_some()) {
-        console.remark(&text);
-    }
-    Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Done))
 }
 
 /// The line of the depfile for each input, if one is wanted.
@@ -119,9 +131,8 @@ fn dependencies(
     inputs.iter().map(|input| depfile::line(&outputs.path_for(input), input, &shared)).collect()
 }
 
-struct Job<'a> {
+pub struct Job<'a> {
     selection: &'a Selection<'a>,
-    outputs: &'a Outputs,
     validator: Option<Validator<'a>>,
     /// The same rules, for telling why those that `--only` names did not fire.
     traced: Option<&'a Program>,
@@ -129,7 +140,13 @@ struct Job<'a> {
     common: &'a Common,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(selection: &'a Selection<'a>, arguments: &'a Apply, common: &'a Common) -> Job<'a> {
+        let Validation { validate, validator_flag: flags } = &arguments.validation;
+        let validator = validate.then_some(Validator { environment: common.target_env, flags });
+        Job { selection, validator, traced: None, arguments, common }
+    }
+
     fn writes(&self) -> bool {
         !self.arguments.diff && self.arguments.records.is_none()
             || self.arguments.output.is_some()
@@ -138,7 +155,7 @@ impl Job<'_> {
 }
 
 /// Does a part of the job for one module, and notes why it fails.
-fn attempt<T>(outcome: &mut Outcome, part: impl FnOnce(&mut Outcome) -> Result<T>) -> Option<T> {
+pub fn attempt<T>(outcome: &mut Outcome, part: impl FnOnce(&mut Outcome) -> Result<T>) -> Option<T> {
     let error = match guarded(|| part(outcome)) {
         Ok(result) => return Some(result),
         Err(error) => error,
@@ -151,7 +168,7 @@ fn attempt<T>(outcome: &mut Outcome, part: impl FnOnce(&mut Outcome) -> Result<T
 }
 
 /// Stages that no longer suit one another would be worse than none, so all are written or none is.
-fn rewrite_pipeline(files: &[PathBuf], job: &Job) -> Result<Vec<Outcome>> {
+fn rewrite_pipeline(files: &[PathBuf], outputs: &Outputs, job: &Job) -> Result<Vec<Outcome>> {
     let environment = job.common.target_env;
     let read =
         |file: &PathBuf| inputs::read_module(file, environment).map(|it| (Db::new(it.module, environment), it.stored));
@@ -159,13 +176,15 @@ fn rewrite_pipeline(files: &[PathBuf], job: &Job) -> Result<Vec<Outcome>> {
     pipeline::link(&mut stages)
         .map_err(|it| miette!("`{}` is no stage of this pipeline: {}", inputs::display(&files[it.index]), it.reason))?;
     let mut outcomes = Vec::from_iter(files.iter().map(|file| Outcome::new(inputs::display(file))));
-    let rewritten = |((db, stored), outcome)| attempt(outcome, |outcome| rewrite(db, stored, job, outcome)).flatten();
+    let rewritten = |((db, stored), outcome): ((Db, &Stored), _)| {
+        attempt(outcome, |outcome| rewrite(db, &|| stored.load(), job, outcome)).flatten()
+    };
     let results = Vec::from_iter(stages.into_iter().zip(&stored).zip(&mut outcomes).map(rewritten));
     let is_whole = results.iter().all(Option::is_some);
     for (index, module) in results.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?))) {
         let outcome = &mut outcomes[index];
         if is_whole {
-            attempt(outcome, |outcome| write(&files[index], &stored[index], module, job, outcome));
+            attempt(outcome, |outcome| write(&files[index], &stored[index], module, outputs, job, outcome));
         } else {
             outcome.error = Some(miette!("nothing is written for `{}`, since another stage has failed", outcome.input));
             outcome.status = Status::No;
@@ -174,11 +193,16 @@ fn rewrite_pipeline(files: &[PathBuf], job: &Job) -> Result<Vec<Outcome>> {
     Ok(outcomes)
 }
 
-/// Gives the result, unless it is refused.
-fn rewrite(mut db: Db, stored: &Stored, job: &Job, outcome: &mut Outcome) -> Result<Option<Module>> {
+/// Gives the result, unless it is refused. `load` gives the input again.
+pub fn rewrite(
+    mut db: Db,
+    load: &dyn Fn() -> Result<Module>,
+    job: &Job,
+    outcome: &mut Outcome,
+) -> Result<Option<Module>> {
     let (Job { selection, common, .. }, name, pipeline) = (job, &outcome.input.clone(), db.pipeline.clone());
     let original = || -> Result<Db> {
-        let mut db = Db::new(stored.load()?, common.target_env);
+        let mut db = Db::new(load()?, common.target_env);
         db.pipeline.clone_from(&pipeline);
         Ok(db)
     };
@@ -228,7 +252,7 @@ fn rewrite(mut db: Db, stored: &Stored, job: &Job, outcome: &mut Outcome) -> Res
             let rule = &program.rules[omission.rule].name;
             Some(miette!("nothing is written for `{name}`, since `{rule}` did not do all that it says"))
         }
-        Some(validator) if let Some((validator, complaint)) = validator.judge(module, || stored.load())? => {
+        Some(validator) if let Some((validator, complaint)) = validator.judge(module, load)? => {
             let cause = invalidity(job, &validator, &original()?, &applied, complaint)?;
             Some(cause.wrap_err(format!("nothing is written for `{name}`, since the result is invalid")))
         }
@@ -241,15 +265,20 @@ fn rewrite(mut db: Db, stored: &Stored, job: &Job, outcome: &mut Outcome) -> Res
     Ok(outcome.error.is_none().then_some(applied.db.module))
 }
 
-fn write(file: &Path, stored: &Stored, module: &Module, job: &Job, outcome: &mut Outcome) -> Result<()> {
+fn write(
+    file: &Path,
+    stored: &Stored,
+    module: &Module,
+    outputs: &Outputs,
+    job: &Job,
+    outcome: &mut Outcome,
+) -> Result<()> {
     if job.writes() {
-        let (outputs, path) = (job.outputs, job.outputs.path_for(file));
         // Text keeps its comments, and a binary its date, if there is nothing to change.
         if !(matches!(outputs, Outputs::InPlace) && outcome.tally.fired.is_empty()) {
             outputs.write(file, stored, module)?;
         }
-        outcome.output =
-            Some(if outputs.is_standard() { "standard output".into() } else { path.display().to_string() });
+        outcome.output = Some(outputs::display(&outputs.path_for(file)));
     }
     Ok(())
 }

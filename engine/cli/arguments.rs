@@ -41,6 +41,27 @@ pub enum Command {
     /// Rewrite modules by rules
     #[command(after_help = format!("{APPLY_EXAMPLES}\n\n{NOTES}"))]
     Apply(Apply),
+    /// Make variants of a module for values of its specialisation constants, and optimise them
+    #[command(
+        after_help = "Examples:\n  rewrite specialize uber.spv --constant 0=true --constant 1=4 -o variant.spv\n  \
+                            rewrite specialize uber.spv --variants pipelines.txt -o variants/"
+    )]
+    Specialize(Specialize),
+    /// Take a command line of spirv-opt
+    #[command(
+        after_help = "Examples:\n  rewrite opt -O --strip-debug in.spv -o out.spv\n  rewrite opt --print-mapping"
+    )]
+    #[command(override_usage = "rewrite opt [FLAG OF SPIRV-OPT]... [INPUT] -o OUT")]
+    Opt(AnyOpt),
+    /// Show what a Vulkan driver's compiler makes of modules, or of two sets of them
+    #[command(after_help = "Example: rewrite stats shaders/ optimised/")]
+    Stats(Stats),
+    /// Compile the module on standard input, for `stats`
+    #[command(hide = true)]
+    StatsWorker {
+        #[arg(long)]
+        amd: bool,
+    },
     /// Show each instruction that a pattern matches
     #[command(after_help = "Example: rewrite find 'OpUDiv(_, $c) if !is_power_of_two($c)' shaders/")]
     Find(Find),
@@ -134,7 +155,7 @@ pub enum Format {
     Sarif,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Judging {
     /// Treat the warnings of checks as errors
     #[arg(long)]
@@ -148,7 +169,7 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("it must have the form NAME=VALUE")
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Apply {
     /// The rules to apply
     pub rules: PathBuf,
@@ -175,12 +196,8 @@ pub struct Apply {
     /// Fail, and write nothing, for a module in which a rule leaves a match alone or never settles
     #[arg(long)]
     pub strict: bool,
-    /// Run spirv-val on each result. If it is invalid, find the rule at fault and write nothing
-    #[arg(long)]
-    pub validate: bool,
-    /// A flag for spirv-val, such as --scalar-block-layout; may be repeated
-    #[arg(long, value_name = "FLAG", requires = "validate", allow_hyphen_values = true)]
-    pub validator_flag: Vec<String>,
+    #[command(flatten)]
+    pub validation: Validation,
     /// Show the changes to the assembly, each with its rule, and write no module unless asked to
     #[arg(long)]
     pub diff: bool,
@@ -199,6 +216,92 @@ pub struct Apply {
     /// For testing: memoise nothing, and try every rule everywhere in each round
     #[arg(long, hide = true)]
     pub exhaustive: bool,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Validation {
+    /// Run spirv-val on each result. If it is invalid, find the rule at fault and write nothing
+    #[arg(long)]
+    pub validate: bool,
+    /// A flag for spirv-val, such as --scalar-block-layout; may be repeated
+    #[arg(long, value_name = "FLAG", requires = "validate", allow_hyphen_values = true)]
+    pub validator_flag: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Specialize {
+    /// The module
+    pub input: PathBuf,
+    /// A file (text if it ends in .spvasm) or -; with --variants, a directory
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// The value of the constant with this SpecId or name; may be repeated
+    #[arg(long, value_name = "ID=VALUE", value_parser = setting)]
+    pub constant: Vec<(String, String)>,
+    /// Make a variant for each line, which has ID=VALUE pairs between spaces. Line N, from 0, gives OUT/STEM.N.spv
+    #[arg(long, value_name = "FILE")]
+    pub variants: Option<PathBuf>,
+    /// Leave the other specialisation constants as they are [default: freeze them at their defaults]
+    #[arg(long)]
+    pub keep_others: bool,
+    /// Rules to apply to each variant besides builtin:opt; may be repeated
+    #[arg(short, long)]
+    pub rules: Vec<PathBuf>,
+    /// Fail, and write nothing, for a variant in which a rule leaves a match alone or never settles
+    #[arg(long)]
+    pub strict: bool,
+    #[command(flatten)]
+    pub validation: Validation,
+}
+
+// What the help shows of `opt`. The flags of spirv-opt have an order, so they are read apart.
+#[derive(Args)]
+pub struct AnyOpt {
+    /// Flags of spirv-opt, the input, and `-o OUT`. `--print-mapping` shows the rules that flags become instead, and
+    /// `--validate-after-all` runs spirv-val after each
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "WORD")]
+    words: Vec<OsString>,
+}
+
+// What is left of its command line without those flags.
+#[derive(Parser)]
+#[command(name = "rewrite opt", version, args_override_self = true)]
+pub struct OptCommandLine {
+    #[command(flatten)]
+    pub opt: Opt,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Opt {
+    /// The module [default: standard input]
+    pub input: Option<PathBuf>,
+    /// A file (text if it ends in .spvasm), or -
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Show the rules and options that the flags become, or with none that all do
+    #[arg(long)]
+    pub print_mapping: bool,
+    /// Run spirv-val after each run of rules
+    #[arg(long)]
+    pub validate_after_all: bool,
+}
+
+#[derive(Args)]
+pub struct Stats {
+    /// A module, or a directory of modules
+    #[arg(value_name = "A")]
+    pub first: PathBuf,
+    /// A module to set beside it, or a directory with the same paths
+    #[arg(value_name = "B")]
+    pub second: Option<PathBuf>,
+    /// Use Mesa's compiler for this AMD GPU, such as navi21 or polaris10, even if there is a GPU
+    #[arg(long, value_name = "FAMILY")]
+    pub amd: Option<String>,
+    /// The time that the driver has for each module
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
 }
 
 #[derive(Args)]

@@ -20,6 +20,7 @@ mod list;
 mod listing;
 mod lsp;
 mod manual;
+mod opt;
 mod outputs;
 mod prove;
 mod records;
@@ -28,6 +29,8 @@ mod rules;
 mod sarif;
 mod shrink;
 mod solver;
+mod specialize;
+mod stats;
 mod summary;
 mod telling;
 mod test;
@@ -65,14 +68,23 @@ enum Status {
 /// Does what the arguments of this process ask for.
 pub fn run() -> ExitCode {
     // The shells of Windows leave wildcards to the program.
-    ExitCode::from(run_with(wild::args_os()))
+    let program = std::env::current_exe().map_or("rewrite".into(), OsString::from);
+    ExitCode::from(run_with(&[program], wild::args_os().collect()))
 }
 
-/// The same for other arguments, of which the first is the program's name. Gives the exit status.
-pub fn run_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = Arguments::parse_from(arguments);
+/// The same for other arguments, of which the first is the program's name. `restart` is a command that starts the
+/// program again. Gives the exit status.
+pub fn run_with(restart: &[OsString], mut words: Vec<OsString>) -> u8 {
+    let arguments = Arguments::parse_from(&words);
     let console = Console::new(&arguments.common);
-    let job = || guarded(|| dispatch(&arguments, &console).and_then(|status| console.finish().map(|()| status)));
+    let answer = || match arguments.command {
+        Command::Opt(_) => {
+            words.iter().position(|word| word == "opt").map(|place| words.remove(place));
+            opt::run(words)
+        }
+        _ => dispatch(&arguments, restart, &console),
+    };
+    let job = || guarded(|| answer().and_then(|status| console.finish().map(|()| status)));
     let stack = match arguments.command {
         Command::Compare(_) | Command::Test(_) | Command::Prove(_) => INTERPRETING_STACK,
         _ => COMPILING_STACK,
@@ -85,7 +97,7 @@ pub fn run_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     status as u8
 }
 
-fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Result<Status> {
+fn dispatch(Arguments { command, common }: &Arguments, restart: &[OsString], console: &Console) -> Result<Status> {
     if matches!(common.format, Format::Line | Format::Sarif)
         && !matches!(command, Command::Apply(_) | Command::Check(_))
     {
@@ -93,6 +105,10 @@ fn dispatch(Arguments { command, common }: &Arguments, console: &Console) -> Res
     }
     match command {
         Command::Apply(arguments) => apply::run(arguments, common, console),
+        Command::Specialize(arguments) => specialize::run(arguments, common, console),
+        Command::Opt(_) => unreachable!("it reads its arguments itself"),
+        Command::Stats(arguments) => stats::run(arguments, restart, common, console),
+        Command::StatsWorker { amd } => stats::serve(*amd, console),
         Command::Find(arguments) => find::run(arguments, common, console),
         Command::Check(arguments) => check::run(arguments, common, console),
         Command::Fuzz(arguments) => fuzz::run(arguments, common, console),

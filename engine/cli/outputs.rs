@@ -107,6 +107,10 @@ impl Outputs {
     }
 }
 
+pub fn display(path: &Path) -> String {
+    if is_standard(path) { "standard output".into() } else { path.display().to_string() }
+}
+
 /// The same for all names of one file.
 fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
     fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok()

@@ -16,6 +16,7 @@ pub mod prove;
 mod report;
 mod selection;
 mod simplify;
+pub mod specialize;
 pub mod test;
 pub mod word_list;
 

@@ -8,6 +8,7 @@ mod options;
 mod pattern;
 mod reports;
 mod rule_set;
+mod ubershader;
 
 pub use builder::Builder;
 pub use error::{Error, ErrorKind};
@@ -16,5 +17,6 @@ pub use options::Options;
 pub use pattern::Pattern;
 pub use reports::{Applied, Finding, Location, Match, Problem, Variant};
 pub use rule_set::RuleSet;
+pub use ubershader::{Constants, Ubershader};
 
 pub use crate::execution::{Datum as Value, Record};

@@ -21,7 +21,7 @@ use crate::spirv::{Environment, binary};
 pub struct RuleSet {
     compiled: Arc<Compiled>,
     options: Arc<Options>,
-    environment: Option<Environment>,
+    pub(super) environment: Option<Environment>,
 }
 
 struct Selections<'a> {
@@ -77,7 +77,7 @@ impl RuleSet {
         })
     }
 
-    fn apply_to<M: Spirv + ?Sized>(&self, db: Db) -> Result<Applied<M::Output>, Error> {
+    pub(super) fn apply_to<M: Spirv + ?Sized>(&self, db: Db) -> Result<Applied<M::Output>, Error> {
         let (selection, seed) = (self.selection(), self.options.seed.unwrap_or_default());
         let applied = apply::apply(selection, db, seed, false).map_err(Error::of_failure)?;
         let is_strict = self.options.is_strict.unwrap_or_default();

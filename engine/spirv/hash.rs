@@ -1,6 +1,7 @@
 //! The hash by which rules, the command and the Vulkan layer know a module.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
@@ -21,6 +22,8 @@ pub struct InputHash {
     length: usize,
     /// In the order of the edits.
     overwritten: Vec<Overwritten>,
+    /// The module that this one was made from, and is known as.
+    pub inherited: Option<Arc<[u32]>>,
     hash: OnceCell<String>,
 }
 
@@ -32,7 +35,7 @@ struct Overwritten {
 
 impl InputHash {
     pub fn new(length: usize) -> InputHash {
-        InputHash { length, overwritten: Vec::new(), hash: OnceCell::new() }
+        InputHash { length, overwritten: Vec::new(), inherited: None, hash: OnceCell::new() }
     }
 
     /// To be called when an edit changes a word of the arena in place.
@@ -44,6 +47,9 @@ impl InputHash {
 
     pub fn get(&self, arena: &[u32]) -> &str {
         self.hash.get_or_init(|| {
+            if let Some(words) = &self.inherited {
+                return of_words(words);
+            }
             let mut words = arena[..self.length].to_vec();
             self.overwritten.iter().rev().for_each(|it| words[it.position as usize] = it.former);
             of_words(&words)

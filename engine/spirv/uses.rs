@@ -276,6 +276,10 @@ impl Module {
         self.uses.of(id).is_pinned
     }
 
+    pub fn has_pinned_ids(&self) -> bool {
+        self.uses.lists.iter().any(|it| it.is_pinned)
+    }
+
     /// The execution models of the entry points from which a function is called, each once.
     pub fn stages(&self, function: FunctionId) -> Vec<u32> {
         let (mut reached, mut next, mut stages) = (vec![function], 0, Vec::new());

@@ -7,7 +7,7 @@
 //! The invariant: the caller computes what it did, and its blocks stay in an order that dominance allows once the
 //! batch is repaired.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use enumerants::{Decoration, LinkageType};
 use rustc_hash::FxHashSet;
@@ -146,28 +146,9 @@ impl Transformation for Inlining {
             Vec::from_iter(present.filter_map(|&call| Inlining::check(db, call).ok()))
         };
         let mut inlinings = check_all(&editor.db);
-        let mut unlifted = None;
-        // To lift returns may make code reachable that has further ones.
-        while inlinings.iter().any(|it| it.has_deep_return) {
-            let unlifted = unlifted.get_or_insert_with(|| {
-                FxHashSet::from_iter(
-                    [Op::Return, Op::ReturnValue].into_iter().flat_map(|op| editor.db.module.with_op(op)),
-                )
-            });
-            let deep = BTreeMap::from_iter(
-                inlinings.iter().filter(|it| it.has_deep_return).map(|it| (it.callee, &it.returns)),
-            );
-            for (callee, returns) in deep {
-                let exits = Vec::from_iter(returns.iter().filter_map(|&end| Exit::new(&editor.db, end, None)));
-                // Only malformed constructs can still hold a return that has been lifted, and they always would.
-                if !exits.iter().all(|exit| unlifted.remove(&exit.end)) {
-                    return Err(Refusal::Unstructured);
-                }
-                exits::lift(editor, &editor.db.get::<Cfg>(callee), exits, None);
-            }
-            editor.has_room_for(0)?;
-            cfg_repair::repair(editor);
-            editor.db.sync();
+        let deep = BTreeSet::from_iter(inlinings.iter().filter(|it| it.has_deep_return).map(|it| it.callee));
+        if !deep.is_empty() {
+            lift_returns(editor, deep)?;
             inlinings = check_all(&editor.db);
         }
         for inlining in inlinings {
@@ -176,6 +157,41 @@ impl Transformation for Inlining {
         }
         Ok(())
     }
+}
+
+/// Moves the returns of all functions that are called out of their loops and switches.
+pub fn lift_all_returns(editor: &mut Editor) -> Result<(), Refusal> {
+    let module = &editor.db.module;
+    let breakable = [Op::LoopMerge, Op::Switch].into_iter().flat_map(|op| module.with_op(op));
+    let mut functions = BTreeSet::from_iter(breakable.filter_map(|inst| module.function(inst)));
+    functions.retain(|&function| module.users(function).any(|user| module.op(user) == Op::FunctionCall));
+    lift_returns(editor, functions)
+}
+
+fn lift_returns(editor: &mut Editor, mut functions: BTreeSet<FunctionId>) -> Result<(), Refusal> {
+    let returns = |module: &Module, function: FunctionId| {
+        Vec::from_iter(module.body(function).filter(|&inst| matches!(module.op(inst), Op::Return | Op::ReturnValue)))
+    };
+    let mut unlifted = FxHashSet::from_iter(functions.iter().flat_map(|&it| returns(&editor.db.module, it)));
+    // To lift returns may make code reachable that has further ones.
+    while !functions.is_empty() {
+        for function in std::mem::take(&mut functions) {
+            let ends = returns(&editor.db.module, function).into_iter();
+            let exits = Vec::from_iter(ends.filter_map(|end| Exit::new(&editor.db, end, None)));
+            // Only malformed constructs can still hold a return that has been lifted, and they always would.
+            if !exits.iter().all(|exit| unlifted.remove(&exit.end)) {
+                return Err(Refusal::Unstructured);
+            }
+            if !exits.is_empty() {
+                exits::lift(editor, &editor.db.get::<Cfg>(function), exits, None);
+                functions.insert(function);
+            }
+        }
+        editor.has_room_for(0)?;
+        cfg_repair::repair(editor);
+        editor.db.sync();
+    }
+    Ok(())
 }
 
 /// Whether a function's body is all there is to say of a call. The linker may replace a weak definition, and a

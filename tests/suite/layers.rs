@@ -6,7 +6,7 @@ use fancy_regex::Regex;
 
 use crate::support::*;
 
-const FROM_THE_BOTTOM: [&str; 16] = [
+const FROM_THE_BOTTOM: [&str; 17] = [
     "text",
     "diagnostics",
     "bundle",
@@ -15,6 +15,7 @@ const FROM_THE_BOTTOM: [&str; 16] = [
     "language",
     "analysis",
     "transform",
+    "specializing",
     "execution",
     "egraph",
     "running",

@@ -130,7 +130,7 @@ mod _native {
 
     /// The command. It ends the process on `--help` or a wrong argument.
     #[pyfunction]
-    fn run(py: Python, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| engine::run_with(arguments))
+    fn run(py: Python, restart: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| engine::run_with(&restart, arguments))
     }
 }

@@ -31,12 +31,24 @@ pub struct Dispatch<'a> {
 pub struct Device {
     /// Keeps the loader's library open.
     _entry: ash::Entry,
-    instance: ash::Instance,
-    device: ash::Device,
+    pub instance: ash::Instance,
+    pub device: ash::Device,
     family: u32,
     memory: vk::PhysicalDeviceMemoryProperties,
     pub abilities: Abilities,
 }
+
+/// What a device is opened for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Duty {
+    Running,
+    /// It must tell the statistics of a GPU's compiler.
+    Compiling {
+        is_amd: bool,
+    },
+}
+
+const AMD: u32 = 0x1002;
 
 /// Destroys what one dispatch made, last first.
 #[derive(Default)]
@@ -65,8 +77,13 @@ fn offers(extensions: VkResult<Vec<vk::ExtensionProperties>>, name: &CStr) -> bo
 }
 
 impl Device {
-    /// Opens the first Vulkan 1.2 device that can compute, with all the core features that it has.
     pub fn open() -> Result<Device, String> {
+        Device::open_for(Duty::Running)
+    }
+
+    /// Opens the first Vulkan 1.2 device that suits and can compute, with all the core features that it has.
+    pub fn open_for(duty: Duty) -> Result<Device, String> {
+        let statistics = vk::KHR_PIPELINE_EXECUTABLE_PROPERTIES_NAME;
         // SAFETY: the library is the system's Vulkan loader, and each call is given live handles and structures.
         unsafe {
             let entry = ash::Entry::load().map_err(|error| format!("can't load Vulkan: {error}"))?;
@@ -86,25 +103,42 @@ impl Device {
             let suitable = instance.enumerate_physical_devices().unwrap_or_default().into_iter().find_map(|physical| {
                 let families = instance.get_physical_device_queue_family_properties(physical);
                 let family = families.iter().position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
-                let version = instance.get_physical_device_properties(physical).api_version;
-                (version >= vk::API_VERSION_1_2).then_some((physical, family as u32))
+                let properties = instance.get_physical_device_properties(physical);
+                let suits = match duty {
+                    Duty::Running => true,
+                    Duty::Compiling { is_amd } => {
+                        properties.device_type != vk::PhysicalDeviceType::CPU
+                            && (!is_amd || properties.vendor_id == AMD)
+                            && offers(instance.enumerate_device_extension_properties(physical), statistics)
+                    }
+                };
+                (suits && properties.api_version >= vk::API_VERSION_1_2).then_some((physical, family as u32))
             });
-            let (physical, family) = suitable.ok_or("no Vulkan 1.2 device was found")?;
-
+            let (physical, family) = suitable.ok_or(match duty {
+                Duty::Running => "no Vulkan 1.2 device was found",
+                Duty::Compiling { .. } => "no Vulkan 1.2 GPU with VK_KHR_pipeline_executable_properties was found",
+            })?;
             let abilities = Abilities::of(&instance, physical);
-            let (mut v11, mut v12, mut v13) = (abilities.v11, abilities.v12, abilities.v13);
-            let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_features(&abilities.v10);
-            let (mut info, subset) =
-                (info.push_next(&mut v11).push_next(&mut v12), [vk::KHR_PORTABILITY_SUBSET_NAME.as_ptr()]);
+            let Abilities { mut v10, mut v11, mut v12, mut v13, .. } = abilities;
+            let mut telling =
+                vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
+            let (mut info, mut extensions) = (vk::DeviceCreateInfo::default(), Vec::new());
+            if duty != Duty::Running {
+                // These add code to a shader, and few programs ask for them.
+                (v10.robust_buffer_access, v13.robust_image_access) = (vk::FALSE, vk::FALSE);
+                extensions.push(statistics.as_ptr());
+                info = info.push_next(&mut telling);
+            }
             if abilities.is_1_3() {
                 info = info.push_next(&mut v13);
             }
             if offers(instance.enumerate_device_extension_properties(physical), vk::KHR_PORTABILITY_SUBSET_NAME) {
-                info = info.enabled_extension_names(&subset);
+                extensions.push(vk::KHR_PORTABILITY_SUBSET_NAME.as_ptr());
             }
+            let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+            let info = info.queue_create_infos(&queues).enabled_features(&v10).enabled_extension_names(&extensions);
             let device = instance
-                .create_device(physical, &info, None)
+                .create_device(physical, &info.push_next(&mut v11).push_next(&mut v12), None)
                 .map_err(|error| format!("can't open the device: {error}"))?;
             let memory = instance.get_physical_device_memory_properties(physical);
             Ok(Device { _entry: entry, instance, device, family, memory, abilities })

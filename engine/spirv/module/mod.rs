@@ -350,6 +350,11 @@ impl Module {
         self.input_hash.get(&self.words)
     }
 
+    /// Makes it count as the module that it was made from.
+    pub fn inherit_hash(&mut self, words: &std::sync::Arc<[u32]>) {
+        self.input_hash.inherited = Some(words.clone());
+    }
+
     /// Whether an instruction was in the input, though it may have been changed since.
     #[inline]
     pub fn is_original(&self, inst: Inst) -> bool {
