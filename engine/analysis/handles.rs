@@ -29,17 +29,30 @@ pub fn is_repeatable(module: &Module, inst: Inst) -> bool {
 
 /// Whether a value is a handle that must stay in the block where it is.
 pub fn is_stuck(module: &Module, id: Id) -> bool {
-    !module.has_image_handles_only && is_stuck_within(module, id, MAX_DEPTH)
+    !module.has_image_handles_only && is_stuck_within(module, id, MAX_DEPTH, false)
 }
 
-fn is_stuck_within(module: &Module, id: Id, depth: usize) -> bool {
+/// The same once variables have become values, as they must before Vulkan takes a module that has handles in them.
+pub fn stays_stuck(module: &Module, id: Id) -> bool {
+    !module.has_image_handles_only && is_stuck_within(module, id, MAX_DEPTH, true)
+}
+
+fn loads_own_variable(module: &Module, inst: Inst) -> bool {
+    let class = module.storage_class(module.type_of(module.operand(inst, 0))).and_then(StorageClass::from_u32);
+    module.op(inst) == Op::Load && matches!(class, Some(StorageClass::Function | StorageClass::Private))
+}
+
+fn is_stuck_within(module: &Module, id: Id, depth: usize, promotes: bool) -> bool {
     let is_local_handle = |&inst: &Inst| module.block(inst).is_some() && module.is_handle(module.result_type(inst));
     let Some(inst) = module.definition(id).filter(is_local_handle) else { return false };
     let is_beside = |&part: &Id| module.definition(part).is_some_and(|it| module.block(it) == module.block(inst));
     // An unknown user can't be given another id.
     module.is_pinned(id)
-        || !is_repeatable(module, inst)
-        || module.used_by(inst).filter(is_beside).any(|part| depth == 0 || is_stuck_within(module, part, depth - 1))
+        || !(is_repeatable(module, inst) || promotes && loads_own_variable(module, inst))
+        || module
+            .used_by(inst)
+            .filter(is_beside)
+            .any(|part| depth == 0 || is_stuck_within(module, part, depth - 1, promotes))
 }
 
 /// The stretches of a block in which it can't be cut: each from a stuck handle to its last user. They are sorted, and

@@ -28,6 +28,8 @@ const MAX_PASSED: usize = 256;
 pub struct ValueNumbering {
     /// For a value, the first that dominates it and is sure to be equal.
     pub leaders: FxHashMap<Id, Id>,
+    /// For one with no leader, the last before it that is congruent, and could serve if it dominated it.
+    pub twins: FxHashMap<Inst, Inst>,
     /// The stores that are overwritten unread, or that write what is there.
     pub dead_stores: FxHashSet<Inst>,
 }
@@ -209,6 +211,7 @@ impl Walk<'_> {
                 if is_there && !module.flags(module.result(inst)).contains(DecorationFlags::OTHER) {
                     self.found.leaders.extend(module.result(inst).zip(module.result(*first)));
                 } else {
+                    self.found.twins.extend((!is_there && !is_bound()).then_some((inst, *first)));
                     (*first, *home) = (inst, block as u32);
                 }
             }

@@ -166,6 +166,8 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// A value that it may use instead, and that is sure to be equal: the same computation, or what was loaded from
         /// or stored to the same place.
         Earlier "earlier" (Instruction) -> Id, Reads = at(queries::earlier), queries::repeated_places;
+        /// An earlier instruction that computes or loads the same, but doesn't dominate it.
+        Twin "twin" (Instruction) -> Id, Reads = at(queries::twin), queries::twin_places;
         /// Whether it is a value that nothing needs, or a store that is overwritten unread or writes what is there.
         IsDead "is_dead" (Instruction) -> Bool, Reads = at(queries::is_dead), queries::dead_places;
         /// The constant that a phi is on every edge that can be taken, by sparse conditional constant propagation.
@@ -198,6 +200,8 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         BypassBlock "bypass_block" (Instruction) -> Edit, Transforms = Step::of::<transform::simplify_cfg::Bypass>();
         /// Drops the `OpSelectionMerge` of a conditional `break` or `continue`.
         DropMerge "drop_merge" (Instruction) -> Edit, Transforms = Step::of::<transform::simplify_cfg::Unmerging>();
+        /// Turns the `break`s of an `OpSwitch` with no cases into nested selections, if that leaves one way to its end.
+        NestBreaks "nest_breaks" (Instruction) -> Edit, Transforms = Step::of::<transform::nesting::Nesting>();
         /// Gives all uses of an instruction another value, or those of a type another type, and removes it.
         Replace "replace" (Id, Any) -> Edit, Edits = steps::replace;
         /// Gives a struct other members. Each is the index of one that stays, a type for a new one, or a pair of an index
@@ -219,12 +223,12 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// Puts copies of so many iterations before the loop of an `OpLoopMerge`, and folds the constants in them. If one
         /// is sure to be the last, the loop goes.
         Peel "peel" (Id, Int) -> Edit, Edits = steps::peel;
-        /// Puts the body of a function in the place of a call, without its debug information.
+        /// Puts the body of a function in the place of a call.
         Inline "inline" (Instruction) -> Edit, Transforms = Step::of::<transform::inlining::Inlining>();
-        /// Keeps the contents of a variable in values and phis. One function must have all its accesses, each to the
-        /// whole or at constant indices.
+        /// Keeps the contents of a variable in values and phis. One function must have all its accesses, or else only entry
+        /// points, each to the whole or at constant indices. A handle must need no phi.
         Promote "promote" (Instruction) -> Edit, Transforms = Step::of::<transform::mem2reg::Mem2Reg>();
-        /// Moves a pure instruction up to where new code would go.
+        /// Moves a pure instruction, an access chain, or a load of what nothing writes, up to where new code would go.
         Hoist "hoist" (Instruction) -> Edit, Edits = steps::direct(Directive::Hoist);
         /// Gives a copy of a donor's function.
         Borrow "borrow" (Text) -> Made, Edits = steps::borrow;

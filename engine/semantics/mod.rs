@@ -80,6 +80,11 @@ impl Operation<'_> {
 
     /// The result, if it is defined and is the one that every device gives.
     pub fn fold(&self, dialect: Dialect) -> Option<Constant> {
+        (self.op.has(Traits::EXACT) || !self.op.computes_with_floats()).then(|| self.fold_nearest(dialect))?
+    }
+
+    /// The same where a device may be less exact.
+    fn fold_nearest(&self, dialect: Dialect) -> Option<Constant> {
         let outcomes = self.evaluate(&Concrete, dialect)?;
         let lanes: Option<Lanes> =
             outcomes.iter().map(|it| (it.undefined.lane == 0).then_some(it.value.lane)).collect();
@@ -88,8 +93,7 @@ impl Operation<'_> {
             it.ty.class != Class::Float
                 || (0..it.lanes.len()).all(|lane| is_ordinary(Term::of(&Concrete, it, lane)).lane != 0)
         };
-        let portable = !self.op.computes_with_floats()
-            || self.op.has(Traits::EXACT) && self.operands.iter().chain([&result]).all(is_portable);
+        let portable = !self.op.computes_with_floats() || self.operands.iter().chain([&result]).all(is_portable);
         portable.then_some(result)
     }
 }
@@ -103,6 +107,11 @@ pub struct Folding {
 }
 
 impl Folding {
+    /// The nearest result of a float division. Every device may give that, though some err a little at run time.
+    pub fn quotient(self, operation: &Operation) -> Option<Constant> {
+        (operation.op == Op::FDiv && !self.rounds_otherwise).then(|| operation.fold_nearest(self.dialect))?
+    }
+
     pub fn of(self, operation: &Operation) -> Option<Constant> {
         operation.fold(self.dialect).filter(|_| !(self.rounds_otherwise && operation.op.computes_with_floats()))
     }

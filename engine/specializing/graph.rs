@@ -174,7 +174,7 @@ impl<'t> Graph<'t> {
             return Some(self.declare(Op::ConstantComposite, ty, operands));
         }
         let folding = self.template.folding;
-        self.compute((op, ty), operands, |operation| folding.of(operation))
+        self.compute((op, ty), operands, |operation| folding.of(operation).or_else(|| folding.quotient(operation)))
     }
 
     /// The node that is a part of a composite, if there is one.

@@ -9,11 +9,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use thiserror::Error;
 
 use super::{annotations, placement};
+use crate::analysis::types::is_first_class;
 use crate::analysis::{Db, Suspect};
 use crate::language::RuleId;
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::encode;
 use crate::spirv::names::Names;
+use crate::spirv::traits::Section;
+use crate::spirv::uses::Use;
 use crate::spirv::{FunctionId, Id, Inst, Label, MAX_BOUND, Module, Op, TypeId, Version, disassemble};
 
 /// How many instructions the rules may make in one module.
@@ -171,6 +174,11 @@ impl Editor {
         }
     }
 
+    /// Whether edits add debug information. A fuzz log must replay to the bytes that the first release gave.
+    pub fn serves_debugger(&self) -> bool {
+        !self.keeps_unused
+    }
+
     /// Has an instruction judged at the end of the run.
     pub fn suspect(&mut self, inst: Inst, needs_rewriting: bool) {
         let suspect = self.db.suspects.entry(inst).or_insert(Suspect { rule: self.rule, needs_rewriting });
@@ -217,9 +225,27 @@ impl Editor {
         self.discard(inst);
     }
 
+    /// Has the variables that held a value be undefined to a debugger, which would else go on showing the last.
+    fn show_as_lost(&mut self, value: Option<Id>, ty: Option<TypeId>) {
+        let is_shown = |it: &Use| self.db.module.op(it.user) == Op::ShaderDebugInfo_DebugValue;
+        let shown = Vec::from_iter(self.db.module.annotating_uses(value).filter(is_shown));
+        if !shown.is_empty() && ty.is_some_and(|ty| is_first_class(&self.db, ty)) {
+            let lost = self.db.find_declaration(Op::Undef, ty, &[]).unwrap_or_else(|| {
+                let (end, id) = (self.db.module.end_of(Section::Globals), self.db.module.fresh(true));
+                let inst = self.db.module.insert_before(end, &encode(Op::Undef, ty, id, &[]));
+                self.db.add_declaration(inst);
+                id
+            });
+            shown.into_iter().for_each(|it| self.db.module.set_word(it.user, it.word, lost));
+        }
+    }
+
     /// Removes an instruction with its annotations. What it used may be left unused.
     pub fn discard(&mut self, inst: Inst) {
-        let id = self.db.module.result(inst);
+        let (id, ty) = (self.db.module.result(inst), self.db.module.result_type(inst));
+        if self.serves_debugger() && !self.db.module.is_global(inst) {
+            self.show_as_lost(id, ty);
+        }
         self.db.module.remove(inst);
         id.inspect(|&id| annotations::remove_all(&mut self.db.module, id));
     }

@@ -139,8 +139,12 @@ fn lift_out_of(editor: &mut Editor, cfg: &Cfg, merge: Inst, ends: &[Inst]) -> Op
     let [leaving, staying] = [ends, &usual].map(|all| Vec::from_iter(all.iter().filter_map(|&it| module.block(it))));
     let gate = interpose(editor, after, &usual)?;
     editor.db.module.set_word(merge, 1, gate);
-    let join = |editor: &mut Editor, ty: Option<TypeId>, value_from: &dyn Fn(Label) -> Option<Id>| {
-        let other = declarations::undef_or_zero(editor, ty);
+    let join = |editor: &mut Editor, ty: Option<TypeId>, is_flag: bool, value_from: &dyn Fn(Label) -> Option<Id>| {
+        // No code reads it on those edges, and a driver makes more of that than of a zero. A fuzz log has the zero.
+        let other = match is_flag || editor.keeps_unused {
+            true => declarations::undef_or_zero(editor, ty),
+            false => declarations::declare(editor, Op::Undef, ty, &[]),
+        };
         editor.db.module.orphans.push(other);
         let given = leaving.iter().map(|&from| (value_from(from).unwrap_or(other), from));
         add_phi(editor, gate, ty, &Vec::from_iter(given.chain(staying.iter().map(|&from| (other, from)))))
@@ -148,7 +152,7 @@ fn lift_out_of(editor: &mut Editor, cfg: &Cfg, merge: Inst, ends: &[Inst]) -> Op
     let mut end = editor.db.module.terminator(gate)?;
     if !staying.is_empty() {
         let truth = declarations::declare_constant(editor, &Constant::splat(Numeric::BOOL, 1));
-        let flag = join(editor, editor.db.module.type_of(truth), &|_| Some(truth))?;
+        let flag = join(editor, editor.db.module.type_of(truth), true, &|_| Some(truth))?;
         let (next, way_out) = (editor.db.module.definition(after)?, editor.db.module.fresh_label());
         editor.db.module.insert_before(end, &statement(Op::SelectionMerge, &words![after, 0]));
         editor.db.module.rewrite(end, &statement(Op::BranchConditional, &words![flag, way_out, after]));
@@ -160,7 +164,7 @@ fn lift_out_of(editor: &mut Editor, cfg: &Cfg, merge: Inst, ends: &[Inst]) -> Op
     if op == Op::ReturnValue {
         let values: FxHashMap<Label, Id> =
             ends.iter().filter_map(|&it| module.block(it).zip(module.operand(it, 0))).collect();
-        operands[0] = join(editor, module.type_of(Id(operands[0])), &|from| values.get(&from).copied())?.word();
+        operands[0] = join(editor, module.type_of(Id(operands[0])), false, &|from| values.get(&from).copied())?.word();
     }
     let sources = FxHashSet::from_iter(leaving.iter().copied());
     for phi in Vec::from_iter(editor.db.module.phis(operands.first().filter(|_| op == Op::Branch).copied().map(Label)))
@@ -168,7 +172,7 @@ fn lift_out_of(editor: &mut Editor, cfg: &Cfg, merge: Inst, ends: &[Inst]) -> Op
         let (taken, kept): (Vec<_>, Vec<_>) =
             editor.db.module.incoming(phi).partition(|(_, from)| sources.contains(from));
         let values: FxHashMap<Label, Id> = taken.into_iter().map(|(value, from)| (from, value)).collect();
-        let value = join(editor, editor.db.module.result_type(phi), &|from| values.get(&from).copied())?;
+        let value = join(editor, editor.db.module.result_type(phi), false, &|from| values.get(&from).copied())?;
         set_incoming(&mut editor.db.module, phi, kept.into_iter().chain([(value, source)]));
     }
     editor.db.module.rewrite(end, &statement(op, &operands));

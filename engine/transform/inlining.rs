@@ -17,7 +17,7 @@ use super::cloning::{self, DetachedRegion, Renaming};
 use super::exits::{self, Exit};
 use super::split::can_split;
 use super::transformation::{Phase, Reason, Transformation};
-use super::{Editor, Refusal, cfg_repair};
+use super::{Editor, Refusal, cfg_repair, debugging};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::types::is_joinable;
 use crate::analysis::{Db, dominance, handles};
@@ -33,13 +33,14 @@ const UNCOPYABLE: Reason = Reason("that function can't be inlined there: it has 
 const RETURNS: Reason = Reason("that function can't be inlined there: its returns can't be joined");
 const PLACE: Reason = Reason("that function can't be inlined there: its code can't stand in the place of the call");
 
-/// The blocks of a function, and apart from them its debug information, which holds only where it stands.
-fn blocks(module: &Module, function: FunctionId) -> (Vec<Inst>, Vec<Inst>) {
+/// The blocks of a function, and apart from them the debug information that holds only where it stands.
+fn blocks(editor: &Editor, function: FunctionId) -> (Vec<Inst>, Vec<Inst>) {
+    let module = &editor.db.module;
     let mut is_open = false;
     module.body(function).filter(|&inst| module.op(inst) != Op::FunctionParameter).partition(|&inst| {
         let (op, was_open) = (module.op(inst), is_open);
         is_open = op == Op::Label || is_open && !op.is_terminator();
-        (was_open || is_open) && !op.is_debug_info()
+        (was_open || is_open) && (!op.is_debug_info() || editor.serves_debugger() && debugging::survives_inlining(op))
     })
 }
 
@@ -63,12 +64,13 @@ impl Transformation for Inlining {
         let callee = module.callee(call).filter(|&callee| module.function(call) != Some(callee)).ok_or(PLACE)?;
         NOT_FINAL.unless(is_final(module, callee))?;
         let (mut returns, mut constructs, mut may_not_return) = (Vec::new(), Vec::new(), false);
+        let is_stuck = if db.dialect() == Dialect::Shader { handles::stays_stuck } else { handles::is_stuck };
         for inst in module.body(callee) {
             match module.op(inst) {
                 Op::Unknown | Op::ExtInst => return Err(UNCOPYABLE),
                 // A decorated parameter may stand for a copy of its argument.
                 Op::FunctionParameter if module.flags(module.result(inst)).is_opaque() => return Err(UNCOPYABLE),
-                Op::ReturnValue if handles::is_stuck(module, module.id_operands(inst)[0]) => return Err(UNCOPYABLE),
+                Op::ReturnValue if is_stuck(module, module.id_operands(inst)[0]) => return Err(UNCOPYABLE),
                 op if op.has(Traits::CONTINUATION) => return Err(UNCOPYABLE),
                 Op::Return | Op::ReturnValue if let Some(around) = dominance::constructs_around(db, inst) => {
                     returns.push(inst);
@@ -101,7 +103,7 @@ impl Transformation for Inlining {
         if caller == Some(callee) || !returns.iter().chain([&call]).all(|&it| module.is_present(it)) {
             return;
         }
-        let (arguments, (mut code, annotations)) = (&module.id_operands(call)[1..], blocks(module, callee));
+        let (arguments, (mut code, annotations)) = (&module.id_operands(call)[1..], blocks(editor, callee));
         let mut renaming: Renaming =
             module.parameters(callee).filter_map(|it| module.result(it)).zip(arguments.iter().copied()).collect();
         let passes_handle = module.is_handle(ty) || arguments.iter().any(|&id| module.is_handle(module.type_of(id)));
@@ -111,6 +113,9 @@ impl Transformation for Inlining {
         let is_last_call = !editor.keeps_unused
             && module.users(callee).all(|user| user == call || module.op(user).is_debug_info())
             && !module.annotations(callee).any(|annotation| module.is_linkage(annotation));
+        let place = editor.serves_debugger().then(|| debugging::Place::of(module, call));
+        let scopes = code.iter().filter(|&&it| module.op(it) == Op::ShaderDebugInfo_DebugScope);
+        let scopes = Vec::from_iter(scopes.filter_map(|&it| module.result(it)));
         let mut region = DetachedRegion::new(module, &code, returns, !is_last_call);
         if is_last_call {
             editor.repairs.emptied.extend(module.definition(callee));
@@ -125,6 +130,11 @@ impl Transformation for Inlining {
         editor.repairs.dominance.extend(caller.filter(|_| passes_handle || editor.repairs.dominance.contains(&callee)));
         if needs_switch && let Some((branch, merge)) = entering.zip(editor.db.module.block(call)) {
             exits::open_switch(editor, branch, merge);
+        }
+        if let Some(place) = place {
+            let copies = scopes.iter().filter_map(|id| editor.db.module.definition(*renaming.get(id).unwrap_or(id)));
+            place.adopt(editor, Vec::from_iter(copies));
+            place.resume_after(&mut editor.db.module, call);
         }
         let incoming: Words = incoming.iter().map(|id| renaming.get(id).unwrap_or(id).word()).collect();
         let module = &mut editor.db.module;

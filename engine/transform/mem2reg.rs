@@ -9,11 +9,12 @@ use smallvec::SmallVec;
 
 use super::phi_placement::{Definition, Placement, Side};
 use super::transformation::{Phase, Reason, Transformation};
-use super::{Editor, annotations, declarations};
+use super::{Editor, annotations, debugging, declarations};
 use crate::analysis::Db;
 use crate::analysis::cfg::{Block, Cfg, DominanceFrontiers, Edges};
-use crate::analysis::effects::is_plain_access;
+use crate::analysis::effects::is_plain_move;
 use crate::analysis::types::is_first_class;
+use crate::semantics::Dialect;
 use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::module::{Words, encode};
 use crate::spirv::types::PointerType;
@@ -25,17 +26,19 @@ const TOO_WIDE: Reason = Reason("a phi there would have more than 65535 words");
 const MAX_PHI_VALUES: usize = (u16::MAX as usize - 3) / 2;
 
 /// A load or a store.
+#[derive(Clone)]
 struct Access {
     inst: Inst,
+    function: FunctionId,
     /// The indices of the part.
     path: SmallVec<[u32; 2]>,
 }
 
-/// A variable whose every access is in one function, is plain, and is to a fixed part.
+/// A variable whose every access is plain, and is to a fixed part.
 pub struct Mem2Reg {
     variable: Inst,
-    function: Option<FunctionId>,
     ty: TypeId,
+    /// In the module's order. They are in one function, or in several that only the host calls.
     moves: Vec<Access>,
     /// Each after the one that it starts from.
     chains: Vec<Inst>,
@@ -46,47 +49,50 @@ impl Transformation for Mem2Reg {
 
     fn check(db: &Db, variable: Inst) -> Result<Mem2Reg, Reason> {
         let found = accesses(db, variable).ok_or(UNSUITED)?;
-
-        TOO_WIDE.unless(
-            db.module.word_count() < 2 * MAX_PHI_VALUES
-                || found
-                    .function
-                    .is_none_or(|function| db.get::<DominanceFrontiers>(function).widest_join <= MAX_PHI_VALUES),
-        )?;
+        let is_narrow = |(function, _)| db.get::<DominanceFrontiers>(function).widest_join <= MAX_PHI_VALUES;
+        TOO_WIDE.unless(db.module.word_count() < 2 * MAX_PHI_VALUES || found.by_function().all(is_narrow))?;
+        UNSUITED.unless(!db.module.is_handle(found.ty) || found.needs_at_most(db, 0))?;
         Ok(found)
     }
 
     fn apply(self, editor: &mut Editor) {
-        let variable = self.variable;
-        if let Some(function) = self.function {
+        for (function, moves) in self.by_function() {
             let (cfg, frontiers) = (editor.db.get::<Cfg>(function), editor.db.get::<DominanceFrontiers>(function));
-            promote(editor, variable, self, &cfg, &frontiers.joins);
+            editor.repairs.dominance.extend(editor.db.module.is_handle(self.ty).then_some(function));
+            promote(editor, &self, moves, &cfg, &frontiers.joins);
         }
-        editor.repairs.emptied.push(variable);
+        self.chains.into_iter().rev().for_each(|chain| editor.discard(chain));
+        editor.repairs.emptied.push(self.variable);
     }
 }
 
 impl Mem2Reg {
-    /// Whether the phis that it takes have at most so many values in all.
-    pub fn needs_at_most(mut self, db: &Db, values: usize) -> bool {
-        let (module, Some(function)) = (&db.module, self.function) else { return true };
-        let frontiers = db.get::<DominanceFrontiers>(function);
-        if frontiers.joining_edges <= values {
-            return true;
-        }
-        let cfg = db.get::<Cfg>(function);
-        self.moves.sort_unstable_by_key(|access| module.order(access.inst));
-        let located = Vec::from_iter(self.moves.iter().filter_map(|it| Some((cfg.block(module.block(it.inst))?, it))));
-        let is_store = |access: &Access| module.op(access.inst) == Op::Store;
-        let stores = located
-            .iter()
-            .filter(|(_, it)| is_store(it))
-            .filter_map(|&(block, it)| Some((block, module.operand(it.inst, 1)?)));
-        let firsts = located.chunk_by(|(a, _), (b, _)| a == b).map(|within| within[0]);
-        let mut reading =
-            firsts.filter(|(_, first)| !is_store(first) || !first.path.is_empty()).map(|(block, _)| block).peekable();
-        reading.peek().is_none() || Placement::new(stores, &cfg, &frontiers.joins).needs_at_most(reading, values)
+    fn by_function(&self) -> impl Iterator<Item = (FunctionId, &[Access])> {
+        self.moves.chunk_by(|a, b| a.function == b.function).map(|moves| (moves[0].function, moves))
     }
+
+    /// Whether the phis that it takes in each function have at most so many values in all.
+    pub fn needs_at_most(&self, db: &Db, values: usize) -> bool {
+        self.by_function().all(|(function, moves)| needs_at_most(db, function, moves, values))
+    }
+}
+
+fn needs_at_most(db: &Db, function: FunctionId, moves: &[Access], values: usize) -> bool {
+    let (module, frontiers) = (&db.module, db.get::<DominanceFrontiers>(function));
+    if frontiers.joining_edges <= values {
+        return true;
+    }
+    let cfg = db.get::<Cfg>(function);
+    let located = Vec::from_iter(moves.iter().filter_map(|it| Some((cfg.block(module.block(it.inst))?, it))));
+    let is_store = |access: &Access| module.op(access.inst) == Op::Store;
+    let stores = located
+        .iter()
+        .filter(|(_, it)| is_store(it))
+        .filter_map(|&(block, it)| Some((block, module.operand(it.inst, 1)?)));
+    let firsts = located.chunk_by(|(a, _), (b, _)| a == b).map(|within| within[0]);
+    let mut reading =
+        firsts.filter(|(_, first)| !is_store(first) || !first.path.is_empty()).map(|(block, _)| block).peekable();
+    reading.peek().is_none() || Placement::new(stores, &cfg, &frontiers.joins).needs_at_most(reading, values)
 }
 
 fn accesses(db: &Db, variable: Inst) -> Option<Mem2Reg> {
@@ -96,20 +102,24 @@ fn accesses(db: &Db, variable: Inst) -> Option<Mem2Reg> {
     let is_own = [StorageClass::Function as u32, StorageClass::Private as u32].contains(&class);
     let is_steady = !db.features.has_volatile
         || module.numeric(whole).is_some() && module.decoration(id, Decoration::Volatile).is_none();
-    (is_own && is_steady && is_first_class(db, whole)).then_some(())?;
-    let mut found =
-        Mem2Reg { variable, function: module.function(variable), ty: whole, moves: Vec::new(), chains: Vec::new() };
+    // Compilers of HLSL leave these in variables, which Vulkan doesn't allow.
+    let is_descriptor = || {
+        db.dialect() == Dialect::Shader
+            && matches!(
+                module.op_of(whole),
+                Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR
+            )
+    };
+    (is_own && is_steady && (is_first_class(db, whole) || is_descriptor())).then_some(())?;
+    let mut found = Mem2Reg { variable, ty: whole, moves: Vec::new(), chains: Vec::new() };
     let mut pending: SmallVec<[_; 4]> = smallvec::smallvec![(id, whole, SmallVec::new())];
     while let Some((pointer, ty, path)) = pending.pop() {
         for Use { user, word } in module.uses(pointer) {
             let (op, operands) = (module.op(user), module.operands(user));
             match op {
-                _ if pointer == id && (op == Op::EntryPoint || op.is_debug_info()) => continue,
-                Op::Load if is_plain_access(&operands[1..]) => {
-                    found.moves.push(Access { inst: user, path: path.clone() })
-                }
-                Op::Store if word == 1 && is_plain_access(&operands[2..]) => {
-                    found.moves.push(Access { inst: user, path: path.clone() })
+                _ if pointer == id && (op == Op::EntryPoint || op.is_debug_info()) => {}
+                Op::Load | Op::Store if is_plain_move(module, user) && word == op.head() => {
+                    found.moves.push(Access { inst: user, function: module.function(user)?, path: path.clone() })
                 }
                 _ if op.is_access_chain() && !module.flags(module.result(user)).contains(DecorationFlags::OTHER) => {
                     let (mut part, mut path) = (ty, path.clone());
@@ -119,15 +129,19 @@ fn accesses(db: &Db, variable: Inst) -> Option<Mem2Reg> {
                         path.push(index as u32);
                     }
                     found.chains.push(user);
-                    pending.push((module.result(user)?, part, path));
+                    pending.push((module.result(user).filter(|_| !module.is_global(user))?, part, path));
                 }
                 _ => return None,
             }
-            let function = module.function(user)?;
-            (*found.function.get_or_insert(function) == function).then_some(())?;
         }
     }
-    Some(found)
+    found.moves.sort_unstable_by_key(|access| module.order(access.inst));
+    let is_uncalled = |(function, _)| {
+        module.users(function).all(|user| module.is_global(user))
+            && !module.annotations(function).any(|it| module.is_linkage(it))
+    };
+    (found.by_function().nth(1).is_none() || module.is_global(variable) && found.by_function().all(is_uncalled))
+        .then_some(found)
 }
 
 struct Step {
@@ -149,25 +163,28 @@ struct Promotion<'a> {
     open: Vec<(Inst, Block)>,
 }
 
-fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, frontiers: &Edges) {
-    let module = &editor.db.module;
-    found.moves.sort_unstable_by_key(|access| module.order(access.inst));
+fn promote(editor: &mut Editor, found: &Mem2Reg, moves: &[Access], cfg: &Cfg, frontiers: &Edges) {
+    let (module, variable) = (&editor.db.module, found.variable);
     let (id, first, ty) = (module.result(variable), module.operand(variable, 1), found.ty);
     let is_number = module.numeric(ty).is_some_and(|ty| ty.class != Class::Bool);
     let flags = if is_number { module.flags(id) & DecorationFlags::RELAXED } else { DecorationFlags::empty() };
-    let mut steps: Vec<Step> = Vec::with_capacity(found.moves.len());
-    for Access { inst, path } in found.moves {
+    let mut declares = debugging::declarations_of(module, id);
+    declares.retain(|&it| editor.serves_debugger() && module.function(it) == Some(moves[0].function));
+    let mut steps: Vec<Step> = Vec::with_capacity(moves.len());
+    for access @ Access { inst, path, .. } in moves {
+        let inst = *inst;
         let module = &mut editor.db.module;
         let block = module.block(inst).and_then(|label| cfg.block(label));
         let is_store = module.op(inst) == Op::Store;
         let left = is_store.then(|| if path.is_empty() { module.id_operands(inst)[1] } else { module.fresh_id() });
-        steps.push(Step { access: Access { inst, path }, block, left });
+        steps.push(Step { access: access.clone(), block, left });
     }
     let stores = steps.iter().filter_map(|step| step.block.zip(step.left));
     let placement = Placement::new(stores, cfg, frontiers);
     let mut promotion = Promotion { cfg, ty, flags, first, placement, phis: FxHashMap::default(), open: Vec::new() };
     let mut held: Option<(Block, Id)> = None;
-    for Step { access: Access { inst, path }, block, left } in steps {
+    declares.iter().for_each(|&declare| show(editor, declare, &steps, &promotion));
+    for Step { access: Access { inst, path, .. }, block, left } in steps {
         if left.is_some() && path.is_empty() {
             editor.discard(inst);
         } else {
@@ -189,7 +206,24 @@ fn promote(editor: &mut Editor, variable: Inst, mut found: Mem2Reg, cfg: &Cfg, f
         }
         editor.db.module.rewrite(phi, &encode(Op::Phi, ty, editor.db.module.result(phi), &operands));
     }
-    found.chains.into_iter().rev().for_each(|chain| editor.discard(chain));
+}
+
+/// Tells a debugger of each value that the variable gets. Of a parameter it is told where that is declared.
+fn show(editor: &mut Editor, declare: Inst, steps: &[Step], promotion: &Promotion) {
+    let module = &editor.db.module;
+    let (earlier, later) =
+        steps.split_at(steps.partition_point(|it| module.order(it.access.inst) < module.order(declare)));
+    let given = earlier.iter().rfind(|it| it.left.is_some()).filter(|it| it.access.path.is_empty());
+    let block = promotion.cfg.block(module.block(declare));
+    let is_there = |it: &&Step| it.block.zip(block).is_some_and(|(above, below)| promotion.cfg.dominates(above, below));
+    let (first, earlier) = match given.filter(is_there) {
+        Some(given) => (given.left, &[][..]),
+        None => (promotion.first.filter(|_| earlier.is_empty()), earlier),
+    };
+    first.inspect(|&value| debugging::show_value(editor, declare, declare, value, &[]));
+    for Step { access: Access { inst, path, .. }, .. } in earlier.iter().chain(later).filter(|it| it.left.is_some()) {
+        debugging::show_value(editor, declare, *inst, editor.db.module.id_operands(*inst)[1], path);
+    }
 }
 
 /// Makes a load, or the store of a part, work on the value `whole`.

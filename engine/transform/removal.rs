@@ -10,7 +10,7 @@ use super::{Editor, Phase, Reason, Refusal, Transformation, declarations};
 use crate::analysis::Db;
 use crate::spirv::traits::Section;
 use crate::spirv::uses::Use;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{FunctionId, Id, Inst, Module, Op};
 
 pub const IN_USE: Reason = Reason("what it removes is in use, or holds the module together");
 
@@ -18,6 +18,8 @@ pub enum Removal {
     Branch(Joining),
     EmptyBlock(Bypass),
     Merge(Unmerging),
+    /// A block that nothing names. All of its function that can't be reached goes with it.
+    Orphan(FunctionId),
     /// Anything else, with all that belongs to it.
     Whole(Inst),
 }
@@ -29,6 +31,9 @@ impl Transformation for Removal {
         let module = &db.module;
         let removal = match module.op(inst) {
             Op::Branch => Joining::check(db, inst).ok().map(Removal::Branch),
+            Op::Label if module.users(module.result(inst)).all(|user| module.op(user) == Op::Phi) => {
+                module.function(inst).filter(|&it| module.labels(it).next() != module.label(inst)).map(Removal::Orphan)
+            }
             Op::Label => Bypass::check(db, inst).ok().map(Removal::EmptyBlock),
             Op::SelectionMerge => Unmerging::check(db, inst).ok().map(Removal::Merge),
             _ => (is_separable(module, inst) && keepers(module, inst).next().is_none()).then_some(Removal::Whole(inst)),
@@ -41,6 +46,7 @@ impl Transformation for Removal {
             Removal::Branch(joining) => joining.apply(editor),
             Removal::EmptyBlock(bypass) => bypass.apply(editor),
             Removal::Merge(unmerging) => unmerging.apply(editor),
+            Removal::Orphan(function) => _ = editor.repairs.narrowed.entry(function).or_default(),
             Removal::Whole(inst) => {
                 let id = remove_whole(editor, inst);
                 hide_from_debugger(editor, id);
@@ -78,14 +84,17 @@ pub fn is_separable(module: &Module, inst: Inst) -> bool {
     !(op.is_terminator() || op.is_merge() || matches!(op, Op::Label | Op::FunctionEnd | Op::MemoryModel))
 }
 
-/// An entry point's interface and debug information follow what is removed. Any other user keeps it.
+/// An entry point's interface and debug information follow what is removed. Any other user keeps it, and a constant
+/// stays for a debugger that shows it.
 fn keepers(module: &Module, inst: Inst) -> impl Iterator<Item = Inst> {
     let op = module.op(inst);
     let is_declaration = op.is_variable() || op == Op::Function;
     let follows = move |user: Inst| {
         op.is_variable() && module.op(user) == Op::EntryPoint || is_declaration && module.op(user).is_debug_info()
     };
-    module.users(module.result(inst)).filter(move |&user| !follows(user))
+    let shown =
+        module.annotations(module.result(inst)).filter(move |&it| op.is_shared() && module.op(it).is_debug_location());
+    module.users(module.result(inst)).filter(move |&user| !follows(user)).chain(shown)
 }
 
 /// For each group of instructions, whether all that uses them is in groups that can go too.

@@ -33,6 +33,18 @@ template <class T, void (*Free)(T *)> struct Deleter {
 
 template <class T, void (*Free)(T *)> using Owner = std::unique_ptr<T, Deleter<T, Free>>;
 
+template <class Number> std::string text_of(Number value) {
+    if constexpr (std::is_same_v<Number, bool>) {
+        return value ? "true" : "false";
+    } else {
+        std::ostringstream text;
+        text.imbue(std::locale::classic());
+        text.precision(17);
+        text << +value;
+        return text.str();
+    }
+}
+
 } // namespace detail
 
 inline const char *version() { return spirv_rewrite_version(); }
@@ -117,15 +129,7 @@ public:
     }
     template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
     Options &set(const std::string &name, Number value) {
-        if constexpr (std::is_same_v<Number, bool>) {
-            return set(name, value ? "true" : "false");
-        } else {
-            std::ostringstream text;
-            text.imbue(std::locale::classic());
-            text.precision(17);
-            text << +value;
-            return set(name, text.str());
-        }
+        return set(name, detail::text_of(value));
     }
     Options &only(const std::string &rule) {
         spirv_rewrite_options_only(edited(), rule.c_str());
@@ -156,7 +160,35 @@ private:
     detail::Owner<SpirvRewriteOptions, spirv_rewrite_options_free> handle_;
 };
 
-// What a Builder has compiled. It is true if that has succeeded, and `report` has the errors or the warnings.
+// Values for specialisation constants. A mistake in one of these shows in the call that is given them.
+class Constants {
+public:
+    // By its SpecId or its name.
+    Constants &set(const std::string &id, const std::string &value) {
+        spirv_rewrite_constants_set(handle_.get(), id.c_str(), value.c_str());
+        return *this;
+    }
+    template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+    Constants &set(uint32_t spec_id, Number value) {
+        return set(std::to_string(spec_id), detail::text_of(value));
+    }
+    // As an entry of a VkSpecializationInfo does.
+    Constants &set_bytes(uint32_t spec_id, Bytes value) {
+        spirv_rewrite_constants_set_bytes(handle_.get(), spec_id, value.data, value.size);
+        return *this;
+    }
+    Constants &keep_others(bool keeps_others) {
+        spirv_rewrite_constants_keep_others(handle_.get(), keeps_others);
+        return *this;
+    }
+
+    const SpirvRewriteConstants *handle() const { return handle_.get(); }
+
+private:
+    detail::Owner<SpirvRewriteConstants, spirv_rewrite_constants_free> handle_{spirv_rewrite_constants_new()};
+};
+
+// What has been compiled or prepared. It is true if that has succeeded, and `report` has the errors or the warnings.
 template <class T, void (*Free)(T *)> class [[nodiscard]] Compiled {
 public:
     Compiled() = default;
@@ -169,6 +201,16 @@ public:
 private:
     Result report_;
     detail::Owner<T, Free> handle_;
+};
+
+// Any number of threads may use one at once.
+class [[nodiscard]] Ubershader : public Compiled<SpirvRewriteUbershader, spirv_rewrite_ubershader_free> {
+public:
+    using Compiled::Compiled;
+
+    Result specialize(const Constants &constants = {}) const {
+        return Result::of([&](auto out) { return spirv_rewrite_specialize(handle(), constants.handle(), out); });
+    }
 };
 
 // Any number of threads may use one at once.
@@ -191,6 +233,13 @@ public:
             return spirv_rewrite_apply_pipeline(handle(), options.handle(), codes.data(), sizes.data(), codes.size(),
                                                 out);
         });
+    }
+    Ubershader prepare(Bytes code, const Options &options = {}) const {
+        SpirvRewriteUbershader *prepared = nullptr;
+        Result report = Result::of([&](auto out) {
+            return spirv_rewrite_prepare(handle(), options.handle(), code.data, code.size, &prepared, out);
+        });
+        return Ubershader(std::move(report), prepared);
     }
     Result check(Bytes code, const Options &options = {}) const {
         return Result::of(

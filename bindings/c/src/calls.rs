@@ -11,11 +11,11 @@ use crate::options::Options;
 use crate::outcome::{Outcome, answer};
 use crate::status::{Failure, Status};
 
-unsafe fn module<'a>(code: *const c_void, size: usize) -> Result<Bytes<'a>, Failure> {
+pub unsafe fn module<'a>(code: *const c_void, size: usize) -> Result<Bytes<'a>, Failure> {
     unsafe { bytes(code, size, "code") }.map(Bytes)
 }
 
-unsafe fn configured<'a>(rules: *const Rules, options: *const Options) -> Result<Cow<'a, RuleSet>, Failure> {
+pub unsafe fn configured<'a>(rules: *const Rules, options: *const Options) -> Result<Cow<'a, RuleSet>, Failure> {
     let Rules(rules) = unsafe { Rules::borrow(rules, "rules") }?;
     Ok(match unsafe { Options::if_any(options) }? {
         Some(options) => Cow::Owned(rules.with(options)?),

@@ -10,6 +10,7 @@ mod outcome;
 mod records;
 mod reports;
 mod status;
+mod ubershader;
 
 use std::ffi::c_char;
 

@@ -12,6 +12,7 @@ use crate::loader::{self, typed};
 use crate::patcher::{Condition, Patcher};
 use crate::registry::{Registry, dispatch_key};
 use crate::settings::SETTINGS;
+use crate::specializer::Source;
 
 static DEVICES: Registry<Device> = Registry::new();
 
@@ -23,6 +24,8 @@ pub struct Device {
     pub layouts: Registry<Layout>,
     /// By the rewritten module.
     pub fallbacks: Registry<Fallback>,
+    /// The code of each module, if the layer specialises.
+    pub sources: Registry<Source>,
 }
 
 /// A module with the program's own code, for the pipelines whose layouts don't suit the rewritten one.
@@ -76,6 +79,7 @@ pub unsafe extern "system" fn create(
                 set_layouts: Registry::new(),
                 layouts: Registry::new(),
                 fallbacks: Registry::new(),
+                sources: Registry::new(),
             };
             DEVICES.insert(dispatch_key(*device), created);
         }

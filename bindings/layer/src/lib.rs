@@ -16,6 +16,7 @@ mod needs;
 mod patcher;
 mod registry;
 mod settings;
+mod specializer;
 
 use std::ffi::{CStr, c_char};
 

@@ -11,12 +11,14 @@ use crate::journal::Journal;
 use crate::layout::Layout;
 use crate::needs::{EntryPoint, LayoutNeed, Needs};
 use crate::settings::Settings;
+use crate::specializer::Specializer;
 
 /// Enough that the library needs no stack of its own.
 const STACK: usize = 2 << 20;
 
 pub struct Patcher {
     rules: Option<RuleSet>,
+    pub specializer: Option<Specializer>,
     abilities: Abilities,
     journal: &'static Journal,
 }
@@ -44,23 +46,19 @@ impl Patcher {
         let options = Options::new().target_env(abilities.target_env());
         settings.journal.log(&format!("a device is created for {}", abilities.target_env()));
         let rules = settings.rules.as_ref().and_then(|rules| rules.with(&options).ok());
-        Patcher { rules, abilities, journal: &settings.journal }
+        let specializer = settings.optimiser.as_ref().and_then(|it| Specializer::new(it, &options, &settings.journal));
+        Patcher { rules, specializer, abilities, journal: &settings.journal }
     }
 
     /// `None` if the original is to be passed on.
     pub unsafe fn patch(&self, code: *const c_void, size: usize) -> Option<Patched> {
-        // Programs get away with code that isn't aligned.
-        let bytes = (!code.is_null()).then(|| unsafe { std::slice::from_raw_parts(code.cast::<u8>(), size) })?;
-        let original = Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)));
+        let original = (!code.is_null()).then(|| unsafe { words_of(code, size) })?;
         let hash = engine::hash(&original).ok()?;
         self.journal.dump(&format!("{hash}.spv"), &original);
-        // The program's thread or fiber may have any size of stack.
-        catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, || self.rewrite(&original, &hash)))).unwrap_or_else(
-            |_| {
-                self.pass_over(&hash, "of an internal error; please report it with this shader");
-                None
-            },
-        )
+        with_stack(|| self.rewrite(&original, &hash)).unwrap_or_else(|| {
+            self.pass_over(&hash, "of an internal error; please report it with this shader");
+            None
+        })
     }
 
     fn rewrite(&self, original: &[u32], hash: &str) -> Option<Patched> {
@@ -134,6 +132,17 @@ impl Patcher {
             "some shaders come without their SPIR-V, and are neither rewritten nor dumped; clear the program's cache";
         self.journal.complain(text, text);
     }
+}
+
+/// Programs get away with code that isn't aligned.
+pub unsafe fn words_of(code: *const c_void, size: usize) -> Vec<u32> {
+    let bytes = if code.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(code.cast::<u8>(), size) } };
+    bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect()
+}
+
+/// The program's thread or fiber may have any size of stack. `None` after a panic.
+pub fn with_stack<T>(job: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, job))).ok()
 }
 
 fn passed_on(hash: &str, reason: &str) -> String {

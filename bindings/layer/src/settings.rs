@@ -15,18 +15,22 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         journal.complain("the rules", &format!("no shader is rewritten, since the rules can't be used:\n{why}"));
         None
     });
-    Settings { rules, journal }
+    let is_asked = env::var_os("REWRITE_LAYER_SPECIALIZE").is_some_and(|it| !it.is_empty() && it != "0");
+    let optimiser = is_asked.then(|| RuleSet::builder().path("builtin:opt").build().ok()).flatten();
+    Settings { rules, optimiser, journal }
 });
 
 pub struct Settings {
     pub rules: Option<RuleSet>,
+    /// What is applied to specialised modules, if the layer is to make those.
+    pub optimiser: Option<RuleSet>,
     pub journal: Journal,
 }
 
 impl Settings {
     /// If not, the program calls the driver directly.
     pub fn is_active(&self) -> bool {
-        self.rules.is_some() || self.journal.is_wanted()
+        self.rules.is_some() || self.optimiser.is_some() || self.journal.is_wanted()
     }
 }
 

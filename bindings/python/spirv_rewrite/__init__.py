@@ -18,7 +18,7 @@ from ._reports import (
     RuleError,
     Variant,
 )
-from ._rules import Pattern, RuleSet, RuleWarning, Text, assemble, disassemble, hash_of
+from ._rules import Pattern, RuleSet, RuleWarning, Text, Ubershader, assemble, disassemble, hash_of
 
 __all__ = [
     "Applied",
@@ -36,6 +36,7 @@ __all__ = [
     "RuleSet",
     "RuleWarning",
     "Text",
+    "Ubershader",
     "Variant",
     "__version__",
     "assemble",

@@ -4,7 +4,18 @@ from typing_extensions import Self
 
 from ._reports import Applied, Finding, Match, Variant
 
-__all__ = ["Builder", "Options", "Pattern", "RuleSet", "__version__", "assemble", "disassemble", "hash", "run"]
+__all__ = [
+    "Builder",
+    "Options",
+    "Pattern",
+    "RuleSet",
+    "Ubershader",
+    "__version__",
+    "assemble",
+    "disassemble",
+    "hash",
+    "run",
+]
 __version__: str
 
 @final
@@ -32,8 +43,13 @@ class RuleSet:
     def warnings(self) -> list[str]: ...
     def apply(self, module: bytes, options: Options) -> Applied: ...
     def apply_pipeline(self, stages: list[bytes], options: Options) -> list[Applied]: ...
+    def prepare(self, module: bytes, options: Options) -> Ubershader: ...
     def check(self, module: bytes, options: Options) -> list[Finding]: ...
     def fuzz(self, module: bytes, options: Options, seed: int, steps: int) -> Variant: ...
+
+@final
+class Ubershader:
+    def specialize(self, values: list[tuple[str, str]], keep_others: bool) -> Applied: ...
 
 @final
 class Pattern:

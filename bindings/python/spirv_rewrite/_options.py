@@ -43,6 +43,11 @@ def literal(value: Value) -> str:
     raise TypeError(f"an option can't have a value of the type {type(value).__name__}")
 
 
+def text(value: object) -> str:
+    """As the command line would have it."""
+    return value if isinstance(value, str) else literal(value)
+
+
 def native(settings: Settings) -> _native.Options:
     for unknown in settings.keys() - Settings.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown!r}; options of the rules go in `options`")
@@ -52,7 +57,7 @@ def native(settings: Settings) -> _native.Options:
     if only is not None and not names:
         raise ValueError("`only` names no rule; leave it out to use them all")
     return _native.Options(
-        [(name, value if isinstance(value, str) else literal(value)) for name, value in values.items()],
+        [(name, text(value)) for name, value in values.items()],
         names,
         settings.get("target_env"),
         settings.get("strict"),

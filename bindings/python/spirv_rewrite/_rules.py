@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer, Unpack
 
     Rules: TypeAlias = "str | os.PathLike[str] | Text"
+    Values: TypeAlias = Mapping[int, float | str] | Mapping[str, float | str] | Mapping[int | str, float | str]
     Files: TypeAlias = Mapping[str, str | Buffer]
 
 
@@ -52,6 +53,10 @@ class RuleSet:
         """Rewrites the stages of one graphics pipeline, in any order, as `rewrite apply --pipeline --strict` does."""
         return self._rules.apply_pipeline([as_bytes(stage) for stage in stages], _options.native(settings))
 
+    def prepare(self, module: Buffer, **settings: Unpack[_options.Settings]) -> Ubershader:
+        """Prepares a module for `Ubershader.specialize`, which applies these rules to each variant."""
+        return Ubershader(self._rules.prepare(as_bytes(module), _options.native(settings)))
+
     def check(self, module: Buffer, **settings: Unpack[_options.Settings]) -> list[Finding]:
         """What the `check` rules find in a module. An error among those raises nothing."""
         return self._rules.check(as_bytes(module), _options.native(settings))
@@ -59,6 +64,18 @@ class RuleSet:
     def fuzz(self, module: Buffer, steps: int = 300, **settings: Unpack[_options.Settings]) -> Variant:
         """Makes a variant by up to `steps` of the `mutate` rules, as `rewrite fuzz` does."""
         return self._rules.fuzz(as_bytes(module), _options.native(settings), settings.get("seed", self._seed), steps)
+
+
+class Ubershader:
+    """What `RuleSet.prepare` gives. Any number of threads may use it at once."""
+
+    def __init__(self, prepared: _native.Ubershader) -> None:
+        self._prepared = prepared
+
+    def specialize(self, constants: Values | None = None, *, keep_others: bool = False) -> Applied:
+        """Makes a variant, as `rewrite specialize` does. Each key is the SpecId or the name of a constant."""
+        values = [(_options.text(key), _options.text(value)) for key, value in (constants or {}).items()]
+        return self._prepared.specialize(values, keep_others)
 
 
 class Pattern:

@@ -93,6 +93,10 @@ mod _native {
             list(py, &detached(py, || self.0.with(&options.0)?.apply_pipeline(&Vec::from_iter(&stages)))?, applied)
         }
 
+        fn prepare(&self, py: Python, module: &[u8], options: &Options) -> PyResult<Ubershader> {
+            detached(py, || self.0.with(&options.0)?.prepare(&Bytes(module))).map(Ubershader)
+        }
+
         fn check<'py>(&self, py: Python<'py>, module: &[u8], options: &Options) -> PyResult<Vec<Bound<'py, PyAny>>> {
             list(py, &detached(py, || self.0.with(&options.0)?.check(&Bytes(module)))?, finding)
         }
@@ -100,6 +104,18 @@ mod _native {
         fn fuzz<'py>(&self, py: Python<'py>, module: &[u8], options: &Options, seed: u64, steps: usize) -> Object<'py> {
             let variant = detached(py, || self.0.with(&options.0)?.fuzz(&Bytes(module), seed, steps))?;
             make(py, "Variant", (binary(py, &variant.module), variant.log))
+        }
+    }
+
+    #[pyclass(frozen)]
+    struct Ubershader(engine::Ubershader);
+
+    #[pymethods]
+    impl Ubershader {
+        fn specialize<'py>(&self, py: Python<'py>, values: Vec<(String, String)>, keep_others: bool) -> Object<'py> {
+            let constants = engine::Constants::new().keep_others(keep_others);
+            let constants = values.iter().fold(constants, |it, (constant, value)| it.set(constant, value));
+            applied(py, &detached(py, || self.0.specialize(&constants))?)
         }
     }
 

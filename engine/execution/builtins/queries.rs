@@ -271,6 +271,14 @@ pub fn repeated_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<ValueNumbering>(function).leaders.keys().filter_map(|&id| db.module.definition(id)));
 }
 
+pub fn twin(db: &Db, inst: Inst) -> Option<Value> {
+    db.get::<ValueNumbering>(db.module.function(inst)?).twins.get(&inst).copied().map(Value::Inst)
+}
+
+pub fn twin_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
+    places.extend(db.get::<ValueNumbering>(function).twins.keys());
+}
+
 pub fn is_dead(db: &Db, inst: Inst) -> bool {
     db.module.function(inst).is_some_and(|function| match db.module.op(inst) {
         Op::Store => db.get::<ValueNumbering>(function).dead_stores.contains(&inst),

@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::destination::{Destination, anchor};
+use crate::analysis::alias::MemoryLocation;
 use crate::analysis::constructs::Constructs;
+use crate::analysis::effects;
 use crate::analysis::{Db, dominance, handles};
 use crate::execution::plan::{Directive, Operand, Plan, Skip, Span, Step};
 use crate::language::Position;
@@ -185,7 +187,14 @@ impl Admission<'_> {
             dominance::is_available(self.db, id, anchor)
                 || earlier.any(|it| matches!(it, Directive::Hoist(it) if module.result(it) == Some(id)))
         };
-        module.op(inst).is_pure()
+        let reads_fixed_memory = || {
+            let location = |pointer| MemoryLocation::of(self.db, pointer, &mut Default::default());
+            module.op(inst) == Op::Load
+                && effects::is_disposable(self.db, inst)
+                && !module.is_handle(module.result_type(inst))
+                && module.operand(inst, 0).is_some_and(|pointer| location(pointer).is_fixed())
+        };
+        (module.op(inst).is_pure() || module.op(inst).is_access_chain() || reads_fixed_memory())
             && dominance::dominates(self.db, anchor, inst)
             && !self.has_split
             && module.used_by(inst).all(is_there)

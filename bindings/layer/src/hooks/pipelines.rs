@@ -7,7 +7,8 @@ use ash::vk::{self, Handle};
 use crate::chain::{self, Copies, array};
 use crate::device::Device;
 use crate::layout::Layout;
-use crate::patcher::{Condition, Patched};
+use crate::patcher::{Condition, Patched, words_of};
+use crate::specializer::Source;
 
 type Stage<'a> = vk::PipelineShaderStageCreateInfo<'a>;
 
@@ -22,15 +23,27 @@ unsafe impl vk::TaggedStructure for BinaryInfo {
     const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_483_002);
 }
 
+const UNKNOWN_STRUCTURE: &str = "its stage has a structure that the layer doesn't know";
+
 /// The work of one call.
 struct Rewriting<'a> {
     device: &'a Device,
+    handle: vk::Device,
     copies: Copies,
+    /// The modules that it has made, which no pipeline needs once it is created.
+    variants: Vec<vk::ShaderModule>,
+}
+
+impl Drop for Rewriting<'_> {
+    fn drop(&mut self) {
+        let destroy = self.device.next.core.destroy_shader_module;
+        self.variants.iter().for_each(|&module| unsafe { destroy(self.handle, module, std::ptr::null()) });
+    }
 }
 
 impl Rewriting<'_> {
-    fn new(device: &Device) -> Rewriting<'_> {
-        Rewriting { device, copies: Copies::default() }
+    fn new(device: &Device, handle: vk::Device) -> Rewriting<'_> {
+        Rewriting { device, handle, copies: Copies::default(), variants: Vec::new() }
     }
 
     /// Points `stages` at a copy, if any of them changes. `next` is the chain of their pipeline.
@@ -46,7 +59,10 @@ impl Rewriting<'_> {
         }
         let layout = self.device.layouts.get(layout.as_raw()).unwrap_or_default();
         let own: &[Stage<'static>] = unsafe { array(stages.cast(), count) };
-        let changed = Vec::from_iter(own.iter().map(|stage| unsafe { self.stage(stage, &layout) }));
+        let changed = Vec::from_iter(own.iter().map(|stage| unsafe {
+            let patched = self.stage(stage, &layout);
+            self.specialized(patched.as_ref().unwrap_or(stage)).or(patched)
+        }));
         if changed.iter().any(Option::is_some) {
             *stages = self.copies.keep(changed.iter().zip(own).map(|(new, old)| new.unwrap_or(*old)).collect());
         }
@@ -68,13 +84,41 @@ impl Rewriting<'_> {
         };
         let Patched { words, condition } = unsafe { patcher.patch(inline.p_code.cast(), inline.code_size) }
             .filter(|patched| suits(&patched.condition))?;
+        let changed = unsafe { self.with_code(stage, inline, words) };
+        changed.is_none().then(|| patcher.pass_over(&condition.hash, UNKNOWN_STRUCTURE));
+        changed
+    }
+
+    /// `None` if the driver is to specialise it.
+    unsafe fn specialized(&mut self, stage: &Stage<'static>) -> Option<Stage<'static>> {
+        let (specializer, info) = (self.device.patcher.specializer.as_ref()?, stage.p_specialization_info);
+        if stage.module.is_null() {
+            let &inline = unsafe { chain::find::<vk::ShaderModuleCreateInfo>(stage.p_next) }?;
+            let words =
+                unsafe { specializer.variant(&Source::new(words_of(inline.p_code.cast(), inline.code_size)), info) }?;
+            let changed = unsafe { self.with_code(stage, inline, words) };
+            changed.is_none().then(|| specializer.pass_over(UNKNOWN_STRUCTURE));
+            return changed;
+        }
+        let words = unsafe { specializer.variant(&*self.device.sources.get(stage.module.as_raw())?, info) }?;
+        let (code, mut module) = (vk::ShaderModuleCreateInfo::default().code(&words), vk::ShaderModule::null());
+        let result =
+            unsafe { (self.device.next.core.create_shader_module)(self.handle, &code, std::ptr::null(), &mut module) };
+        result.result().inspect_err(|_| specializer.pass_over("the driver has refused the variant")).ok()?;
+        self.variants.push(module);
+        Some(stage.module(module))
+    }
+
+    /// A stage with other code in the place of what it has inline.
+    unsafe fn with_code(
+        &mut self,
+        stage: &Stage<'static>,
+        inline: vk::ShaderModuleCreateInfo<'static>,
+        words: Vec<u32>,
+    ) -> Option<Stage<'static>> {
         let code =
             vk::ShaderModuleCreateInfo { code_size: size_of_val(&*words), p_code: self.copies.keep(words), ..inline };
-        let Some(p_next) = (unsafe { self.copies.stage_chain(stage.p_next, code) }) else {
-            patcher.pass_over(&condition.hash, "its stage has a structure that the layer doesn't know");
-            return None;
-        };
-        Some(Stage { p_next, ..*stage })
+        Some(Stage { p_next: unsafe { self.copies.stage_chain(stage.p_next, code) }?, ..*stage })
     }
 }
 
@@ -88,7 +132,7 @@ pub unsafe extern "system" fn create_compute(
 ) -> vk::Result {
     unsafe {
         Device::with(handle, |device| {
-            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device, handle));
             for info in &mut infos {
                 let mut stage = &raw const info.stage;
                 rewriting.stages(info.p_next, &mut stage, 1, info.layout);
@@ -109,7 +153,7 @@ pub unsafe extern "system" fn create_graphics(
 ) -> vk::Result {
     unsafe {
         Device::with(handle, |device| {
-            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device, handle));
             for info in infos.iter_mut().filter(|info| has_stages(info)) {
                 rewriting.stages(info.p_next, &mut info.p_stages, info.stage_count, info.layout);
             }
@@ -143,7 +187,7 @@ pub unsafe extern "system" fn create_ray_tracing(
 ) -> vk::Result {
     unsafe {
         Device::with(handle, |device| {
-            let (mut changed, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            let (mut changed, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device, handle));
             changed
                 .iter_mut()
                 .for_each(|info| rewriting.stages(info.p_next, &mut info.p_stages, info.stage_count, info.layout));
@@ -171,7 +215,7 @@ pub unsafe extern "system" fn create_ray_tracing_nv(
 ) -> vk::Result {
     unsafe {
         Device::with(handle, |device| {
-            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device));
+            let (mut infos, mut rewriting) = (array(infos, count).to_vec(), Rewriting::new(device, handle));
             infos
                 .iter_mut()
                 .for_each(|info| rewriting.stages(info.p_next, &mut info.p_stages, info.stage_count, info.layout));
