@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::phi_placement::{Definition, Placement, Side};
+use super::placement::first_code;
 use super::transformation::{Phase, Reason, Transformation};
 use super::{Editor, annotations, debugging, declarations};
 use crate::analysis::Db;
@@ -204,7 +205,13 @@ fn promote(editor: &mut Editor, found: &Mem2Reg, moves: &[Access], cfg: &Cfg, fr
             let value = cfg.block(from).map(|from| contents(editor, &mut promotion, from, Side::End));
             operands.extend(words![value.unwrap_or_else(|| declarations::declare(editor, Op::Undef, ty, &[])), from]);
         }
-        editor.db.module.rewrite(phi, &encode(Op::Phi, ty, editor.db.module.result(phi), &operands));
+        let module = &mut editor.db.module;
+        module.rewrite(phi, &encode(Op::Phi, ty, module.result(phi), &operands));
+        for &declare in &declares {
+            let module = &editor.db.module;
+            let Some((next, id)) = first_code(module, cfg.labels[block]).zip(module.result(phi)) else { continue };
+            debugging::show_value(editor, declare, next, id, &[]);
+        }
     }
 }
 
