@@ -117,7 +117,7 @@ pub fn may_be_constant(db: &Db, id: Id) -> bool {
 }
 
 fn may_give_constant(op: Op) -> bool {
-    op.is_pure() || op.is_constant() || op.is_spec_constant()
+    op.is_pure() && op != Op::Phi || op.is_constant() || op.is_spec_constant()
 }
 
 /// The same, if it takes no more than `depth` levels of instructions to compute.

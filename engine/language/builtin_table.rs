@@ -157,6 +157,9 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// The induction variables of the loop of an `OpLoopMerge`, each as `(%counter, %first, $step)`. A counter is a
         /// phi or a local variable whose next value follows from itself and constants. `$step` is empty unless it is added.
         Inductions "inductions" (Instruction) -> List, Reads = at(flow::inductions);
+        /// What each trip of that loop computes alike and may compute before it, in order: the total instructions and the
+        /// access chains, in no inner construct, whose operands come from outside or from others of these.
+        Invariants "invariants" (Instruction) -> List, Reads = at(flow::invariants);
         /// How often the body of that loop runs, by a counter and a constant bound, unless it is left in another way.
         TripCount "trip_count" (Instruction) -> Int, Reads = at(flow::trip_count);
         /// The value of an expression in the next stage of the [pipeline](language.md#pipelines), if there is one.

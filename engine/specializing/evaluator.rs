@@ -3,6 +3,8 @@
 //! A loop is evaluated until no further cell varies in it, or is unrolled if that leaves less code. Throughout, `None`
 //! says that an attempt has failed: the control flow has a shape that can't be kept, or a budget has ended.
 
+use std::collections::BTreeMap;
+
 use enumerants::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -21,6 +23,8 @@ use crate::spirv::decorations::DecorationFlags;
 
 /// How often a loop may run that is unrolled.
 const MAX_TRIPS: usize = 64;
+/// The instructions that a loop takes beside its body.
+const LOOP_OVERHEAD: usize = 3;
 /// Copying so many cells counts as one instruction of work.
 const CELLS_PER_STEP: usize = 32;
 
@@ -91,7 +95,7 @@ struct Site {
 struct KnownLoop {
     stays_rolled: bool,
     /// The cells that need a phi, each with its type.
-    varying: Vec<(usize, NodeId)>,
+    varying: BTreeMap<usize, NodeId>,
 }
 
 #[derive(Clone, Copy)]
@@ -138,11 +142,9 @@ impl<'t> Evaluator<'_, 't> {
     /// The operands of an instruction of the template, as the residual code has them.
     #[inline]
     fn operands(&self, id: NodeId) -> Operands {
-        let mut operands = Operands::from_slice(self.template.operands(id));
-        for operand in &mut operands {
-            if let Operand::Node(node) = operand {
-                *node = self.values[node.index()];
-            }
+        let mut operands = Operands::new();
+        for &operand in self.template.operands(id) {
+            operands.push(operand.node().map_or(operand, |node| Operand::Node(self.values[node.index()])));
         }
         operands
     }
@@ -176,18 +178,25 @@ impl<'t> Evaluator<'_, 't> {
 
     /// False if nothing after it can be reached.
     fn instruction(&mut self, id: NodeId) -> Option<bool> {
-        let (node, operands) = (self.template.node(id), self.operands(id));
-        let is_place = |&it: &NodeId| self.code.graph.op(it) == PLACE;
-        let place = operands.first().and_then(|it| it.node()).filter(is_place);
-        let is_plain = |masks: &[Operand]| is_plain_access(masks.first().and_then(|it| it.literal()).as_slice());
-        let value = match (node.op, &operands[..], place) {
-            (Op::Load, [_, masks @ ..], Some(place)) if is_plain(masks) => {
+        let (node, written) = (self.template.node(id), self.template.operands(id));
+        let value_at = |index: usize| Some(self.values[written.get(index)?.node()?.index()]);
+        let place = value_at(0).filter(|&it| self.code.graph.op(it) == PLACE);
+        let is_plain = |mask: usize| is_plain_access(written.get(mask).and_then(|it| it.literal()).as_slice());
+        // These are most of what a compiler writes.
+        match (node.op, place) {
+            (Op::Load, Some(place)) if is_plain(1) => {
                 let value = self.memory.load(&mut self.code, place)?;
-                self.as_result(id, value)
+                self.values[id.index()] = self.as_result(id, value);
+                return Some(true);
             }
-            (Op::Store, [_, value, masks @ ..], Some(place)) if is_plain(masks) => {
-                return self.memory.store(&mut self.code, place, value.node()?).map(|()| true);
+            (Op::Store, Some(place)) if is_plain(2) => {
+                let value = value_at(1)?;
+                return self.memory.store(&mut self.code, place, value).map(|()| true);
             }
+            _ => {}
+        }
+        let operands = self.operands(id);
+        let value = match (node.op, &operands[..], place) {
             (op, [_, indices @ ..], Some(base))
                 if op.is_access_chain()
                     && let Some(part) = Memory::chain(&mut self.code, base, indices) =>
@@ -316,7 +325,7 @@ impl<'t> Evaluator<'_, 't> {
     }
 
     fn rank(&self, function: &Function, label: NodeId) -> Option<Rank> {
-        let index = self.template.node(label).index;
+        let index = self.code.graph.node(label).index;
         (function.blocks.get(index as usize)?.label == label).then(|| Rank::of(index))
     }
 
@@ -457,39 +466,71 @@ impl<'t> Evaluator<'_, 't> {
         Some(cells)
     }
 
-    /// Takes the smaller of the two forms of a loop. Each attempt has the size of the last for its budget, so the work
+    /// Takes the smaller of the two forms of a loop. Each attempt has the size of another for its budget, so the work
     /// follows the form that wins.
     fn evaluate_loop(&mut self, it: Loop<'t>) -> Option<Ending> {
         let start = Checkpoint { mark: self.code.mark(), memory: self.memory.clone(), site: self.site };
         let key = (self.site.context, it.header.label);
-        let may_unroll = !self.loops.get(&key).is_some_and(|known| known.stays_rolled);
-        // The test of a loop with one trip runs twice.
-        for trips in [2, MAX_TRIPS + 1].into_iter().filter(|_| may_unroll) {
-            let Some(ending) = self.unroll(it, &start, trips) else { break };
-            match ending {
-                Ending::Left | Ending::NeverLeft if trips == 2 => return Some(ending),
-                Ending::Unfinished if trips > 2 => break,
-                _ => {}
-            }
-            self.spend(if trips == 2 { 0 } else { self.values.len() / CELLS_PER_STEP })?;
-            let (size, most) = (self.code.size, self.most);
-            let kept = (trips > 2).then(|| (self.code.rewind(start.mark), self.values.clone(), self.memory.clone()));
-            self.most = most.min(size);
-            let rolled = self.roll(it, &start).filter(|_| self.code.size < size);
-            self.most = most;
-            if rolled.is_some() {
-                self.loops.entry(key).or_default().stays_rolled = true;
-                return rolled;
-            }
-            if let Some((code, values, memory)) = kept {
-                self.restore(&start)?;
-                self.code.code.extend(code);
-                (self.code.size, *self.values, self.memory) = (size, values, memory);
-                return Some(ending);
-            }
+        if !self.loops.entry(key).or_default().stays_rolled
+            && let Some(ending) = self.try_both_forms(it, &start)
+        {
+            return Some(ending);
         }
         self.loops.entry(key).or_default().stays_rolled = true;
         self.roll(it, &start)
+    }
+
+    /// `None` if constants don't decide the trips.
+    fn try_both_forms(&mut self, it: Loop<'t>, start: &Checkpoint) -> Option<Ending> {
+        if let ending @ (Ending::Left | Ending::NeverLeft) = self.unroll(it, 1)? {
+            return Some(ending);
+        }
+        let (first_trip, cells) = (self.code.size - start.mark.size, self.memory.cells.clone());
+        self.note_varying(it, start, &start.memory.cells, &cells)?;
+        // The second time round, a loop of one trip only meets its test.
+        if let Some(ending @ (Ending::Left | Ending::NeverLeft)) = self.within(self.code.size, |own| own.unroll(it, 1))
+        {
+            return Some(ending);
+        }
+        if let Some(ending) = self.roll_within(it, start, start.mark.size + 2 * first_trip + LOOP_OVERHEAD) {
+            return Some(ending);
+        }
+        self.restore(start)?;
+        let ending = self.unroll(it, MAX_TRIPS + 1).filter(|&it| it != Ending::Unfinished)?;
+        self.spend(self.values.len() / CELLS_PER_STEP)?;
+        let (size, values, memory) = (self.code.size, self.values.clone(), self.memory.clone());
+        let unrolled = self.code.rewind(start.mark);
+        self.roll_within(it, start, size.saturating_sub(1)).or_else(|| {
+            self.restore(start)?;
+            self.code.code.extend(unrolled);
+            (self.code.size, *self.values, self.memory) = (size, values, memory);
+            Some(ending)
+        })
+    }
+
+    /// Makes an attempt that fails once the code is larger than this.
+    fn within(&mut self, most: usize, attempt: impl FnOnce(&mut Self) -> Option<Ending>) -> Option<Ending> {
+        let outer = self.most;
+        self.most = outer.min(most);
+        let ending = attempt(self).filter(|_| self.code.size <= most);
+        self.most = outer;
+        ending
+    }
+
+    fn roll_within(&mut self, it: Loop<'t>, start: &Checkpoint, most: usize) -> Option<Ending> {
+        let ending = self.within(most, |own| own.roll(it, start))?;
+        self.loops.entry((start.site.context, it.header.label)).or_default().stays_rolled = true;
+        Some(ending)
+    }
+
+    /// Notes the cells that a trip has changed. False if all were known to vary.
+    fn note_varying(&mut self, it: Loop<'t>, start: &Checkpoint, before: &[Cell], after: &[Cell]) -> Option<bool> {
+        let known = &mut self.loops.entry((start.site.context, it.header.label)).or_default().varying;
+        let count = known.len();
+        for (cell, (&first, &later)) in before.iter().zip(after).enumerate().filter(|(_, (a, b))| a != b) {
+            known.insert(cell, self.code.graph.node(first.or(later)?).ty?);
+        }
+        (before.len() == after.len()).then_some(known.len() > count)
     }
 
     fn restore(&mut self, start: &Checkpoint) -> Option<()> {
@@ -499,8 +540,7 @@ impl<'t> Evaluator<'_, 't> {
     }
 
     /// `None` unless constants decide where each trip ends.
-    fn unroll(&mut self, it: Loop<'t>, start: &Checkpoint, trips: usize) -> Option<Ending> {
-        self.restore(start)?;
+    fn unroll(&mut self, it: Loop<'t>, trips: usize) -> Option<Ending> {
         for _ in 0..trips {
             let mut frontier = Frontier::default();
             frontier.back_edge = Some((it.start, it.back));
@@ -527,7 +567,7 @@ impl<'t> Evaluator<'_, 't> {
             let entering = self.code.branch(header);
             self.code.code.push(header);
             let varying = self.loops.entry(key).or_default().varying.clone();
-            for &(cell, ty) in &varying {
+            for (&cell, &ty) in &varying {
                 let first = (*self.memory.cells.get(cell)?, entering);
                 self.memory.cells[cell] = Some(self.memory.phi(&mut self.code, cell, ty, &[first; 2]));
             }
@@ -541,14 +581,7 @@ impl<'t> Evaluator<'_, 't> {
             frontier.expect(it.end, end, Role::Named)?;
             let back = self.trip(it, [header, next], &mut frontier)?;
             let cells = back.cells.get(..).filter(|cells| !cells.is_empty()).unwrap_or(&before);
-            (cells.len() == before.len()).then_some(())?;
-            let known = &mut self.loops.entry(key).or_default().varying;
-            for (cell, (&first, &later)) in before.iter().zip(cells).enumerate().filter(|(_, (a, b))| a != b) {
-                if !varying.iter().any(|&(other, _)| other == cell) {
-                    known.push((cell, self.code.graph.node(first.or(later)?).ty?));
-                }
-            }
-            if known.len() > varying.len() {
+            if self.note_varying(it, start, &before, cells)? {
                 continue;
             }
             for (cell, ty) in varying {

@@ -62,23 +62,24 @@ impl Memory {
     }
 
     pub fn load(&self, code: &mut Residual, place: NodeId) -> Option<NodeId> {
-        let (ty, path) = (code.graph.node(place).ty?, Operands::from_slice(code.graph.operands(place)));
-        let cells = self.cells.get(path[0].literal()? as usize..)?;
+        let (ty, (first, path)) = (code.graph.node(place).ty?, code.graph.operands(place).split_first()?);
+        let cells = self.cells.get(first.literal()? as usize..)?;
         match *cells.first()? {
-            Some(whole) if path.len() > 1 => {
-                Some(code.extract(whole, &path[1..], code.graph.value(Op::CompositeExtract, ty)))
+            Some(whole) if !path.is_empty() => {
+                Some(code.extract(whole, &Operands::from_slice(path), code.graph.value(Op::CompositeExtract, ty)))
             }
             _ => gather(code, ty, &mut cells.iter().copied()),
         }
     }
 
     pub fn store(&mut self, code: &mut Residual, place: NodeId, value: NodeId) -> Option<()> {
-        let (ty, path) = (code.graph.node(place).ty?, Operands::from_slice(code.graph.operands(place)));
+        let (ty, path) = (code.graph.node(place).ty?, code.graph.operands(place));
         let first = path[0].literal()? as usize;
         if path.len() == 1 {
             let mut cells = self.cells.get_mut(first..)?.iter_mut();
             return scatter(code, ty, value, &mut |cell| cells.next().map(|it| *it = cell));
         }
+        let path = Operands::from_slice(path);
         let (owner, template) = (*self.owners.get(first)?, code.graph.template);
         let whole = self.cells[first].or_else(|| {
             let ty = cell_type(code, template.operand(template.node(owner).ty?, 1)?, first - self.first_cell(first))?;

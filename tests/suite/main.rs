@@ -20,6 +20,7 @@ mod khronos;
 mod layers;
 mod library;
 mod omissions;
+mod opt;
 mod optimiser;
 mod patches;
 mod planted;
@@ -33,9 +34,13 @@ mod robustness;
 mod shrink;
 #[path = "../../benches/sizes.rs"]
 mod sizes;
+mod specialize;
+mod stats;
 mod subgroups;
 mod support;
 mod tables;
+#[path = "../../benches/ubershader.rs"]
+mod ubershader;
 #[expect(dead_code, reason = "only `compare` asks what the device can do")]
 #[path = "../../engine/cli/vulkan/mod.rs"]
 mod vulkan;

@@ -30,7 +30,7 @@ fn programs(target: Target, seeds: Range<u64>) -> Result<Scratch, String> {
 }
 
 /// The pairs that are the same. Only those whose input meets something undefined may be undecided, and few of them.
-fn compare_folders(scratch: &Scratch, flags: &[&str]) -> Result<Vec<Value>, String> {
+pub fn compare_folders(scratch: &Scratch, flags: &[&str]) -> Result<Vec<Value>, String> {
     validate_folder(&scratch.path("out"), "vulkan1.2")?;
     let mut report =
         scratch.rewrite(&[&["compare", "in", "out", "-j", "1", "--format", "json"], flags].concat()).json();

@@ -24,7 +24,8 @@ use crate::language::{Program, Purpose};
 /// `words` are all the arguments but `opt`, with the program's name first.
 pub fn run(words: Vec<OsString>) -> Result<Status> {
     let plan = Plan::of(words)?;
-    let OptCommandLine { opt, common } = OptCommandLine::try_parse_from(&plan.rest).map_err(refusal)?;
+    let OptCommandLine { opt, common } =
+        OptCommandLine::try_parse_from(&plan.rest).map_err(|error| refusal(&error, &plan.rest))?;
     let console = Console::new(&common);
     if opt.print_mapping {
         let all = if plan.runs.is_empty() && plan.remarks.is_empty() {
@@ -67,13 +68,11 @@ pub fn run(words: Vec<OsString>) -> Result<Status> {
     console.finish().map(|()| Status::Done)
 }
 
-fn refusal(error: clap::Error) -> Report {
-    match (error.kind(), error.get(ContextKind::InvalidArg).map(ToString::to_string)) {
-        (ErrorKind::UnknownArgument, Some(flag)) if flag.starts_with('-') => {
-            miette!(help = "`rewrite opt --print-mapping` lists the flags that have one", "`{flag}` has no equivalent")
-        }
-        _ => error.exit(),
-    }
+fn refusal(error: &clap::Error, words: &[OsString]) -> Report {
+    let start = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument);
+    let is_it = |word: &&str| word.starts_with('-') && start.is_some_and(|it| word.starts_with(&it.to_string()));
+    let Some(flag) = words.iter().filter_map(|word| word.to_str()).find(is_it) else { error.exit() };
+    miette!(help = "`rewrite opt --print-mapping` lists the flags that have one", "`{flag}` has no equivalent")
 }
 
 fn declares(program: &Program, name: &str) -> bool {

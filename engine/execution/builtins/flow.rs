@@ -1,11 +1,16 @@
 //! The builtins that ask how control and values flow: about loops, ranges, uniformity and dependences.
 
+use rustc_hash::FxHashSet;
+
+use crate::analysis::constructs::{Constructs, blocks_of};
 use crate::analysis::dependence::Dependences;
+use crate::analysis::dominance;
 use crate::analysis::induction::{Counter, Inductions};
 use crate::analysis::uniformity::Group;
 use crate::analysis::{self, Db, post_dominance};
 use crate::execution::plan::planner::Planner;
 use crate::language::Value;
+use crate::spirv::decorations::DecorationFlags;
 use crate::spirv::{Inst, Label, Op};
 
 pub fn range(Planner { cx, root, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
@@ -56,4 +61,27 @@ pub fn inductions(db: &Db, merge: Inst) -> Option<Value> {
 pub fn trip_count(db: &Db, merge: Inst) -> Option<Value> {
     let (header, Inductions(loops)) = (header(db, merge)?, &*db.get(db.module.function(merge)?));
     Some(Value::Int(loops.get(&header)?.trips?.bodies.into()))
+}
+
+pub fn invariants(db: &Db, merge: Inst) -> Option<Vec<Inst>> {
+    let (module, start) = (&db.module, dominance::locate(db, merge).filter(|_| db.module.op(merge) == Op::LoopMerge)?);
+    let (labels, constructs) = (blocks_of(db, merge), db.get::<Constructs>(start.function));
+    let is_level =
+        |&&label: &&Label| start.cfg.block(label).is_some_and(|it| constructs.around(module, it).next() == Some(merge));
+    let (within, mut found) = (FxHashSet::from_iter(labels.iter().copied()), Vec::new());
+    for inst in labels.iter().filter(is_level).flat_map(|&label| module.block_body(label)) {
+        let is_outside = |it: Inst| {
+            module.block(it).is_none_or(|block| !within.contains(&block))
+                || found.binary_search_by_key(&module.order(it), |&own| module.order(own)).is_ok()
+        };
+        let (op, id) = (module.op(inst), module.result(inst));
+        let is_movable = op.is_access_chain() || op.is_total() && op != Op::Phi && module.numeric_of(id).is_some();
+        if is_movable
+            && (module.flags(id) - DecorationFlags::RELAXED - DecorationFlags::PRECISE).is_empty()
+            && module.inputs(inst).iter().all(|&it| module.definition(it).is_some_and(is_outside))
+        {
+            found.push(inst);
+        }
+    }
+    Some(found)
 }
