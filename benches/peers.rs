@@ -9,6 +9,8 @@ mod measure;
 mod plot;
 mod shaders;
 mod sizes;
+mod specializing;
+mod ubershader;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -105,17 +107,50 @@ fn large() {
     }
 }
 
-/// Prints the sizes of a set's modules. Gives the size of each after the peer, and after us.
-fn optimise(Set { name, folder, modules }: &Set) -> Vec<[usize; 2]> {
-    let [theirs, fast, exact] = ["theirs", "fast", "both"].map(|it| scratch(&format!("{name}-{it}")));
-    let within = |folder: &Path, input: &Path| folder.join(input.file_name().unwrap_or_default());
+fn within(folder: &Path, input: &Path) -> PathBuf {
+    folder.join(input.file_name().unwrap_or_default())
+}
+
+/// The folders of what the peer makes of a set, and of what we do.
+fn optimised(Set { name, folder, modules }: &Set) -> [PathBuf; 2] {
+    let [theirs, ours] = ["theirs", "fast"].map(|it| scratch(&format!("{name}-{it}")));
     fs::create_dir_all(&theirs).expect("the folder is writable");
     for module in modules {
         // The peer refuses a few.
         fs::copy(module, within(&theirs, module)).expect("the disk has room");
         run(&command(PEER, &[("-o", &within(&theirs, module))]), module);
     }
-    succeed(Command::new(OURS).args(command(OPTIMISE, &[("-o", &fast)])).arg(folder));
+    succeed(Command::new(OURS).args(command(OPTIMISE, &[("-o", &ours)])).arg(folder));
+    [theirs, ours]
+}
+
+/// What AMD's compiler makes of the results, as geometric means against the input.
+fn driver(sets: &[&Set]) {
+    heading("shaders | optimiser", "compiled | machine instructions | helped | hurt | worst | compile time");
+    for set in sets {
+        for (optimiser, folder) in ["`-O`", "ours"].into_iter().zip(optimised(set)) {
+            let stats = command("stats --amd navi21 --timeout 20 -j 1 --format json", &[]);
+            let output = Command::new(OURS).args(stats).args([&set.folder, &folder]).output().expect("it is built");
+            let report: serde_json::Value = serde_json::from_slice(&output.stdout).expect("it reports");
+            let modules = report["modules"].as_array().unwrap_or_else(|| panic!("{report:#}"));
+            let count = |side: &serde_json::Value| side["statistics"]["Instructions"].as_f64();
+            let ratios = Vec::from_iter(modules.iter().filter_map(|it| Some(count(&it["b"])? / count(&it["a"])?)));
+            let [code, time] = ["Instructions", "compile time, ms"].map(|name| &report["totals"][name]);
+            let [mean, time] = [code, time].map(|it| it["geomean"].as_f64().unwrap_or(f64::NAN));
+            let (worst, changed) =
+                (ratios.iter().copied().fold(0.0, f64::max), format!("{} | {}", code["helped"], code["hurt"]));
+            println!(
+                "| {} | {optimiser} | {} | {mean:.3} | {changed} | {worst:.2} | {time:.2} |",
+                set.name,
+                ratios.len()
+            );
+        }
+    }
+}
+
+/// Prints the sizes of a set's modules. Gives the size of each after the peer, and after us.
+fn optimise(set @ Set { name, folder, modules }: &Set) -> Vec<[usize; 2]> {
+    let ([theirs, fast], exact) = (optimised(set), scratch(&format!("{name}-both")));
     succeed(Command::new(OURS).args(command("apply builtin:opt", &[("-o", &exact)])).arg(&theirs));
     let read =
         |folder: &PathBuf| Vec::from_iter(modules.iter().map(|it| fs::read(within(folder, it)).unwrap_or_default()));
@@ -124,12 +159,13 @@ fn optimise(Set { name, folder, modules }: &Set) -> Vec<[usize; 2]> {
         let sum = |measure: fn(&[u8]) -> usize| all.iter().map(|it| measure(it)).sum::<usize>();
         format!("{} ({} kB)", sum(sizes::body_size), sum(<[u8]>::len) / 1000)
     });
-    println!("| {name}, {} | {} |", modules.len(), totals.join(" | "));
+    let [theirs, ours] = [1, 2].map(|side| results[side].iter().map(|it| sizes::expanded_size(it)).sum::<usize>());
+    println!("| {name}, {} | {} | {:.2} |", modules.len(), totals.join(" | "), ours as f64 / theirs as f64);
     results[1].iter().zip(&results[2]).map(|(theirs, ours)| [theirs, ours].map(|it| sizes::body_size(it))).collect()
 }
 
 fn sizes(sets: &[&Set]) {
-    heading("shaders", "size | after `-O` | after ours | after both");
+    heading("shaders", "size | after `-O` | after ours | after both | ours / `-O`, calls expanded");
     let points = Vec::from_iter(sets.iter().flat_map(|set| optimise(set)));
     fs::write("docs/sizes.svg", plot::scatter(&points)).expect("the docs are writable");
 }
@@ -169,7 +205,9 @@ fn main() {
     }
     let real = Vec::from_iter(medium.iter().chain([&ncnn]).chain(&yours));
     let all = Vec::from_iter([&own].into_iter().chain(&corpus).chain([&ncnn]).chain(&yours));
-    let tables: [(&str, &dyn Fn()); 6] = [
+    let tables: [(&str, &dyn Fn()); 8] = [
+        ("specialize", &|| specializing::table(OURS)),
+        ("driver", &|| driver(&real)),
         ("small", &|| small(&real)),
         ("library", &|| library(&real)),
         ("bindings", &|| bindings::tables(&real, Path::new(&program("REWRITE_DIST")))),

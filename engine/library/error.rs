@@ -28,7 +28,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// The rules can't be read or compiled, or one of them has failed or passed a limit.
     Rules,
-    /// An option, a rule's name or the target environment is unknown, or a value doesn't suit its option.
+    /// An option, a constant, a rule's name or the target environment is unknown, or a value doesn't suit it.
     Options,
     /// The module can't be read.
     Module,

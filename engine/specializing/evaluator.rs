@@ -54,10 +54,12 @@ pub fn evaluate(frozen: &mut Frozen) -> Option<Vec<Entry>> {
             evaluator.entry(function)?;
             let Evaluator { code: Residual { code, .. }, variables, .. } = evaluator;
             let (entry, escaped) = dead_code::finish(&mut frozen.graph, function.start, &variables, &code)?;
+            fuel = fuel.checked_sub(frozen.graph.len() / CELLS_PER_STEP)?;
             if escaped.is_empty() {
                 break entry;
             }
-            in_memory.extend(escaped);
+            // Only an invalid module can use a variable that is in memory as a place.
+            escaped.into_iter().map(|variable| in_memory.insert(variable)).filter(|&is_new| is_new).last()?;
         });
     }
     Some(entries)

@@ -197,10 +197,45 @@ static void records_and_pipelines(void) {
     spirv_rewrite_builder_free(own);
 }
 
+static void variants(void) {
+    static const char module[] = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\""
+                                 " OpName %n \"n\" OpDecorate %n SpecId 4 %int = OpTypeInt 32 1 %n = OpSpecConstant %int 1"
+                                 " %list = OpTypeArray %int %n" MAIN;
+    const int32_t none = 0;
+    SpirvRewriteRules *idle;
+    SpirvRewriteUbershader *ubershader;
+    SpirvRewriteBuilder *own = spirv_rewrite_builder_new();
+    GIVES(OK, spirv_rewrite_build(own, NULL, &idle, &result));
+    GIVES(BAD_MODULE, spirv_rewrite_prepare(idle, NULL, "text", 4, &ubershader, &result));
+    CHECK(ubershader == NULL);
+    GIVES(OK, spirv_rewrite_prepare(idle, NULL, module, strlen(module), &ubershader, NULL));
+    spirv_rewrite_rules_free(idle);
+    spirv_rewrite_builder_free(own);
+
+    SpirvRewriteConstants *constants = spirv_rewrite_constants_new();
+    GIVES(OK, spirv_rewrite_specialize(ubershader, NULL, &result));
+    size_t frozen = spirv_rewrite_result_code_size(result);
+    GIVES(OK, spirv_rewrite_constants_keep_others(constants, true));
+    GIVES(OK, spirv_rewrite_specialize(ubershader, constants, &result));
+    CHECK(spirv_rewrite_result_code_size(result) > frozen);
+    GIVES(OK, spirv_rewrite_constants_set_bytes(constants, 4, &none, sizeof none));
+    GIVES(REFUSED, spirv_rewrite_specialize(ubershader, constants, &result));
+    SAYS("0 elements");
+    GIVES(OK, spirv_rewrite_constants_set(constants, "n", "77"));
+    GIVES(OK, spirv_rewrite_specialize(ubershader, constants, &result));
+    CHECK(spirv_rewrite_result_code_size(result) == frozen);
+    GIVES(BAD_ARGUMENT, spirv_rewrite_constants_set(constants, NULL, "1"));
+    GIVES(BAD_ARGUMENT, spirv_rewrite_specialize(ubershader, constants, &result));
+    GIVES(BAD_ARGUMENT, spirv_rewrite_specialize(NULL, NULL, &result));
+    spirv_rewrite_constants_free(constants);
+    spirv_rewrite_ubershader_free(ubershader);
+}
+
 int main(void) {
     set_up();
     jobs();
     records_and_pipelines();
+    variants();
     bad_arguments();
     spirv_rewrite_builder_free(builder);
     spirv_rewrite_rules_free(rules);

@@ -78,6 +78,12 @@ void *work(void *) {
         case 1: survives(pattern.find(words)); break;
         case 2: survives(mutations.fuzz(words, seed, 10)); break;
         case 3: survives(spirv_rewrite::hash(words)); break;
+        case 5:
+        case 6:
+            if (auto prepared = rules.prepare(words)) {
+                survives(prepared.specialize(spirv_rewrite::Constants().set_bytes(0, {&seed, sizeof seed})));
+            }
+            break;
         case 4:
             if (auto text = spirv_rewrite::disassemble(words)) survives(spirv_rewrite::assemble(text.text()));
         }

@@ -105,3 +105,12 @@ def test_ncnn_shows_a_wrong_rule_and_survives_a_broken_one(expected, tmp_path):
     (tmp_path / "broken.rules").write_text(BROKEN)
     results, said = net(tmp_path, **layer(tmp_path / "broken.rules"))
     assert len(said) == 1 and numpy.array_equal(results, expected)
+
+
+def test_ncnn_gives_the_same_results_from_specialised_shaders(expected, tmp_path):
+    dump = tmp_path / "dump"
+    results, said = net(tmp_path, **layer("", specialize=1, dump=dump))
+    assert not said and numpy.allclose(results, expected, rtol=1e-5, atol=1e-7)
+    run("spirv-val", "--target-env", "vulkan1.4", dump)
+    variants = list(dump.glob("*.*.spv"))
+    assert len(variants) >= 20 and not any("OpSpec" in run("spirv-dis", it).text for it in variants)

@@ -211,3 +211,22 @@ def test_records_and_pipelines(tmp_path):
 
     rules = Text("a.rules", "record r(x: any) rule a: OpMemoryModel => { r([-1, 0xffffffffffffffff, 0.5, true]); }")
     assert RuleSet(rules).apply(SHADER).records == [spirv_rewrite.Record("r", {"x": [-1, 2**64 - 1, 0.5, True]})]
+
+
+def test_threads_make_the_variants_that_the_command_does(tmp_path):
+    source = PROJECT / "examples/freeze_constants/shader.spvasm"
+    settings = [{0: flag, 1: mode} for flag in [False, True] for mode in range(3)]
+    (tmp_path / "list").write_text("".join(f"0={int(it[0])} 1={it[1]}\n" for it in settings))
+    rewrite("specialize", source, "--variants", tmp_path / "list", "-o", tmp_path)
+    ubershader = RuleSet("builtin:opt").prepare(source.read_bytes())
+    with ThreadPoolExecutor(4) as pool:
+        variants = [it.module for it in pool.map(ubershader.specialize, settings)]
+    assert variants == [(tmp_path / f"shader.{n}.spv").read_bytes() for n in range(6)] and len(set(variants)) > 2
+    assert "SpecId 1" in disassemble(ubershader.specialize({0: True}, keep_others=True).module)
+    with pytest.raises(spirv_rewrite.OptionError, match="is a boolean"):
+        ubershader.specialize({0: 0.5})
+
+
+def test_the_command_of_the_wheel_can_start_itself():
+    said = subprocess.run([COMMAND, "stats", BLUR], capture_output=True, text=True, check=False)
+    assert "1 of 1 module compiled" in said.stdout or "GPU with VK_KHR_pipeline" in said.stderr

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `rules: TEXT` | a line of the rule file to apply |
 //! | `apply: ARGUMENTS` | further arguments; without `rules:`, they start with the rules |
-//! | `fuzz: ARGUMENTS` | those of `rewrite fuzz`, which then runs in place of `rewrite apply` |
+//! | `fuzz: ARGUMENTS`, `specialize: ARGUMENTS` | those of that command, which then runs in place of `rewrite apply` |
 //! | `env: NAME` | the target environment, `vulkan1.3` if not given |
 //! | `glslang: FLAGS` | flags for compiling |
 //! | `keep: REGEX`, `never: REGEX`, `count: N REGEX` | the output of `spirv-dis` matches, doesn't, or does N times or more |
@@ -111,9 +111,11 @@ fn check(case: &Case, default_rules: &[&str], style: &[&str]) -> Result<(), Stri
     let (scratch, rules) = (Scratch::new(), case.values("rules").join("\n"));
     let file = scratch.write("case.rules", &rules);
     let rules = if rules.is_empty() { default_rules } else { &[file.as_str()] };
-    let run = match &split("fuzz")[..] {
-        [] => rewrite(&[&["apply"], rules, &split("apply"), &["-"]].concat(), &input),
-        arguments => rewrite(&[&["fuzz", "-", "-o", "-", "--target-env", environment], arguments].concat(), &input),
+    let run = match ["fuzz", "specialize"].into_iter().find(|command| !split(command).is_empty()) {
+        None => rewrite(&[&["apply"], rules, &split("apply"), &["-"]].concat(), &input),
+        Some(command) => {
+            rewrite(&[&[command, "-", "-o", "-", "--target-env", environment], &split(command)[..]].concat(), &input)
+        }
     };
     let mut failed: Vec<_> =
         values("says").filter(|it| matches(it, &run.stderr) == 0).map(|it| format!("says: {it}")).collect();

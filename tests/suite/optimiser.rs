@@ -112,6 +112,7 @@ fn each_kind_of_structural_work_can_be_switched_off() {
         ("tidy_branches", "join_blocks"),
         ("branches_to_selects", "select_for_phi"),
         ("remove_dead", "drop_declaration"),
+        ("hoist_code", "load_push_constant_once"),
     ] {
         assert!(all.contains(rule) && !fired(&["--set", &format!("{option}=false")]).contains(rule), "{option}");
     }

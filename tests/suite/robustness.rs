@@ -2,7 +2,10 @@
 
 use std::process::Command;
 
+use std::sync::LazyLock;
+
 use rspirv::spirv::Op;
+use spirv_rewrite::{Bytes, Constants, ErrorKind, RuleSet};
 
 use crate::support::*;
 
@@ -61,6 +64,23 @@ fn damaged_modules_do_not_crash() {
     assert!(scratch.files().iter().filter(|file| file.starts_with("out/")).count() > 100, "most damage is readable");
 }
 
+fn assert_specialising_survives(module: &[u8]) {
+    static RULES: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::builder().path("builtin:opt").build().unwrap());
+    let variant = RULES.prepare(&Bytes(module)).and_then(|it| it.specialize(&Constants::new()));
+    assert_ne!(variant.err().map(|error| error.kind()), Some(ErrorKind::Internal), "{}", hex::encode(module));
+}
+
+#[test]
+fn damaged_modules_do_not_crash_the_specialiser() {
+    let programs = (0..20).map(|seed| assemble(crate::programs::program(seed).as_bytes(), "vulkan1.2"));
+    let modules = Vec::from_iter(modules().into_iter().chain(programs));
+    check_all(&Vec::from_iter(0..rounds(3000)), |&seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        assert_specialising_survives(&damaged(&modules[random.usize(..modules.len())], &mut random));
+        Ok(())
+    });
+}
+
 /// Random damage to words seldom leaves control flow that can be read, but is wrong.
 #[test]
 fn damaged_control_flow_does_not_crash() {
@@ -88,7 +108,9 @@ fn damaged_control_flow_does_not_crash() {
             1 => spoilt[at] = spoilt[other],
             _ => spoilt.swap(at, other),
         }
-        scratch.write(&format!("in/{number}.spv"), bytes(&[&module[..5], &spoilt.concat()].concat()));
+        let spoilt = bytes(&[&module[..5], &spoilt.concat()].concat());
+        assert_specialising_survives(&spoilt);
+        scratch.write(&format!("in/{number}.spv"), spoilt);
     }
     for rules in [&["builtin:opt"][..], &["builtin:patch/unroll_loops", "--set=unroll_within=2000"]] {
         let mut command = command([&["apply"], rules, &["in", "-o", "out"]].concat());

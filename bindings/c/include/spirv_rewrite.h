@@ -53,6 +53,9 @@ typedef enum SpirvRewriteValueKind {
 // building.
 typedef struct SpirvRewriteBuilder SpirvRewriteBuilder;
 
+// Values for specialisation constants. If a function that sets one fails, so does each call that is given these.
+typedef struct SpirvRewriteConstants SpirvRewriteConstants;
+
 // How rules are run: for all their calls if it is given to `spirv_rewrite_build`, or else for one. Wherever it is
 // taken, NULL sets nothing. If a function that sets something fails, so does each call that is given these options.
 typedef struct SpirvRewriteOptions SpirvRewriteOptions;
@@ -65,6 +68,9 @@ typedef struct SpirvRewritePattern SpirvRewritePattern;
 
 // Compiled rules. They need neither their builder nor their files any more.
 typedef struct SpirvRewriteRules SpirvRewriteRules;
+
+// A module from which variants are made. It needs neither its rules nor its code to stay.
+typedef struct SpirvRewriteUbershader SpirvRewriteUbershader;
 
 // A line of a file. Where there is none, `file` is NULL.
 typedef struct SpirvRewriteLocation {
@@ -284,6 +290,42 @@ const struct SpirvRewriteRecord *spirv_rewrite_result_record(const struct SpirvR
 
 // The result for a stage of a pipeline by its index from 0, or NULL after the last. It is freed with `result`.
 const struct SpirvRewriteResult *spirv_rewrite_result_stage(const struct SpirvRewriteResult *result, size_t index);
+
+// Prepares a module for `spirv_rewrite_specialize`, which applies the rules to each variant. `result` may be NULL.
+enum SpirvRewriteStatus spirv_rewrite_prepare(const struct SpirvRewriteRules *rules,
+                                              const struct SpirvRewriteOptions *options,
+                                              const void *code,
+                                              size_t size,
+                                              struct SpirvRewriteUbershader **ubershader,
+                                              struct SpirvRewriteResult **result);
+
+void spirv_rewrite_ubershader_free(struct SpirvRewriteUbershader *ubershader);
+
+// Makes a variant, with a result like that of `spirv_rewrite_apply`. With NULL for `constants`, each has its default.
+// A value that would make the module invalid is REFUSED.
+enum SpirvRewriteStatus spirv_rewrite_specialize(const struct SpirvRewriteUbershader *ubershader,
+                                                 const struct SpirvRewriteConstants *constants,
+                                                 struct SpirvRewriteResult **result);
+
+// Constants that all have their defaults yet.
+struct SpirvRewriteConstants *spirv_rewrite_constants_new(void);
+
+void spirv_rewrite_constants_free(struct SpirvRewriteConstants *constants);
+
+// Sets the constant with that SpecId or name, as `--constant ID=VALUE` does. The module must have it.
+enum SpirvRewriteStatus spirv_rewrite_constants_set(struct SpirvRewriteConstants *constants,
+                                                    const char *id,
+                                                    const char *value);
+
+// Sets one as an entry of a VkSpecializationInfo does: a boolean takes four bytes, and a SpecId that the module lacks
+// has no effect.
+enum SpirvRewriteStatus spirv_rewrite_constants_set_bytes(struct SpirvRewriteConstants *constants,
+                                                          uint32_t spec_id,
+                                                          const void *data,
+                                                          size_t size);
+
+// Whether those that get no value stay specialisation constants, as with `--keep-others`.
+enum SpirvRewriteStatus spirv_rewrite_constants_keep_others(struct SpirvRewriteConstants *constants, bool keeps_others);
 
 #ifdef __cplusplus
 }  // extern "C"
