@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::graph::Graph;
 use super::memory::PLACE;
 use super::nodes::{NodeId, Operand, Operands, Purity};
-use super::with_stack;
+use super::stack::with_stack;
 use crate::spirv::Op;
 
 /// What is left of a function that is an entry point.

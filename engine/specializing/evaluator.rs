@@ -11,12 +11,12 @@ use smallvec::SmallVec;
 
 use super::dead_code::{self, Entry};
 use super::freezing::Frozen;
-use super::frontier::{Edge, Frontier, Rank, Role, Target};
-use super::memory::{Cell, Memory, PLACE};
+use super::frontier::{Frontier, Rank, Role, Target};
+use super::memory::{Cell, Edge, Memory, PLACE};
 use super::nodes::{Node, NodeId, Operand, Operands, Purity};
 use super::residual::{Mark, Residual};
+use super::stack::with_stack;
 use super::template::{Block, Function, Template};
-use super::with_stack;
 use crate::analysis::effects::is_plain_access;
 use crate::spirv::Op;
 use crate::spirv::decorations::DecorationFlags;

@@ -1,6 +1,6 @@
 //! The blocks of a function or a loop that residual code leads to, and that are yet to be evaluated.
 
-use super::memory::Cell;
+use super::memory::Edge;
 use super::nodes::NodeId;
 use super::residual::Residual;
 
@@ -23,11 +23,6 @@ impl Rank {
     pub fn back_edge_before(self) -> Rank {
         Rank(self.0.saturating_sub(1))
     }
-}
-
-pub struct Edge {
-    pub branch: NodeId,
-    pub cells: Vec<Cell>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

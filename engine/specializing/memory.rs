@@ -4,10 +4,9 @@
 //! in no code. If residual code uses a place, as for a computed index, its variable has *escaped*, and the evaluation
 //! is done again with that variable in memory.
 
-use super::frontier::Edge;
 use super::nodes::{Node, NodeId, Operand, Operands, Purity};
 use super::residual::Residual;
-use super::with_stack;
+use super::stack::with_stack;
 use crate::spirv::Op;
 use crate::spirv::decorations::DecorationFlags;
 
@@ -24,6 +23,12 @@ pub struct Memory {
     pub cells: Vec<Cell>,
     /// The variable of each cell, but for those on top.
     owners: Vec<NodeId>,
+}
+
+/// A branch of the residual code, with what the variables hold there.
+pub struct Edge {
+    pub branch: NodeId,
+    pub cells: Vec<Cell>,
 }
 
 impl Memory {

@@ -14,6 +14,7 @@ mod memory;
 mod nodes;
 mod residual;
 mod settings;
+mod stack;
 mod template;
 mod writer;
 
@@ -29,9 +30,4 @@ pub fn specialize(template: &Template, settings: &Settings) -> Result<Module, Se
     let mut module = evaluated.and_then(|words| binary::read(words).ok()).unwrap_or_else(|| frozen.in_place());
     module.inherit_hash(&template.words);
     Ok(module)
-}
-
-/// Recurses as deep as constructs, calls or types nest.
-fn with_stack<T>(job: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(64 << 10, 1 << 20, job)
 }

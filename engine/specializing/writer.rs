@@ -6,7 +6,7 @@ use super::dead_code::Entry;
 use super::freezing::Frozen;
 use super::graph::Graph;
 use super::nodes::{NodeId, Operand};
-use super::with_stack;
+use super::stack::with_stack;
 use crate::spirv::binary::MAGIC;
 use crate::spirv::traits::Section;
 use crate::spirv::{MAX_BOUND, Op};

@@ -302,7 +302,7 @@ impl Iteration {
         let next = module.definition(self.header)?;
         let mut renaming: Renaming = code.iter().filter_map(|it| Some((it.result()?, module.fresh_id()))).collect();
         let (start, firsts) = (
-            renaming[&self.header.id()].as_label(),
+            renaming.get(&self.header.id())?.as_label(),
             FxHashMap::from_iter(phis.iter().copied().zip(copies.values.clone())),
         );
         retarget(module, copies.entering, self.header, start);
@@ -342,7 +342,7 @@ impl Iteration {
             if op == Op::Label {
                 (block, original) = (Label(words[1]), result?.as_label());
                 split::add_label(editor, next, block);
-                let mut entries = self.predecessors[&original].iter().filter_map(|it| renaming.get(&it.id()));
+                let mut entries = self.predecessors.get(&original)?.iter().filter_map(|it| renaming.get(&it.id()));
                 if block != start && !entries.any(|from| is_taken(&targets, &dead, from.as_label(), block)) {
                     dead.insert(block);
                 }

@@ -29,9 +29,12 @@ fn interface(module: &[u8]) -> Vec<String> {
     lines.filter(|line| words.iter().any(|word| line.starts_with(word))).map(String::from).collect()
 }
 
-/// Optimises the folder `from` into `to`, checks that each result is no larger and does the same, and gives the size.
+/// Optimises the folder `from` into `to`, checks that each result does the same, and gives the size. Only the inlining
+/// of small functions may make a file larger.
 fn optimise(scratch: &Scratch, from: &str, to: &str, flags: &[&str]) -> usize {
     scratch.rewrite(&[&["apply", "builtin:opt", from, "-o", to], flags].concat()).ok().unwrap();
+    let for_size = ["apply", "builtin:opt", from, "-o", "small", "--set", "inline_within=0"];
+    scratch.rewrite(&[&for_size, flags].concat()).ok().unwrap();
     let tolerance = if flags == FAST_MATH { "0.001" } else { "0" };
     let compare =
         ["compare", from, to, "--runs", "2", "--max-steps", "20000", "--tolerance", tolerance, "--format", "json"];
@@ -41,8 +44,8 @@ fn optimise(scratch: &Scratch, from: &str, to: &str, flags: &[&str]) -> usize {
     assert!(with("same").count() * 4 > pairs.as_array().unwrap().len() * 3);
     let sizes = std::fs::read_dir(scratch.path(from)).unwrap().map(|entry| {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        let [before, after] = [from, to].map(|folder| scratch.read(&format!("{folder}/{name}")));
-        assert!(after.len() <= before.len(), "{name} has grown");
+        let [before, small, after] = [from, "small", to].map(|folder| scratch.read(&format!("{folder}/{name}")));
+        assert!(small.len() <= before.len(), "{name} has grown");
         body_size(&after)
     });
     sizes.sum()

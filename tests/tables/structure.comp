@@ -46,7 +46,7 @@ void main() {
 // exactly: 1 OpIMul
 
 // case: a condition on push constants needs no branch
-// CODE: if (x >= near || x * 2 >= far) return;
+// CODE: if (x >= near || x + 2 >= far) return;
 // exactly: 1 OpBranchConditional
 
 // case: a uniform is loaded once if its buffer is sure to be read
@@ -116,12 +116,12 @@ void main() {
 // GLOBALS: uint twice(uint given) { uint sum = given + given; return sum; }
 // CODE: uint y = twice(x); if (y > 3) y = twice(y * d[0]); x = y;
 // glslang: -gVS
-// never: OpFunctionCall|DebugDeclare
-// count: 8 DebugValue
-// exactly: 2 DebugInlinedAt
+// never: OpFunctionCall\s%|DebugDeclare\s%
+// count: 8 DebugValue\s%
+// exactly: 2 DebugInlinedAt\s%
 
 // case: and never a value that has gone
 // CODE: uint y = x; d[0] = y; y = x * d[1]; d[2] = 1;
 // glslang: -gVS
-// never: OpIMul
+// never: OpIMul\s%
 // keep: (?s)(%\w+) = OpUndef %uint.*DebugValue %\w+ \1\s

@@ -302,14 +302,11 @@ vec4 blended(vec4 new, vec4 old) {
 void main() {
     uint index = gl_LocalInvocationIndex;
     Texel texel = geometry[index];
-    Surface surface;
-    surface.position = texel.position.xyz;
-    surface.normal = texel.normal.xyz;
+    Surface surface = Surface(texel.position.xyz, texel.normal.xyz, vec3(0), vec3(0), vec3(0), 1.0, 1.0, 0.0, LAYERS,
+        Sampling(WRAP_MODE, TEXEL_FORMAT, IS_BILINEAR));
     surface.view = normalize(frame.eye.xyz - surface.position);
     surface.roughness = saturate(frame.material.x);
     surface.metalness = saturate(frame.material.y);
-    surface.layers = LAYERS;
-    surface.sampling = Sampling(WRAP_MODE, TEXEL_FORMAT, IS_BILINEAR);
 
     vec2 uv = vec2(texel.position.w, texel.normal.w);
     if (HAS_PARALLAX) uv = parallax(uv, surface.view, surface.sampling);
@@ -322,7 +319,10 @@ void main() {
     surface.albedo = base.rgb;
     surface.alpha = base.a;
     surface.emission = has_layer(surface, 3u) ? frame.registers[0].rgb * base.a : vec3(0);
-    if (ALPHA_TEST != 0 && !passes(surface.alpha, ALPHA_TEST)) return;
+    if (ALPHA_TEST != 0 && !passes(surface.alpha, ALPHA_TEST)) {
+        target[index] = base.aaaa;
+        return;
+    }
     if (HAS_NORMAL_MAP) perturb(surface, texel, uv);
 
     vec3 colour = surface.albedo;

@@ -6,12 +6,20 @@ use std::time::Instant;
 use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stage};
 use enumerants::{ExecutionModel, StorageClass};
+use serde::{Deserialize, Serialize};
 
 use super::interface::{self, Locations};
-use super::worker::Compiled;
 use crate::analysis::Db;
 use crate::cli::vulkan::Device;
 use crate::spirv::{Class, Inst, Kind, Module, Numeric, Op, binary, operands};
+
+/// The sums over a module's entry points.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Compiled {
+    /// By the driver's names, in its order.
+    pub statistics: Vec<(String, f64)>,
+    pub seconds: f64,
+}
 
 pub fn compile(device: &Device, module: &Module) -> Result<Compiled, String> {
     let (db, words, mut sums) = (Db::new(module.clone(), None), binary::to_words(module), Compiled::default());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::worker::Compiled;
+use super::pipeline::Compiled;
 use crate::text::counted;
 
 const COMPILE_TIME: &str = "compile time, ms";

@@ -9,7 +9,7 @@ use miette::{IntoDiagnostic, Result, miette};
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
-use super::pipeline;
+use super::pipeline::{self, Compiled};
 use crate::cli::Status;
 use crate::cli::arguments::Stats;
 use crate::cli::console::Console;
@@ -28,14 +28,6 @@ const DRIVER_VARIABLES: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 
 /// A driver may print too.
 const ANSWER_MARK: &str = "answer: ";
-
-/// The sums over a module's entry points.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Compiled {
-    /// By the driver's names, in its order.
-    pub statistics: Vec<(String, f64)>,
-    pub seconds: f64,
-}
 
 #[derive(Serialize, Deserialize)]
 struct Answer {
