@@ -11,6 +11,7 @@ use super::exits::{self, Exit, add_phi, forward_branches, interpose, open_switch
 use super::{Editor, NarrowedBranch, Reason, Refusal, annotations, cfg_repair, declarations, split};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::constructs::{Constructs, blocks_of};
+use crate::analysis::dominance::Located;
 use crate::analysis::types::{is_first_class, is_joinable};
 use crate::analysis::{Db, dominance};
 use crate::semantics::{Dialect, Operation};
@@ -32,10 +33,15 @@ pub struct Peeling {
 
 pub fn check(db: &Db, merge: Inst) -> Result<(), Reason> {
     let module = &db.module;
-    NO_LOOP.unless(
-        module.op(merge) == Op::LoopMerge && db.dialect() == Dialect::Shader && dominance::locate(db, merge).is_some(),
-    )?;
+    let is_loop = module.op(merge) == Op::LoopMerge && db.dialect() == Dialect::Shader;
+    let Located { function, cfg, block: header } = dominance::locate(db, merge).filter(|_| is_loop).ok_or(NO_LOOP)?;
     let (labels, ends) = (FxHashSet::from_iter(blocks_of(db, merge)), &module.id_operands(merge)[..2]);
+    // One that is left by other ways than its merge block might hold itself, and double with each copy.
+    let is_own = |&label: &Label| {
+        module.definition(label).and_then(|it| module.function(it)) == Some(function)
+            && cfg.block(label).is_none_or(|it| cfg.dominates(header, it))
+    };
+    NO_LOOP.unless(!labels.is_empty() && labels.iter().all(is_own))?;
     let is_merge_too = module.construct_uses(ends[1]).any(|it| module.op(it.user).is_merge() && it.word == 1);
     let is_case = |end: &Id| module.construct_uses(*end).any(|it| module.op(it.user) == Op::Switch);
     let is_own_continue = module.block(merge) == Some(ends[1].as_label());
