@@ -605,7 +605,9 @@ impl<'t> Evaluator<'_, 't> {
         frontier.expect(it.next, next, Role::Named)?;
         // A header that is its own continue target gets a block for that.
         let has_own_continue = it.next != it.back;
-        has_own_continue.then(|| frontier.expect(it.back, header, Role::Named)).unwrap_or(Some(()))?;
+        if has_own_continue {
+            frontier.expect(it.back, header, Role::Named)?;
+        }
         self.straight_line(it.function, it.header, frontier)?;
         self.walk(it.function, frontier, it.next)?;
         let is_reached = self.enter(frontier.take(it.next)?)?;

@@ -43,7 +43,7 @@ def literal(value: Value) -> str:
     raise TypeError(f"an option can't have a value of the type {type(value).__name__}")
 
 
-def text(value: object) -> str:
+def text(value: Value) -> str:
     """As the command line would have it."""
     return value if isinstance(value, str) else literal(value)
 
