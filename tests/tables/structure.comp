@@ -16,6 +16,14 @@ void main() {
 // CODE: uint t = 0; for (uint i = 0; i < 1000; i++) t += d[i & 7]; for (int i = 0; i < int(x & 63); i++) t++;
 // never: OpLoopMerge
 
+// case: so does one that counts in floats, and may be left early
+// CODE: for (float t = 0.0; t < 1.0; t += 0.25) { if (float(d[uint(t * 4.0)] & 1) < t) break; }
+// never: OpLoopMerge
+
+// case: unless its steps may be lost in rounding
+// CODE: for (float t = 0.0; t < 1e8; t += 1.0) { if (float(x & 7) < t) break; }
+// keep: OpLoopMerge
+
 // case: one that may not end stays
 // CODE: for (uint i = 0; i <= (x & 15); i += x & 1 | 2);
 // keep: OpLoopMerge
