@@ -545,7 +545,7 @@ impl<'t> Evaluator<'_, 't> {
     fn unroll(&mut self, it: Loop<'t>, trips: usize) -> Option<Ending> {
         for _ in 0..trips {
             let mut frontier = Frontier::default();
-            frontier.back_edge = Some((it.start, it.back));
+            frontier.back_edge = (it.start, it.back);
             for rank in [it.end, it.back].into_iter().chain((it.next != it.back).then_some(it.next)) {
                 frontier.expect(rank, self.code.new_label(), Role::Unrolled)?;
             }
@@ -601,7 +601,7 @@ impl<'t> Evaluator<'_, 't> {
 
     /// Evaluates the code of a residual loop once, and gives its back edge. That has no cells if it can't be reached.
     fn trip(&mut self, it: Loop<'t>, [header, next]: [NodeId; 2], frontier: &mut Frontier) -> Option<Edge> {
-        frontier.back_edge = Some((it.start, it.back));
+        frontier.back_edge = (it.start, it.back);
         frontier.expect(it.next, next, Role::Named)?;
         // A header that is its own continue target gets a block for that.
         let has_own_continue = it.next != it.back;

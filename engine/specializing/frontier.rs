@@ -5,7 +5,7 @@ use super::nodes::NodeId;
 use super::residual::Residual;
 
 /// A place in structured order. That of a block is even, and a loop's back edge leads just before its merge block.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(u32);
 
 impl Rank {
@@ -50,8 +50,8 @@ pub struct Target {
 pub struct Frontier {
     /// The next is last.
     targets: Vec<Target>,
-    /// Those of the loop's header, and of its back edge.
-    pub back_edge: Option<(Rank, Rank)>,
+    /// Those of the loop's header, and of its back edge. For a function they are equal, and so lead nowhere else.
+    pub back_edge: (Rank, Rank),
 }
 
 impl Frontier {
@@ -63,7 +63,7 @@ impl Frontier {
     }
 
     pub fn target(&mut self, rank: Rank, code: &mut Residual) -> &mut Target {
-        let rank = self.back_edge.filter(|&(header, _)| header == rank).map_or(rank, |(_, back_edge)| back_edge);
+        let rank = if rank == self.back_edge.0 { self.back_edge.1 } else { rank };
         let place = self.targets.binary_search_by(|it| rank.cmp(&it.rank)).unwrap_or_else(|place| {
             self.targets.insert(place, Target { rank, label: code.new_label(), role: Role::Plain, edges: Vec::new() });
             place
