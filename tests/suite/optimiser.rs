@@ -45,7 +45,9 @@ fn optimise(scratch: &Scratch, from: &str, to: &str, flags: &[&str]) -> usize {
     let sizes = std::fs::read_dir(scratch.path(from)).unwrap().map(|entry| {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let [before, small, after] = [from, "small", to].map(|folder| scratch.read(&format!("{folder}/{name}")));
-        assert!(small.len() <= before.len(), "{name} has grown");
+        // A debugger is told of a lost value by an `OpUndef`.
+        let undefined_bytes = || 12 * disassemble(&small, &[]).matches("OpUndef").count();
+        assert!(small.len() <= before.len() || small.len() <= before.len() + undefined_bytes(), "{name} has grown");
         body_size(&after)
     });
     sizes.sum()
