@@ -301,12 +301,14 @@ fn nodes(db: &Db) -> Nodes {
 
 fn purity(db: &Db, inst: Inst, flags: DecorationFlags, roots: &mut FxHashMap<Id, MemoryLocation>) -> Purity {
     let (module, op) = (&db.module, db.module.op(inst));
+    if !effects::is_disposable(db, inst) {
+        return Purity::Effectful;
+    }
     let is_repeatable = match (op, module.operand(inst, 0)) {
-        (Op::Load, Some(pointer)) if effects::is_plain_move(module, inst) && !db.features.has_volatile => {
+        (Op::Load, Some(pointer)) => {
             !module.is_local_pointer(pointer) && MemoryLocation::of(db, pointer, roots).is_fixed()
         }
-        _ if effects::is_disposable(db, inst) => op.effect() == Effect::Computes,
-        _ => return Purity::Effectful,
+        _ => op.effect() == Effect::Computes,
     };
     if is_repeatable && !flags.contains(DecorationFlags::OTHER) { Purity::Repeatable } else { Purity::Disposable }
 }

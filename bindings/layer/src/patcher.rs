@@ -150,6 +150,6 @@ fn passed_on(hash: &str, reason: &str) -> String {
 }
 
 /// Text from a module or from rules may hold anything.
-fn on_one_line(text: &str) -> String {
+pub fn on_one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -7,7 +7,7 @@ use engine::{Constants, Options, RuleSet, Ubershader};
 
 use crate::chain::array;
 use crate::journal::Journal;
-use crate::patcher::with_stack;
+use crate::patcher::{on_one_line, with_stack};
 
 pub struct Specializer {
     rules: RuleSet,
@@ -52,7 +52,7 @@ impl Specializer {
     }
 
     pub fn pass_over(&self, why: &str) {
-        let line = format!("a shader is left for the driver to specialise: {}", why.replace(char::is_control, " "));
+        let line = format!("a shader is left for the driver to specialise: {}", on_one_line(why));
         self.journal.complain_or_log("specialising", || line.clone(), &line);
     }
 }

@@ -23,8 +23,7 @@ pub struct Compiled {
 
 pub fn compile(device: &Device, module: &Module) -> Result<Compiled, String> {
     let (db, words, mut sums) = (Db::new(module.clone(), None), binary::to_words(module), Compiled::default());
-    let failed = |error: vk::Result| format!("the driver refused it: {error}");
-    let layout = layout(device, &db)?.map_err(failed)?;
+    let layout = layout(device, &db)?.map_err(refused)?;
     // The first pipeline of a process also pays for setting up the compiler.
     let empty = Graphics {
         vertex: (&interface::producer(&Locations::new()), c"main"),
@@ -32,11 +31,11 @@ pub fn compile(device: &Device, module: &Module) -> Result<Compiled, String> {
         attributes: Locations::new(),
         colours: Locations::new(),
     };
-    empty.create(device, layout).map_err(failed)?;
+    empty.create(device, layout).map_err(refused)?;
     for entry_point in module.with_op(Op::EntryPoint) {
         let ((pipeline, seconds), stage) = create(device, &db, &words, entry_point, layout)?;
         sums.seconds += seconds;
-        for (name, value) in statistics(device, pipeline, stage).map_err(failed)? {
+        for (name, value) in statistics(device, pipeline, stage).map_err(refused)? {
             match sums.statistics.iter_mut().find(|(own, _)| *own == name) {
                 Some((_, sum)) => *sum += value,
                 None => sums.statistics.push((name, value)),
@@ -48,6 +47,10 @@ pub fn compile(device: &Device, module: &Module) -> Result<Compiled, String> {
     } else {
         Ok(sums)
     }
+}
+
+fn refused(error: vk::Result) -> String {
+    format!("the driver refused it: {error}")
 }
 
 /// With the seconds that it took.
@@ -90,7 +93,7 @@ fn create(
             ));
         }
     };
-    Ok((created.map_err(|error| format!("the driver refused it: {error}"))?, stage))
+    Ok((created.map_err(refused)?, stage))
 }
 
 fn layout(Device { device, abilities, .. }: &Device, db: &Db) -> Result<VkResult<vk::PipelineLayout>, String> {
