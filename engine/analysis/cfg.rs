@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::db::{Analysis, Db};
 use crate::spirv::blocks::targets;
 use crate::spirv::log::Part;
-use crate::spirv::{FunctionId, Label, Module, Op};
+use crate::spirv::{FunctionId, Inst, Label, Module, Op};
 
 /// A reachable block, numbered in reverse postorder: the entry is zero, and a dominator has the lower number.
 pub type Block = usize;
@@ -18,6 +18,8 @@ pub type Edges = Vec<SmallVec<[Block; 2]>>;
 
 pub struct Cfg {
     pub labels: Vec<Label>,
+    /// The others, in the order of the code.
+    pub unreachable: Vec<Label>,
     numbers: FxHashMap<Label, Block>,
     pub predecessors: Edges,
     /// Each block's immediate dominator; the entry's is itself.
@@ -89,7 +91,20 @@ impl Cfg {
     }
 
     pub fn of(module: &Module, function: FunctionId) -> Cfg {
-        let written = written_blocks(module, function);
+        Cfg::of_blocks(&written_blocks(module, function))
+    }
+
+    /// With edges from each header to its continue target and its merge block as well.
+    pub fn structural(module: &Module, function: FunctionId) -> Cfg {
+        let mut written = written_blocks(module, function);
+        for WrittenBlock { label, targets, merge } in &mut written {
+            let declared = merge.iter().flat_map(|&merge| module.inputs(merge).iter().rev());
+            targets.extend(declared.map(|id| id.as_label()).filter(|target| target != label));
+        }
+        Cfg::of_blocks(&written)
+    }
+
+    fn of_blocks(written: &[WrittenBlock]) -> Cfg {
         let mut numbers: FxHashMap<Label, Block> = written.iter().map(|it| it.label).zip(0..).collect();
         let place = |label: &Label| numbers.get(label).copied();
         let successors: Edges = written.iter().map(|it| it.targets.iter().filter_map(place).collect()).collect();
@@ -105,7 +120,9 @@ impl Cfg {
         let immediate_dominators = dominator_tree(&predecessors);
         debug_assert!((1..order.len()).all(|block| immediate_dominators[block] < block));
         let (preorder, dominated) = number_tree(&immediate_dominators);
-        Cfg { labels, numbers, predecessors, immediate_dominators, preorder, dominated }
+        let unreachable =
+            written.iter().zip(renumbered).filter(|(_, block)| block.is_none()).map(|(it, _)| it.label).collect();
+        Cfg { labels, unreachable, numbers, predecessors, immediate_dominators, preorder, dominated }
     }
 
     /// `None` for a block that can't be reached.
@@ -128,7 +145,8 @@ impl Cfg {
 
 struct WrittenBlock {
     label: Label,
-    targets: SmallVec<[Label; 2]>,
+    targets: SmallVec<[Label; 4]>,
+    merge: Option<Inst>,
 }
 
 /// In the order of the code.
@@ -136,9 +154,12 @@ fn written_blocks(module: &Module, function: FunctionId) -> Vec<WrittenBlock> {
     let mut blocks: Vec<WrittenBlock> = Vec::with_capacity(32);
     for inst in module.body(function) {
         match (module.op(inst), blocks.last_mut()) {
-            (Op::Label, _) => {
-                blocks.extend(module.label(inst).map(|label| WrittenBlock { label, targets: SmallVec::new() }))
-            }
+            (Op::Label, _) => blocks.extend(module.label(inst).map(|label| WrittenBlock {
+                label,
+                targets: SmallVec::new(),
+                merge: None,
+            })),
+            (Op::LoopMerge | Op::SelectionMerge, Some(block)) => block.merge = Some(inst),
             (Op::Branch, Some(block)) => block.targets.push(Label(module.operands(inst)[0])),
             (Op::BranchConditional, Some(block)) => {
                 module.operands(inst)[1..3].iter().for_each(|&to| block.targets.push(Label(to)))

@@ -255,6 +255,11 @@ impl Db {
         }
     }
 
+    /// The environment, or else that of the module's own version.
+    pub fn target(&self) -> Environment {
+        self.environment.unwrap_or(Environment::universal(self.module.version))
+    }
+
     pub fn dialect(&self) -> Dialect {
         if self.features.has(Capability::Kernel) { Dialect::Kernel } else { Dialect::Shader }
     }

@@ -29,9 +29,14 @@ impl Analysis for PostDominators {
     }
 
     fn compute(db: &Db, function: FunctionId) -> PostDominators {
-        let cfg = db.get::<Cfg>(function);
+        PostDominators::of(&db.get(function))
+    }
+}
+
+impl PostDominators {
+    pub fn of(cfg: &Cfg) -> PostDominators {
         let after_exit = |blocks: &[Block]| blocks.iter().map(|block| block + 1).collect();
-        let mut reversed: Edges = vec![after_exit(&last_blocks(&cfg))];
+        let mut reversed: Edges = vec![after_exit(&last_blocks(cfg))];
         reversed.extend(cfg.predecessors.iter().map(|from| after_exit(from)));
         let (order, mut nodes) = (cfg::reverse_postorder(&reversed), vec![0; reversed.len()]);
         order.iter().enumerate().for_each(|(node, &place)| nodes[place] = node);
@@ -42,6 +47,11 @@ impl Analysis for PostDominators {
         let parents = cfg::dominator_tree(&predecessors);
         let (_, dominated) = cfg::number_tree(&parents);
         PostDominators { nodes: nodes.split_off(1), parents, dominated }
+    }
+
+    /// Whether every way from `earlier` to the exit is through `later`.
+    pub fn holds(&self, later: Block, earlier: Block) -> bool {
+        self.dominated[self.nodes[later]].contains(&self.dominated[self.nodes[earlier]].start)
     }
 }
 
@@ -82,9 +92,7 @@ pub fn post_dominates(db: &Db, later: Inst, earlier: Inst) -> bool {
     let (Some(last), Some(first)) = (dominance::locate(db, later), dominance::locate(db, earlier)) else {
         return later == earlier;
     };
-    let tree = db.get::<PostDominators>(last.function);
-    let span = |block: Block| &tree.dominated[tree.nodes[block]];
     last.function == first.function
-        && span(last.block).contains(&span(first.block).start)
+        && db.get::<PostDominators>(last.function).holds(last.block, first.block)
         && (last.block != first.block || db.module.order(earlier) <= db.module.order(later))
 }

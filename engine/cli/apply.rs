@@ -19,18 +19,16 @@ use super::validator::Validator;
 use super::{Status, depfile, guarded, in_parallel, inputs, records, rules, telling};
 use crate::analysis::Db;
 use crate::drivers::apply::{Applied, apply};
-use crate::drivers::blame::blame;
+use crate::drivers::blame::{MOST_BLAMED, blame};
 use crate::drivers::check::{Finding, recurs};
 use crate::drivers::journal::Journal;
 use crate::drivers::omissions::Omission;
+use crate::drivers::validity::{Breach, Guard, bundled_checks};
 use crate::drivers::{Failure, Selection, misses, pipeline};
 use crate::files;
-use crate::language::{Program, Purpose};
+use crate::language::{Program, Purpose, Severity};
 use crate::spirv::Module;
 use crate::text::{counted, escape_controls};
-
-/// Finding the rule behind a finding takes several runs, so it is done for only this many.
-const MOST_BLAMED: usize = 20;
 
 pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Status> {
     let sources = files::sources([&arguments.rules].into_iter().chain(&arguments.more_rules), false)?;
@@ -41,7 +39,7 @@ pub fn run(arguments: &Apply, common: &Common, console: &Console) -> Result<Stat
     let traced = (arguments.explain && !common.only.is_empty())
         .then(|| rules::compile_sources(sources, Purpose::Tracing))
         .transpose()?;
-    let mut selection = rules::select_judged(&program, common, &arguments.judging)?;
+    let mut selection = rules::select_judged(&program, common, &arguments.judging, &[])?;
     selection.simplifying.iter_mut().for_each(|index| index.takes_worst = arguments.worst_forms);
     let outputs = Outputs::new(&arguments.inputs, arguments.output.as_deref(), arguments.in_place)?;
     let files = outputs.each_once(inputs::find(&arguments.inputs, arguments.output.as_deref(), console)?);
@@ -142,9 +140,20 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(selection: &'a Selection<'a>, arguments: &'a Apply, common: &'a Common) -> Job<'a> {
-        let Validation { validate, validator_flag: flags } = &arguments.validation;
+        let Validation { validate, validator_flag: flags, .. } = &arguments.validation;
         let validator = validate.then_some(Validator { environment: common.target_env, flags });
         Job { selection, validator, traced: None, arguments, common }
+    }
+
+    fn guard(&self) -> Guard<'a> {
+        let Apply { strict, judging, validation, .. } = self.arguments;
+        Guard {
+            selection: self.selection,
+            seed: self.common.seed,
+            is_on: !validation.no_check && !validation.validate,
+            is_strict: *strict || judging.deny_warnings,
+            allowed: &judging.allow,
+        }
     }
 
     fn writes(&self) -> bool {
@@ -208,12 +217,15 @@ pub fn rewrite(
     };
     outcome.before = Size::of(&db.module);
     db.is_incremental = !job.arguments.exhaustive;
+    job.guard().prepare(&mut db);
     let applied = apply(selection, db, common.seed, job.arguments.diff || job.arguments.explain);
     if applied.as_ref().is_err_and(Failure::is_refusal) {
         outcome.status = Status::No;
     }
     let explained = |failure| Report::new(failure).wrap_err(format!("can't rewrite `{name}`"));
     let mut applied = applied.map_err(explained)?;
+    let breaches = job.guard().review(&mut applied, original)?;
+    let is_broken = breaches.iter().any(|it| it.finding.severity == Severity::Error);
     if job.arguments.judging.deny_warnings {
         findings::deny_warnings(&mut applied.findings);
     }
@@ -223,6 +235,13 @@ pub fn rewrite(
     if !applied.findings.is_empty() {
         let causes = causes(job, &original()?, &applied)?;
         outcome.findings = findings::show(&applied.findings, &causes, selection, &applied.db, name);
+    }
+    let (broken, causes): (Vec<_>, Vec<_>) =
+        breaches.into_iter().map(|Breach { finding, rules }| (finding, Cause::Breach(rules))).unzip();
+    if !broken.is_empty() {
+        let mut shown = findings::show(&broken, &causes, bundled_checks(), &applied.db, name);
+        outcome.findings.faults.append(&mut shown.faults);
+        outcome.findings.json.append(&mut shown.json);
     }
     if let Some(journal) = &applied.tally.journal {
         tell_of(job, journal, &original()?, &applied, outcome);
@@ -248,6 +267,7 @@ pub fn rewrite(
             Some(miette!(help = help, "nothing is written for `{name}`, since `{rule}` did not fire"))
         }
         _ if applied.has_errors() => Some(miette!("nothing is written for `{name}`, since a check failed")),
+        _ if is_broken => Some(miette!("nothing is written for `{name}`, since the result is invalid")),
         _ if let Some(omission) = omissions.clone().find(|it| it.is_error(program, is_strict)) => {
             let rule = &program.rules[omission.rule].name;
             Some(miette!("nothing is written for `{name}`, since `{rule}` did not do all that it says"))
@@ -323,7 +343,7 @@ fn invalidity(
         return Ok(miette!(help = format!("{old}\n{advice}"), "the input is invalid already"));
     }
     let is_invalid =
-        |db: &Db| -> Result<bool> { Ok(validator.complaint(&db.module)?.map(|it| complaint = it).is_some()) };
+        |db: &mut Db| -> Result<bool> { Ok(validator.complaint(&db.module)?.map(|it| complaint = it).is_some()) };
     let event = blame(job.selection, input, job.common.seed, applied.tally.rewrites, is_invalid)?;
     let program = job.selection.program;
     Ok(match event.and_then(|event| event.problem(program, "makes a valid module invalid")) {
@@ -339,7 +359,7 @@ fn causes(job: &Job, input: &Db, applied: &Applied) -> Result<Vec<Cause>> {
         if recurs(selection, input, finding) {
             return Ok(Cause::Input);
         }
-        let has_it = |db: &Db| -> Result<bool> { Ok(recurs(selection, db, finding)) };
+        let has_it = |db: &mut Db| -> Result<bool> { Ok(recurs(selection, db, finding)) };
         let event = searches.next().map(|_| blame(selection, input, job.common.seed, applied.tally.rewrites, has_it));
         let rules = event.transpose()?.flatten().into_iter().flat_map(|event| event.rules);
         Ok(Cause::Rules(rules.map(|rule| selection.program.rules[rule].name.clone()).collect()))

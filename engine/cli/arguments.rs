@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::validator_flags::ValidatorFlags;
 use crate::drivers::fuzz::Limits;
 use crate::running::Binding;
 use crate::spirv::Environment;
@@ -65,7 +66,7 @@ pub enum Command {
     /// Show each instruction that a pattern matches
     #[command(after_help = "Example: rewrite find 'OpUDiv(_, $c) if !is_power_of_two($c)' shaders/")]
     Find(Find),
-    /// Report what `check` rules find; by default, faults in memory instructions
+    /// Report what `check` rules find; by default, all that makes a module invalid
     #[command(after_help = "Example: rewrite check shaders/ --target-env vulkan1.3")]
     Check(Check),
     /// Make variants of modules that compute the same, each with a log
@@ -193,7 +194,7 @@ pub struct Apply {
     pub records: Option<PathBuf>,
     #[command(flatten)]
     pub judging: Judging,
-    /// Fail, and write nothing, for a module in which a rule leaves a match alone or never settles
+    /// Fail, and write nothing, for a module in which a rule leaves a match alone, never settles or breaks validity
     #[arg(long)]
     pub strict: bool,
     #[command(flatten)]
@@ -220,7 +221,10 @@ pub struct Apply {
 
 #[derive(Args, Clone, Default)]
 pub struct Validation {
-    /// Run spirv-val on each result. If it is invalid, find the rule at fault and write nothing
+    /// Don't check what rules that aren't bundled have changed
+    #[arg(long)]
+    pub no_check: bool,
+    /// Run spirv-val on each result, or else the bundled checks. If it is invalid, find the rule at fault and write nothing
     #[arg(long)]
     pub validate: bool,
     /// A flag for spirv-val, such as --scalar-block-layout; may be repeated
@@ -247,7 +251,7 @@ pub struct Specialize {
     /// Rules to apply to each variant besides builtin:opt; may be repeated
     #[arg(short, long)]
     pub rules: Vec<PathBuf>,
-    /// Fail, and write nothing, for a variant in which a rule leaves a match alone or never settles
+    /// Fail, and write nothing, for a variant in which a rule leaves a match alone, never settles or breaks validity
     #[arg(long)]
     pub strict: bool,
     #[command(flatten)]
@@ -386,6 +390,11 @@ pub struct Check {
     pub rules: Vec<PathBuf>,
     #[command(flatten)]
     pub judging: Judging,
+    /// Warn wherever a condition of a check has no value, and so lets an instruction pass
+    #[arg(long)]
+    pub undecided: bool,
+    #[command(flatten)]
+    pub flags: ValidatorFlags,
 }
 
 #[derive(Args)]

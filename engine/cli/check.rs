@@ -1,5 +1,6 @@
 //! `rewrite check`.
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use miette::{Report, Result, bail};
@@ -16,8 +17,13 @@ use crate::language::{Purpose, Stage};
 use crate::text::counted;
 
 pub fn run(arguments: &Check, common: &Common, console: &Console) -> Result<Status> {
-    let program = rules::compile(&arguments.rules, Purpose::Running, console)?;
-    let selection = rules::select_judged(&program, common, &arguments.judging)?;
+    // To free them would take a tenth of a short run.
+    let program = ManuallyDrop::new(rules::compile(&arguments.rules, Purpose::Running, console)?);
+    let mut selection =
+        ManuallyDrop::new(rules::select_judged(&program, common, &arguments.judging, &arguments.flags.0)?);
+    if arguments.undecided {
+        selection.tells_undecided = |_| true;
+    }
     if selection.checks.all.is_empty() && arguments.judging.allow.is_empty() {
         bail!("the rules have no `check`");
     }

@@ -20,6 +20,8 @@ pub enum Cause {
     Input,
     /// With the rules, if they were looked for.
     Rules(Vec<String>),
+    /// The same for a check that the user has not asked for. Its message names the rules.
+    Breach(Vec<String>),
 }
 
 #[derive(Default)]
@@ -39,7 +41,8 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
     for (index, finding) in findings.iter().enumerate() {
         let (rule, is_drawn) = (&selection.program.rules[finding.rule], index < MOST_DRAWN);
         let source = if is_drawn { db.module.source_line(finding.at) } else { lines.find(&db.module, finding.at) };
-        let settings = if is_drawn { remedies(selection, db, finding) } else { Vec::new() };
+        let is_breach = matches!(causes.get(index), Some(Cause::Breach(_)));
+        let settings = if is_drawn && !is_breach { remedies(selection, db, finding) } else { Vec::new() };
 
         let mut object = listing.to_json(finding.at);
         let fields = json!({
@@ -63,10 +66,11 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
         }));
         help.extend((!rule.doc.is_empty()).then(|| rule.doc.replace('\n', " ")));
         if let Some(cause) = causes.get(index) {
-            let rules = if let Cause::Rules(rules) = cause { &rules[..] } else { &[] };
+            let rules = if let Cause::Rules(rules) | Cause::Breach(rules) = cause { &rules[..] } else { &[] };
             (object["in_input"], object["caused_by"]) = (matches!(cause, Cause::Input).into(), rules.into());
             help.push(match cause {
                 Cause::Input => "the input had this already".into(),
+                Cause::Breach(_) => format!("`--allow {}` or `--no-check` would let it pass", rule.name),
                 _ if rules.is_empty() => "the input did not have this".into(),
                 _ => format!("the rule `{}` caused this", rules.join("` then `")),
             });

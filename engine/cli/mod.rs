@@ -35,6 +35,7 @@ mod summary;
 mod telling;
 mod test;
 mod validator;
+mod validator_flags;
 pub(crate) mod vulkan;
 
 use std::ffi::OsString;

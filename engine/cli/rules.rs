@@ -7,6 +7,7 @@ use miette::{Result, miette};
 use super::arguments::{Common, Judging};
 use super::console::Console;
 use crate::drivers::Selection;
+use crate::drivers::validity::bundled_checks;
 use crate::files::{resolve, source, sources};
 use crate::language::program::Rule;
 use crate::language::settings::Options;
@@ -50,17 +51,23 @@ pub fn select<'a>(program: &'a Program, common: &Common) -> Result<Selection<'a>
     Selection::new(program, options(program, common)?, &common.only).map_err(miette::Report::msg)
 }
 
-/// The same without the checks that are allowed.
-pub fn select_judged<'a>(program: &'a Program, common: &Common, judging: &Judging) -> Result<Selection<'a>> {
-    program.check_names(&judging.allow).map_err(miette::Report::msg)?;
-    if let Some(name) = judging
-        .allow
-        .iter()
-        .find(|&name| !program.rules.iter().any(|it| it.name == *name && it.kind == RuleKind::Check))
-    {
-        return Err(miette!("`{name}` is no `check`, so it can't be allowed"));
+/// The same with further settings, and without the checks that are allowed. Those may be bundled ones, which follow
+/// users' rules.
+pub fn select_judged<'a>(
+    program: &'a Program,
+    common: &Common,
+    judging: &Judging,
+    settings: &[(String, String)],
+) -> Result<Selection<'a>> {
+    for name in judging.allow.iter().filter(|name| bundled_checks().program.rule_named(name).is_none()) {
+        program.check_names(std::slice::from_ref(name)).map_err(miette::Report::msg)?;
+        if !program.rules.iter().any(|it| it.name == *name && it.kind == RuleKind::Check) {
+            return Err(miette!("`{name}` is no `check`, so it can't be allowed"));
+        }
     }
-    let mut selection = select(program, common)?;
+    let mut options = options(program, common)?;
+    settings.iter().try_for_each(|(name, value)| options.set(program, name, value)).map_err(miette::Report::msg)?;
+    let mut selection = Selection::new(program, options, &common.only).map_err(miette::Report::msg)?;
     selection.allow(&judging.allow);
     Ok(selection)
 }

@@ -1,17 +1,18 @@
-//! The Khronos validator as a subprocess.
+//! `--validate`: the Khronos validator as a subprocess, or the bundled checks where there is none.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
 use enumerants::Capability;
-use miette::{Result, miette};
+use miette::{Report, Result, WrapErr, miette};
 
+use super::validator_flags::ValidatorFlags;
+use crate::analysis::Db;
+use crate::drivers::check;
+use crate::drivers::validity::bundled_checks;
 use crate::files::reason;
-use crate::spirv::{Environment, Module, Op, binary};
-
-const GETTING_IT: &str = "it comes with the Vulkan SDK, and in the package spirv-tools; it must be on the PATH";
-/// Each allows more than the one before.
-const VULKANS: [&str; 4] = ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3"];
+use crate::spirv::names::Names;
+use crate::spirv::{Environment, Module, Op, binary, disassemble};
 
 #[derive(Clone, Copy)]
 pub struct Validator<'a> {
@@ -25,9 +26,7 @@ impl Validator<'_> {
     pub fn judge(self, result: &Module, input: impl Fn() -> Result<Module>) -> Result<Option<(Self, String)>> {
         let is_shader =
             result.with_op(Op::Capability).all(|it| result.literal(it, 0) != Some(Capability::Kernel as u32));
-        let vulkans = VULKANS.iter().filter_map(|name| name.parse::<Environment>().ok());
-        for environment in vulkans.filter(|it| self.environment.is_none() && is_shader && it.version >= result.version)
-        {
+        for environment in Environment::vulkans(result.version).filter(|_| self.environment.is_none() && is_shader) {
             let stricter = Validator { environment: Some(environment), ..self };
             let Some(complaint) = stricter.complaint(result)? else { return Ok(None) };
             if stricter.complaint(&input()?)?.is_none() {
@@ -43,9 +42,11 @@ impl Validator<'_> {
         let environment = known.map_or(format!("spv{}", module.version), String::from);
         let mut command = Command::new("spirv-val");
         command.args(["--target-env", &environment]).args(self.flags).arg("-");
-        let failed = |error| miette!(help = GETTING_IT, "can't run `spirv-val`: {}", reason(&error));
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
+        let failed = |error| miette!("can't run `spirv-val`: {}", reason(&error));
+        let mut child = match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+            Err(error) if error.kind() == ErrorKind::NotFound => return self.own_complaint(module),
+            spawned => spawned.map_err(failed)?,
+        };
         // It reads all before it writes, or ends at once over a bad flag.
         let _ = child.stdin.take().map(|mut input| input.write_all(&binary::to_bytes(module)));
         let output = child.wait_with_output().map_err(failed)?;
@@ -55,5 +56,19 @@ impl Validator<'_> {
             Some(1) if said.starts_with("error: ") && !said.contains("Usage:") => Ok(Some(said)),
             _ => Err(miette!("`spirv-val` failed: {}", said.lines().next().unwrap_or("it was killed"))),
         }
+    }
+
+    fn own_complaint(&self, module: &Module) -> Result<Option<String>> {
+        let (checks, db) = (bundled_checks(), Db::new(module.clone(), self.environment));
+        let unknown = |error: clap::Error| miette!("{}", error.to_string().lines().next().unwrap_or_default());
+        let ValidatorFlags(settings) =
+            ValidatorFlags::parse(self.flags).map_err(unknown).wrap_err("bad `--validator-flag`")?;
+        let mut options = checks.options.clone();
+        settings.iter().try_for_each(|(name, value)| options.set(checks.program, name, value)).map_err(Report::msg)?;
+        let findings = check::run(&checks.checks_with(options), &db, &[None])?;
+        Ok(findings.first().map(|it| {
+            let instruction = disassemble::instruction(module, it.at, &Names::friendly(module));
+            format!("error: {} [{}]\n  {instruction}", it.message, checks.program.rules[it.rule].name)
+        }))
     }
 }

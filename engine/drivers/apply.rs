@@ -3,7 +3,7 @@
 use super::check::{self, Finding};
 use super::directed::{Pass, Round, Run};
 use super::journal::Journal;
-use super::selection::{Chosen, Rules};
+use super::selection::Rules;
 use super::simplify::Simplifier;
 use super::{Failure, Selection, Tally};
 use crate::analysis::Db;
@@ -99,7 +99,7 @@ fn once(run: &mut Run, rules: &Rules, mut seed: impl FnMut() -> u64) -> Result<(
     if rules.all.is_empty() {
         return Ok(());
     }
-    let mut worklist = Worklist::new(&mut run.rewriter.editor.db, &rules.tree, rules.all.iter().map(Chosen::feed));
+    let mut worklist = Worklist::new(&mut run.rewriter.editor.db, &rules.tree, rules.all.iter().map(|it| it.feed));
     for (place, chosen) in rules.all.iter().enumerate() {
         run.scratch.seed(seed());
         Pass { chosen, place, round: Round::Only }.run(run, &mut worklist)?;
@@ -113,7 +113,7 @@ fn until_settled(run: &mut Run, rules: &Rules) -> Result<(), Failure> {
     if rules.all.is_empty() && simplifier.is_none() {
         return Ok(());
     }
-    let mut worklist = Worklist::new(&mut run.rewriter.editor.db, &rules.tree, rules.all.iter().map(Chosen::feed));
+    let mut worklist = Worklist::new(&mut run.rewriter.editor.db, &rules.tree, rules.all.iter().map(|it| it.feed));
     // For each rule, the number of rewrites when it last started.
     let mut started = vec![None; rules.all.len()];
     let (mut least_size, mut spent) = (run.rewriter.db().module.word_count(), 0);

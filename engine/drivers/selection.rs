@@ -7,10 +7,11 @@ use crate::egraph::{Costs, Index};
 use crate::execution::Context;
 use crate::execution::tree::{DecisionTree, Leaf};
 use crate::execution::worklist::Feed;
+use crate::language::builtins::{Builtin, Effect};
 use crate::language::options::{COSTS, FAST_MATH, MAX_GROWTH, OptionDeclaration};
 use crate::language::program::{Rule, Variant};
 use crate::language::settings::Options;
-use crate::language::{Program, RuleId, RuleKind, Stage};
+use crate::language::{Program, RuleId, RuleKind, Severity, Stage};
 use crate::spirv::Op;
 
 pub struct Selection<'a> {
@@ -21,6 +22,8 @@ pub struct Selection<'a> {
     /// `None` if there is no `simplify` rule.
     pub simplifying: Option<Index<'a>>,
     pub checks: Rules<'a>,
+    /// Whether a check of some severity warns where one of its conditions has no value.
+    pub tells_undecided: fn(Severity) -> bool,
 }
 
 /// Rules that run together, in order. The tree knows each by its place among them.
@@ -35,6 +38,8 @@ pub struct Chosen<'a> {
     pub rule: &'a Rule,
     /// Each by its index in the rule.
     enabled: SmallVec<[usize; 4]>,
+    /// How the places to try it at are found.
+    pub feed: Feed,
 }
 
 impl<'a> Chosen<'a> {
@@ -58,16 +63,17 @@ impl<'a> Chosen<'a> {
         Some(roots)
     }
 
-    /// How the worklist finds the places to try it at.
-    pub fn feed(&self) -> Feed {
-        let lister = self.variants().map(|variant| variant.lister).reduce(|a, b| a.filter(|_| a == b));
-        lister.flatten().filter(|_| self.rule.kind == RuleKind::Rule).map_or(Feed::Tree, Feed::Lister)
+    fn new(id: RuleId, rule: &'a Rule, enabled: SmallVec<[usize; 4]>) -> Chosen<'a> {
+        let lister = enabled.iter().map(|&it| rule.variants[it].lister).reduce(|a, b| a.filter(|_| a == b));
+        let kind_for = |it: &Builtin| if it.effect() == Effect::Surveys { RuleKind::Check } else { RuleKind::Rule };
+        let feed = lister.flatten().filter(|it| rule.kind == kind_for(it)).map_or(Feed::Tree, Feed::Lister);
+        Chosen { id, rule, enabled, feed }
     }
 }
 
 impl<'a> Rules<'a> {
     fn new(all: Vec<Chosen<'a>>) -> Rules<'a> {
-        let fed = all.iter().enumerate().filter(|(_, chosen)| matches!(chosen.feed(), Feed::Tree));
+        let fed = all.iter().enumerate().filter(|(_, chosen)| matches!(chosen.feed, Feed::Tree));
         let leaves = fed.flat_map(|(rule, chosen)| chosen.variants().map(move |variant| Leaf { rule, variant }));
         Rules { tree: DecisionTree::new(leaves.collect()), all }
     }
@@ -93,7 +99,7 @@ impl<'a> Selection<'a> {
             let is_allowed = rule.needs.is_empty() || options.fast_math();
             let enabled =
                 (0..rule.variants.len()).filter(|&it| is_allowed && rule.variants[it].is_enabled(&options.values));
-            let chosen = Chosen { id, rule, enabled: enabled.collect() };
+            let chosen = Chosen::new(id, rule, enabled.collect());
             match (rule.kind, rule.stage) {
                 (RuleKind::Simplify, _) => {
                     simplifying.extend(chosen.variants().map(|variant| Leaf { rule: id.0, variant }))
@@ -106,7 +112,19 @@ impl<'a> Selection<'a> {
         }
         let simplifying = (!simplifying.is_empty())
             .then(|| Index::new(simplifying, Costs::new(program, &options).unwrap_or_default()));
-        Selection { program, options, stages: stages.map(Rules::new), simplifying, checks: Rules::new(checks) }
+        Selection {
+            program,
+            options,
+            stages: stages.map(Rules::new),
+            simplifying,
+            checks: Rules::new(checks),
+            tells_undecided: |_| false,
+        }
+    }
+
+    /// Its checks alone, under other options.
+    pub fn checks_with(&self, options: Options) -> Selection<'a> {
+        Selection::of(self.program, options, |rule| self.checks.all.binary_search_by_key(&rule, |it| it.id).is_ok())
     }
 
     /// Leaves out the checks of these names.

@@ -8,7 +8,7 @@ use thiserror::Error;
 use super::{Failure, Selection, check};
 use crate::analysis::Db;
 use crate::language::settings::Options;
-use crate::language::{self, Program, Purpose, RuleKind, Severity, Source, bundled};
+use crate::language::{self, Program, RuleKind, Severity};
 use crate::specializing::{self, SettingError, Settings, Template};
 use crate::spirv::Environment;
 use crate::transform::{Editor, indices};
@@ -43,12 +43,7 @@ pub fn variant(
 }
 
 fn limits() -> &'static Selection<'static> {
-    static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
-        let resolve = |from: &Source, path: &str| bundled::resolve(from, path).expect("a bundled file uses no others");
-        let sources = bundled::find(LIMITS, false).expect("it is bundled");
-        let compile = || language::compile(sources, &resolve, Purpose::Running).ok();
-        stacker::maybe_grow(language::COMPILING_STACK, language::COMPILING_STACK, compile).expect("it compiles")
-    });
+    static PROGRAM: LazyLock<Program> = LazyLock::new(|| language::compile_bundled(LIMITS));
     static CHECKS: LazyLock<Selection> = LazyLock::new(|| {
         Selection::of(&PROGRAM, Options::defaults(&PROGRAM), |id| PROGRAM.rules[id].kind == RuleKind::Check)
     });

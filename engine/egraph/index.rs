@@ -53,7 +53,7 @@ impl<'a> Index<'a> {
             Test::Shape { operand, demand } => profile.operands[usize::from(operand)].meets(demand),
             Test::IsConstant => profile.is_constant,
             Test::Repeats => profile.may_repeat,
-            Test::Length(_) | Test::Word { .. } => true,
+            _ => true,
         });
         if profile.op.is_pure() { found } else { Found::new() }
     }

@@ -152,7 +152,11 @@ impl<'a> Matcher<'a> {
 
     /// The text of a report, and the instructions that it rests on.
     pub fn message(&mut self, variant: &Variant) -> (String, Vec<Inst>) {
-        let text = self.act(&variant.body.code).map_or(String::new(), |value| self.show(&value));
+        let value = variant.message.as_ref().and_then(|code| {
+            self.interpreter.make_room(code);
+            self.act(code)
+        });
+        let text = value.map_or(String::new(), |value| self.show(&value));
         let matched = self.interpreter.search.trail.iter().filter_map(|it| it.origin.inst());
         (text, matched.chain(self.planner.draft.evidence.drain(..)).collect())
     }
@@ -196,6 +200,11 @@ impl<'a> Matcher<'a> {
     /// Whether a plan may replace the match in progress, if it is equal to that under `needs`.
     pub fn allows_plan(&self, needs: FastMath, plan: &Plan) -> bool {
         float_controls::allows_plan(self.cx(), self.matched(), needs, plan)
+    }
+
+    /// Whether a condition had no value in the last search.
+    pub fn is_undecided(&self) -> bool {
+        self.interpreter.search.is_undecided
     }
 
     /// The part at which the searches since the last call got furthest.

@@ -1,7 +1,7 @@
 //! Running compiled rules: finding where they match, planning what they would make, and committing that.
 
 mod budget;
-mod builtins;
+pub mod builtins;
 pub mod commit;
 mod context;
 mod float_controls;

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
+use crate::analysis::Db;
 use crate::language::outline::{Outline, Test};
 use crate::language::program::Variant;
 use crate::spirv::{Inst, Module, Op};
@@ -94,13 +95,18 @@ impl<'a> DecisionTree<'a> {
         found
     }
 
-    /// The same for an instruction as it is written, by its words alone.
+    /// The same for an instruction as it is written, by its words and by what the module declares.
     #[inline]
-    pub fn find_for(&self, module: &Module, inst: Inst) -> Found {
-        self.find(module.op(inst), |test| passes_on_words(test, module.operands(inst)))
+    pub fn find_in(&self, db: &Db, inst: Inst) -> Found {
+        self.find(db.module.op(inst), |test| match test {
+            Test::Capabilities(any) => any.iter().any(|&capability| db.features.has_capability(capability)),
+            Test::Exists(any) => any.iter().any(|&op| db.module.history_len(op) > 0),
+            Test::Targets(start) => db.target().name.starts_with(&**start),
+            _ => passes_on_words(test, db.module.operands(inst)),
+        })
     }
 
-    /// Visits the rules of those leaves, in any order and perhaps with repeats.
+    /// Visits the rules of the leaves that its words suit, in any order and perhaps with repeats.
     #[inline]
     pub fn each_rule_for(&self, module: &Module, inst: Inst, mut visit: impl FnMut(usize)) {
         let (root, words) = (self.root(module.op(inst)), module.operands(inst));
@@ -117,8 +123,8 @@ impl<'a> DecisionTree<'a> {
         let mut root = Node::default();
         let named = if place == 0 { &[][..] } else { &self.subtrees[place].leaves };
         for &index in named.iter().chain(&self.subtrees[0].leaves) {
-            // An `OpExtInst` stands for many opcodes, so it is taken to match any.
-            let suits = |outline: &&Outline| outline.op.is_none_or(|own| place != 0 && own == op || own == Op::ExtInst);
+            // An `OpExtInst` stands for many opcodes, so it is taken to match any that no other pattern names.
+            let suits = |outline: &&Outline| outline.op.is_none_or(|own| place != 0 && op.is_a(own));
             let variant = self.leaf(index).variant;
             match place == 0 && variant.roots.is_some() {
                 true => root.accepted.push(index),
@@ -139,7 +145,10 @@ fn passes_on_words(test: &Test, words: &[u32]) -> bool {
     match test {
         Test::Length(range) => range.contains(&(words.len() as u16)),
         Test::Word { operand, values } => words.get(usize::from(*operand)).is_some_and(|word| values.contains(word)),
-        Test::Shape { .. } | Test::IsConstant | Test::Repeats => true,
+        Test::OtherWord { operand, values } => {
+            words.get(usize::from(*operand)).is_none_or(|word| !values.contains(word))
+        }
+        _ => true,
     }
 }
 

@@ -32,6 +32,7 @@ struct Watch {
 }
 
 /// How a rule's queue is filled.
+#[derive(Clone, Copy)]
 pub enum Feed {
     /// By the decision tree.
     Tree,

@@ -2,7 +2,7 @@
 //!
 //! A row has the documentation, the name in Rust and in rules, the signature, the effect, and the function in
 //! `execution/builtins/` that computes it. After that may come a function that lists, for a function of the module,
-//! the only instructions of which it is true or has a value. The checker and the interpreter each expand the columns
+//! the only instructions of which it is true or has a value, or a survey's sieve. The checker and the interpreter each expand the columns
 //! that they need, so a row with a part missing doesn't compile.
 
 /// Passes the table to another macro.
@@ -55,6 +55,8 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         IsStable "is_stable" (Id) -> Bool, Pure = values::is_stable;
         /// Whether it or one of its members has the decoration.
         Decorated "decorated" (Id, Enumerant(Kind::Decoration)) -> Bool, Pure = values::decorated;
+        /// The list of a decoration's parameters, if it has that itself, or if that member has. Groups count.
+        Decoration "decoration" (Id, Enumerant(Kind::Decoration), Maybe(&Int)) -> List, Reads = declarations::decoration;
     }
     "Numbers, lists and strings" {
         /// Whether it is a positive power of two.
@@ -88,6 +90,14 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         Enumerate "enumerate" (List) -> List, Pure = sequences::enumerate;
         /// The items of two lists side by side, as far as both go.
         Zip "zip" (List, List) -> List, Pure = sequences::zip;
+        /// The items that an earlier one equals. They are ids, integers, names or strings of one sort, or lists of those.
+        Repeats "repeats" (List) -> List, Pure = sequences::firsts(false);
+        /// Such a list without those.
+        Distinct "distinct" (List) -> List, Pure = sequences::firsts(true);
+        /// Such a list in order, ids by their numbers.
+        Sorted "sorted" (List) -> List, Pure = sequences::sorted;
+        /// The items of the first such list that the second lacks.
+        Without "without" (List, List) -> List, Pure = sequences::without;
         /// A list of pairs as a table, which `[key]` and `in` look into by key.
         Table "table" (List) -> Table, Pure = sequences::table;
         /// Whether the first string starts with the second.
@@ -192,6 +202,83 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         CanPromote "can_promote" (Instruction) -> Bool, Reads = can::<transform::mem2reg::Mem2Reg>;
         /// Whether `promote` would work with phis that have at most so many values in all.
         CanPromoteWithin "can_promote_within" (Id, Int) -> Bool, Reads = queries::can_promote_within;
+    }
+    "For checks of validity" {
+        /// The types that a type is made of: its members, or that of its elements, columns or components.
+        Parts "parts" (Id) -> List, Reads = types::parts;
+        /// The type of the components of any kind of vector or of a cooperative matrix, or else the type itself.
+        ScalarType "scalar_type" (Id) -> Type, Reads = types::scalar_type;
+        /// The width of that, whatever its encoding, or 0 if it is no number.
+        ScalarWidth "scalar_width" (Id) -> Int, Reads = types::scalar_width;
+        /// How many components a vector type has, or 0 if a specialisation constant says. Any other type has 1.
+        VectorSize "vector_size" (Id) -> Int, Reads = types::vector_size;
+        /// The words of an integer `OpConstant` or `OpConstantNull`, as one unsigned number.
+        LiteralValue "literal_value" (Id) -> Int, Reads = types::literal_value;
+        /// The bound of the module's ids.
+        IdBound "id_bound" () -> Int, Reads = declarations::id_bound;
+        /// The extensions that the module declares and the grammar doesn't know.
+        UnknownExtensions "unknown_extensions" () -> List, Reads = surveys::unknown_extensions;
+        /// The words of its operands, as numbers.
+        Words "words" (Instruction) -> List, Reads = at(declarations::words);
+        /// The opcode in its first word, which for an extended instruction is not that of its set.
+        WrittenOpcode "written_opcode" (Instruction) -> Op, Reads = declarations::written_opcode;
+        /// The first declaration with the same opcode, type and operands, if that is another.
+        DuplicateOf "duplicate_of" (Instruction) -> Id, Reads = at(declarations::duplicate_of);
+        /// The `OpEntryPoint`s that run it. For a global, those that run some code which uses it.
+        EntryPoints "entry_points" (Instruction) -> List, Reads = at(declarations::entry_points);
+        /// The `OpEntryPoint`s that have it in their interface.
+        ListedBy "listed_by" (Instruction) -> List, Reads = at(declarations::listed_by);
+        /// The opcode before the matched instruction, past lines and debug information.
+        OpcodeBefore "opcode_before" () -> Op, Reads = blocks::neighbour(0);
+        /// The opcode of the very next instruction.
+        OpcodeAfter "opcode_after" () -> Op, Reads = blocks::neighbour(1);
+        /// The blocks that branch to its block, each once.
+        Predecessors "predecessors" (Instruction) -> List, Reads = at(blocks::predecessors);
+        /// The merge instructions and switches that name a label.
+        Declarers "declarers" (Instruction) -> List, Reads = at(blocks::declarers);
+        /// As `dominates`, for blocks, where each header also leads to its merge block and its continue target. This and
+        /// the next four have no value for a block that can't be reached even so.
+        StructurallyDominates "structurally_dominates" (Id, Id) -> Bool, Reads = blocks::related(|it, a, b| it.cfg.dominates(a, b));
+        /// The same for `post_dominates`.
+        StructurallyPostDominates "structurally_post_dominates" (Id, Id) -> Bool, Reads = blocks::related(Structure::post_dominates);
+        /// How many selections and loops the end of its block is in.
+        NestingDepth "nesting_depth" (Instruction) -> Int, Reads = at(blocks::nesting_depth);
+        /// The blocks that branch back to its block.
+        Latches "latches" (Instruction) -> List, Reads = at(blocks::latches);
+        /// For an `OpSwitch`, each case that branches to another, as a pair of their labels.
+        Fallthroughs "fallthroughs" (Instruction) -> List, Reads = at(blocks::fallthroughs);
+    }
+    "Surveys" {
+        /// Its first word that the grammar gives no meaning, as `("what it stands for", $word)`. A survey has no value where it
+        /// finds nothing, and a check that asks `if SURVEY is PATTERN` is tried only where it finds something.
+        StrayWord "stray_word" (Instruction) -> List, Surveys = at(surveys::stray_word), sieve_by_likeness(surveys::stray_word);
+        /// The name of the section that it belongs in, if it stands elsewhere.
+        ProperSection "proper_section" (Instruction) -> Text, Surveys = at(surveys::proper_section), sieve_by_likeness(surveys::proper_section);
+        /// Its opcode and enumerants for which the module has none of the grammar's capabilities, each as `($name, $capabilities)`.
+        /// A check is tried only at the first instruction that needs the same.
+        MissingCapabilities "missing_capabilities" (Instruction) -> List, Surveys =
+            at(surveys::unmet::<surveys::Capabilities>), surveys::first_unmet::<surveys::Capabilities>;
+        /// The same for versions and extensions, each as `($name, $versions, $extensions, $needs_capability)`.
+        MissingVersions "missing_versions" (Instruction) -> List, Surveys =
+            at(surveys::unmet::<surveys::Versions>), surveys::first_unmet::<surveys::Versions>;
+        /// The ids that it uses although their definitions don't come first on every way to it. Functions and its own
+        /// function's labels don't count, nor does what names, decorations, entry points and modes mention.
+        UnavailableOperands "unavailable_operands" (Instruction) -> List, Surveys =
+            at(surveys::unavailable_operands), sieve(surveys::unavailable_operands);
+        /// Its result type if that is no type, and for code and constants the operands that have no type, apart from the labels of
+        /// control flow.
+        TypelessOperands "typeless_operands" (Instruction) -> List, Surveys =
+            at(surveys::typeless_operands), sieve_by_likeness(surveys::typeless_operands);
+        /// The immediate dominator of a label, if that comes later in the module.
+        LaterDominator "later_dominator" (Instruction) -> Id, Surveys = at(surveys::later_dominator), sieve(surveys::later_dominator);
+        /// The targets that a branch goes back to.
+        BackEdges "back_edges" (Instruction) -> List, Surveys = at(surveys::back_edges), sieve(surveys::back_edges);
+        /// The targets of a branch outside its own construct, but for that one's merge block, each as `(%target, $left, $entered)`.
+        /// The lists have the constructs that it leaves, from the innermost, and those that it enters past their start. Each is a
+        /// pair of `"selection"`, `"switch"`, `"case"`, `"loop"` or `"continue"` and the merge instruction.
+        Crossings "crossings" (Instruction) -> List, Surveys = at(surveys::crossings), sieve(surveys::crossings);
+        /// The function that a call calls, if an entry point may be running that already.
+        RecursiveCallee "recursive_callee" (Instruction) -> Id, Surveys = at(surveys::recursive_callee), sieve(surveys::recursive_callee);
     }
     "Steps of a rewrite" {
         /// Removes an instruction, a variable, a parameter or a function, if all that uses it goes by the same rule. With

@@ -49,6 +49,8 @@ pub enum Effect {
     Pure,
     /// It asks about the instructions of the module.
     Reads,
+    /// The same, and has a value at so few of them that a check is tried only where its sieve says.
+    Surveys,
     /// It is a step of the rewrite.
     Edits,
     /// A step that asks for a transformation of one instruction, which `can` may ask about.
@@ -119,7 +121,7 @@ impl Role {
 
 impl Effect {
     pub fn is_step(self) -> bool {
-        !matches!(self, Effect::Pure | Effect::Reads)
+        !matches!(self, Effect::Pure | Effect::Reads | Effect::Surveys)
     }
 }
 

@@ -67,7 +67,12 @@ pub fn resolve(from: &Source, path: &str) -> Option<Result<Source, String>> {
         let module = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         return Some(Ok(Source { module: Some(module), ..source(file, "") }));
     }
-    Some(find(&path, false).and_then(|found| found.into_iter().find(|it| it.is_named).ok_or("it is a folder".into())))
+    let name = stem(path.trim_matches('/'));
+    let is_named = |file: &str| file.len() == name.len() + ".rules".len() && stem(file) == name;
+    Some(match bundle::files().iter().find(|&&(file, _)| is_named(file) && !Source::is_for_tests(file)) {
+        Some(&(file, text)) => Ok(Source { is_named: true, ..source(file, text) }),
+        None => find(&path, false).and(Err("it is a folder".into())),
+    })
 }
 
 fn stem(file: &str) -> &str {

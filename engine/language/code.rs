@@ -62,6 +62,8 @@ pub enum Operation {
     /// Keeps its `on_failure` in the cursor, and succeeds.
     SetResume(Cursor),
     Resume(Cursor),
+    /// Notes that a condition had no value, and fails.
+    Undecided,
     /// Notes that a match has reached a part of its rule, after `progress` others.
     Trace {
         span: Box<Span>,

@@ -21,6 +21,13 @@ pub fn compile_pattern(pattern: &str, used: Vec<Source>, resolve: &Resolver) -> 
     compile([own].into_iter().chain(used).collect(), resolve, Purpose::Finding)
 }
 
+/// Bundled rules that the engine itself runs. They are only linked, which takes little stack.
+pub fn compile_bundled(path: &str) -> Program {
+    let resolve = |from: &Source, path: &str| bundled::resolve(from, path).expect("a bundled file uses only others");
+    let sources = bundled::find(path, false).expect("it is bundled");
+    compile(sources, &resolve, Purpose::Running).ok().expect("it compiles")
+}
+
 /// The units of all bundled files.
 #[allow(dead_code, reason = "the build script calls it")]
 pub fn precompile() -> Result<Vec<u8>, RuleErrors> {

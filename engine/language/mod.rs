@@ -19,6 +19,7 @@ mod precompiled;
 pub mod program;
 pub mod records;
 mod reverse;
+mod screening;
 pub mod settings;
 mod source;
 mod syntax;
@@ -27,7 +28,7 @@ mod value;
 
 #[allow(unused_imports, reason = "the build script calls it")]
 pub use compile::precompile;
-pub use compile::{COMPILING_STACK, compile, compile_pattern};
+pub use compile::{COMPILING_STACK, compile, compile_bundled, compile_pattern};
 pub use errors::{Located, Problem, RuleErrors};
 pub use headings::{Heading, headings};
 pub use indices::{DefId, FactId, HelperId, OptionId, RuleId};

@@ -3,7 +3,7 @@
 //! The invariant: an instruction that fails a test of every outline of a pattern doesn't match that pattern.
 
 use std::ops::{BitOr, RangeInclusive};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
@@ -94,6 +94,16 @@ pub enum Test {
         operand: u8,
         values: SmallVec<[u32; 3]>,
     },
+    /// It is none of these. This and the next three are only in the outlines of checks.
+    OtherWord {
+        operand: u8,
+        values: SmallVec<[u32; 3]>,
+    },
+    /// The module has one of these.
+    Capabilities(SmallVec<[u32; 3]>),
+    Exists(Vec<Op>),
+    /// The name of the target environment starts so.
+    Targets(Arc<str>),
     /// The others are about the values of its operands, and only simplification asks them.
     Shape {
         operand: u8,
@@ -136,7 +146,7 @@ impl Outlines {
 }
 
 /// The tests of an instruction's own words.
-fn on_words(pattern: &Pattern) -> Vec<Test> {
+pub(super) fn on_words(pattern: &Pattern) -> Vec<Test> {
     let Pattern::Instruction(instruction) = pattern else { return Vec::new() };
     let Some(op) = instruction.op.filter(|&op| op != Op::ExtInst) else { return Vec::new() };
     let Operands { leading, defaults, rest, trailing } = &instruction.operands;
@@ -158,7 +168,7 @@ fn on_words(pattern: &Pattern) -> Vec<Test> {
 }
 
 /// The only enumerants that a pattern matches.
-fn enumerants(pattern: &Pattern, kind: Kind) -> Option<SmallVec<[u32; 3]>> {
+pub(super) fn enumerants(pattern: &Pattern, kind: Kind) -> Option<SmallVec<[u32; 3]>> {
     match pattern {
         Pattern::Equal(Expr::Value(value)) if kind.is_enumerated() => Some(smallvec![value.as_enumerant(kind)?]),
         Pattern::All(all) => all.iter().find_map(|pattern| enumerants(pattern, kind)),

@@ -62,6 +62,8 @@ pub struct Variant {
     pub lister: Option<Builtin>,
     pub outlines: Lazy<Outlines>,
     pub body: Lazy<Body>,
+    /// That of a `check`, which few runs need. It takes the variables from the registers of the body.
+    pub message: Option<Lazy<Code>>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -73,7 +75,7 @@ pub struct Switch {
 #[derive(Serialize, Deserialize)]
 pub struct Body {
     pub code: Code,
-    /// For a `check`, whose action gives the message.
+    /// For a `check`.
     pub severity: Option<Severity>,
     pub pattern_span: Span,
     pub action_span: Span,

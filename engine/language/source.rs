@@ -56,6 +56,12 @@ impl Source {
         name.trim_end_matches(".rules").ends_with(".test")
     }
 
+    /// Whether it has the text of a bundled file, wherever that has come from.
+    pub fn is_bundled(&self) -> bool {
+        let is_same = |text: &str| std::ptr::eq(text, &*self.text) || text == self.text;
+        crate::bundle::files().iter().any(|&(_, text)| is_same(text))
+    }
+
     pub fn line(&self, offset: usize) -> usize {
         1 + self.text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
     }

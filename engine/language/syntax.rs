@@ -137,11 +137,13 @@ impl Side {
 pub enum Severity {
     Error,
     Warning,
+    /// An error that says the module breaks the specification. Findings have it as `Error`, with a mark.
+    Invalid,
 }
 
 impl Severity {
     pub fn word(self) -> &'static str {
-        if self == Severity::Error { "error" } else { "warning" }
+        if self == Severity::Warning { "warning" } else { "error" }
     }
 }
 

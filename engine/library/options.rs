@@ -11,6 +11,7 @@ pub struct Options {
     pub(super) only: Vec<String>,
     pub(super) environment: Option<String>,
     pub(super) is_strict: Option<bool>,
+    pub(super) checks: Option<bool>,
     pub(super) seed: Option<u64>,
 }
 
@@ -37,9 +38,14 @@ impl Options {
         Options { environment: Some(name.into()), ..self }
     }
 
-    /// Refuses a module in which a rule leaves a match alone or never settles, as `--strict` does.
+    /// Refuses a module in which a rule leaves a match alone, never settles or breaks validity, as `--strict` does.
     pub fn strict(self, is_strict: bool) -> Options {
         Options { is_strict: Some(is_strict), ..self }
+    }
+
+    /// Whether what rules that aren't bundled have changed is checked, as it is by default. `false` is `--no-check`.
+    pub fn check(self, checks: bool) -> Options {
+        Options { checks: Some(checks), ..self }
     }
 
     /// Decides the choices that `mutate` rules make under `apply`, as `--seed` does.
@@ -55,6 +61,7 @@ impl Options {
             only: if later.only.is_empty() { self.only } else { later.only.clone() },
             environment: later.environment.clone().or(self.environment),
             is_strict: later.is_strict.or(self.is_strict),
+            checks: later.checks.or(self.checks),
             seed: later.seed.or(self.seed),
         }
     }

@@ -24,7 +24,8 @@ pub struct Applied<M> {
     pub module: M,
     /// How often each rule fired, by its name.
     pub fired: BTreeMap<String, u64>,
-    /// The matches that a `rule` left alone, the `repeated` rules that never settled, and what `check` rules warn of.
+    /// The matches that a `rule` left alone, the `repeated` rules that never settled, what `check` rules warn of, and the
+    /// faults that rules have brought into the module.
     pub warnings: Vec<Finding>,
     /// What the rules have emitted, in the order of the rules and then of the module.
     pub records: Vec<Record>,

@@ -12,7 +12,8 @@ use super::reports::{Applied, Finding, Problem, Variant};
 use crate::analysis::Db;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::{Limits, fuzz};
-use crate::drivers::{Selection, apply, check, pipeline};
+use crate::drivers::validity::{Guard, bundled_checks};
+use crate::drivers::{Failure, Selection, apply, check, pipeline};
 use crate::language::{Program, RuleId, RuleKind, Stage, settings};
 use crate::spirv::{Environment, binary};
 
@@ -27,6 +28,15 @@ pub struct RuleSet {
 struct Selections<'a> {
     applying: Selection<'a>,
     fuzzing: Selection<'a>,
+}
+
+/// An [`Error`] that a [`Failure`] converts to, which the public type must not show.
+struct Cause(Error);
+
+impl From<Failure> for Cause {
+    fn from(failure: Failure) -> Cause {
+        Cause(Error::of_failure(failure))
+    }
 }
 
 self_cell::self_cell!(
@@ -60,30 +70,52 @@ impl RuleSet {
         program.warnings.iter().map(|warning| Problem::of(&warning.clone().locate(&program.sources))).collect()
     }
 
-    /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error, or if a match is left
-    /// alone by a `required` rule or in [strict](Options::strict) mode.
+    /// Rewrites a module, as `rewrite apply` does. It fails if a `check` rule finds an error, or if a `required` rule
+    /// leaves a match alone. In [strict](Options::strict) mode it also fails if any rule does, or makes the module invalid.
     pub fn apply<M: Spirv + ?Sized>(&self, module: &M) -> Result<Applied<M::Output>, Error> {
-        guard::running(|| self.apply_to::<M>(self.db(module)?))
+        guard::running(|| self.apply_to::<M>(self.db(module)?, || self.db(module)))
     }
 
     /// Rewrites the stages of one graphics pipeline, as `rewrite apply --pipeline` does. They may come in any order, and
     /// the results are in the same. It fails as a whole if it fails for one.
     pub fn apply_pipeline<M: Spirv + ?Sized>(&self, stages: &[&M]) -> Result<Vec<Applied<M::Output>>, Error> {
+        let modules = stages;
         guard::running(|| {
             let read = |(index, stage): (usize, &&M)| self.db(*stage).map_err(|error| error.in_stage(index));
             let mut stages: Vec<Db> = stages.iter().enumerate().map(read).collect::<Result<_, _>>()?;
             pipeline::link(&mut stages).map_err(|it| ErrorKind::Module.saying(it.reason).in_stage(it.index))?;
-            (0..).zip(stages).map(|(index, db)| self.apply_to::<M>(db).map_err(|error| error.in_stage(index))).collect()
+            let apply = |(index, db): (usize, Db)| {
+                let pipeline = db.pipeline.clone();
+                let again = || {
+                    let mut db = self.db(modules[index])?;
+                    db.pipeline.clone_from(&pipeline);
+                    Ok(db)
+                };
+                self.apply_to::<M>(db, again).map_err(|error| error.in_stage(index))
+            };
+            stages.into_iter().enumerate().map(apply).collect()
         })
     }
 
-    pub(super) fn apply_to<M: Spirv + ?Sized>(&self, db: Db) -> Result<Applied<M::Output>, Error> {
+    /// `input` gives the same module again.
+    pub(super) fn apply_to<M: Spirv + ?Sized>(
+        &self,
+        mut db: Db,
+        input: impl Fn() -> Result<Db, Error>,
+    ) -> Result<Applied<M::Output>, Error> {
         let (selection, seed) = (self.selection(), self.options.seed.unwrap_or_default());
-        let applied = apply::apply(selection, db, seed, false).map_err(Error::of_failure)?;
         let is_strict = self.options.is_strict.unwrap_or_default();
+        let guard = Guard { selection, seed, is_on: self.options.checks.unwrap_or(true), is_strict, allowed: &[] };
+        guard.prepare(&mut db);
+        let mut applied = apply::apply(selection, db, seed, false).map_err(Error::of_failure)?;
+        let breaches = guard.review(&mut applied, || input().map_err(Cause)).map_err(|Cause(error)| error)?;
         let omitted = |omission| Finding::of_omission(omission, selection.program, is_strict);
         let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
         warnings.extend(Finding::all(&applied.findings, selection.program, &applied.db.module));
+        if !breaches.is_empty() {
+            let findings = Vec::from_iter(breaches.into_iter().map(|it| it.finding));
+            warnings.extend(Finding::all(&findings, bundled_checks().program, &applied.db.module));
+        }
         if warnings.iter().any(|it| it.is_error) {
             return Err(Error::refusing(warnings));
         }

@@ -40,8 +40,8 @@ impl Ubershader {
             Unspecialized::Failure(failure) => Error::of_failure(failure),
         };
         guard::running(|| {
-            let variant = specialize::variant(&self.template, &constants.0, self.rules.environment).map_err(error)?;
-            self.rules.apply_to::<[u32]>(variant)
+            let variant = || specialize::variant(&self.template, &constants.0, self.rules.environment).map_err(error);
+            self.rules.apply_to::<[u32]>(variant()?, variant)
         })
     }
 }

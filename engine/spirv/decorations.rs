@@ -96,6 +96,17 @@ impl Module {
             .or_else(|| members_may.then(|| self.member_decorations(id).find(is_wanted))?)
     }
 
+    /// One that `id` itself has, or that this member has.
+    pub fn decoration_of(&self, id: Id, member: Option<u32>, decoration: u32) -> Option<Decorated<'_>> {
+        let is_wanted = |it: &Decorated| it.decoration == decoration && it.member == member;
+        self.may_be_decorated(id).then_some(())?;
+        match member {
+            None => self.own_decorations(id).find(is_wanted),
+            Some(_) if self.uses.of(id).member_decorations & decoration_bit(decoration) == 0 => None,
+            Some(_) => self.member_decorations(id).find(is_wanted),
+        }
+    }
+
     fn decorated(&self, inst: Inst) -> Option<Decorated<'_>> {
         match (self.op(inst), self.operands(inst)) {
             (op, &[_, member, decoration, ref parameters @ ..]) if op.is_member_decoration() => {

@@ -64,6 +64,18 @@ const ENVIRONMENTS: [(&str, u8); 27] = [
     ("webgpu0", 3),
 ];
 
+impl Environment {
+    pub fn universal(version: Version) -> Environment {
+        Environment { name: ENVIRONMENTS[usize::from(version.0)].0, version }
+    }
+
+    /// Those of Vulkan that take a version. Each allows more than the one before.
+    pub fn vulkans(version: Version) -> impl Iterator<Item = Environment> {
+        let all = ENVIRONMENTS.iter().map(|&(name, minor)| Environment { name, version: Version(minor) });
+        all.filter(move |it| it.name.starts_with("vulkan") && it.version >= version)
+    }
+}
+
 impl FromStr for Environment {
     type Err = String;
 

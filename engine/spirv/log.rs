@@ -28,6 +28,8 @@ pub enum Part {
     Memory(FunctionId),
     /// Anything in a function.
     Code(FunctionId),
+    /// Only the opcodes beside one instruction. It is read apart, but changes as [`Part::Code`] does.
+    Neighbours(FunctionId),
     /// Which types, constants and imports there are.
     Declarations,
     /// Which global variables the call trees of the entry points use.
@@ -54,7 +56,7 @@ impl<T: Clone + Default> PartMap<T> {
             Part::Block(id) => (2, id.index()),
             Part::Cfg(id) => (3, id.index()),
             Part::Memory(id) => (4, id.index()),
-            Part::Code(id) => (5, id.index()),
+            Part::Code(id) | Part::Neighbours(id) => (5, id.index()),
             Part::Opcode(op) => (6, op as usize),
             Part::Declarations => (7, 0),
             Part::Interfaces => (7, 1),

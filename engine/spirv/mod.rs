@@ -4,6 +4,7 @@ pub mod assemble;
 pub mod binary;
 pub mod blocks;
 pub mod classes;
+pub mod conformance;
 pub mod constants;
 pub mod decorations;
 pub mod disassemble;

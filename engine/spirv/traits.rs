@@ -53,6 +53,23 @@ pub enum Section {
 
 impl Section {
     pub const COUNT: usize = Section::Functions as usize + 1;
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Section::Capabilities => "capabilities",
+            Section::Extensions => "extensions",
+            Section::Imports => "imports",
+            Section::MemoryModel => "memory model",
+            Section::EntryPoints => "entry points",
+            Section::ExecutionModes => "execution modes",
+            Section::Sources => "sources",
+            Section::Names => "names",
+            Section::Processes => "processes",
+            Section::Annotations => "annotations",
+            Section::Globals => "declarations",
+            Section::Functions => "functions",
+        }
+    }
 }
 
 bitflags! {

@@ -80,10 +80,7 @@ impl Module {
             }
             return true;
         }
-        // Names are a fifth of a module, and need no walk of the grammar.
-        if let (Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..]) = (op, operands)
-            && name.iter().position(|word| word.to_le_bytes().contains(&0)).is_some_and(|end| end + 1 == name.len())
-        {
+        if self.is_plain_name(inst) {
             add(head, Role::Annotation);
             return true;
         }
@@ -98,6 +95,16 @@ impl Module {
             }
         }
         !spans.ended_early()
+    }
+
+    /// Whether it is a name that ends with its string. Names are a fifth of a module, and need no walk of the grammar.
+    #[inline]
+    pub(super) fn is_plain_name(&self, inst: Inst) -> bool {
+        let ((Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..])) = (self.op(inst), self.operands(inst))
+        else {
+            return false;
+        };
+        name.iter().position(|word| word.to_le_bytes().contains(&0)).is_some_and(|end| end + 1 == name.len())
     }
 
     /// `former` is where the arena has the instruction's words before the edit.

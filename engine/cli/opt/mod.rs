@@ -47,7 +47,8 @@ pub fn run(words: Vec<OsString>) -> Result<Status> {
     if let Some((name, _)) = common.set.iter().find(|(name, _)| !programs.iter().any(|it| declares(it, name))) {
         bail!(help = "`--print-mapping` shows the rules that they run", "none of these flags has the option `{name}`");
     }
-    let validation = Validation { validate: opt.validate_after_all, validator_flag: plan.validator_flags };
+    let validation =
+        Validation { validate: opt.validate_after_all, validator_flag: plan.validator_flags, no_check: false };
     let applying = Apply { validation, ..Apply::default() };
     let mut module = inputs::read_module(&input, common.target_env)?.module;
     for (run, program) in plan.runs.iter().zip(&programs) {

@@ -59,6 +59,7 @@ pub fn run(program: &Program, options: &Options, test: &Test) -> Outcome {
     let is_near = |rule: RuleId| program.is_in_sight(test.span.file, program.rules[rule].span.file);
     let has_own = program.rule_ids().any(is_near);
     let mut selection = Selection::of(program, options, |rule| is_near(rule) || !has_own);
+    selection.tells_undecided = |severity| severity == Severity::Invalid;
     // A test's module is too small to pay for its constants.
     selection.simplifying.iter_mut().for_each(|index| index.costs.max_growth = None);
     let mut outcome = Outcome { failure: None, fired: Vec::new(), input: None, actual: None };

@@ -1,16 +1,23 @@
 //! What the builtins compute. [`with_builtins`] names the function of each.
 
+mod blocks;
+mod declarations;
 mod flow;
 mod numbers;
 mod queries;
 mod sequences;
 mod steps;
+mod surveys;
+mod types;
 mod values;
 
 use self::queries::{at, can};
+pub use self::surveys::Places;
+use self::surveys::{sieve, sieve_by_likeness};
 
 use super::plan::planner::Planner;
 use super::plan::{Directive, relations};
+use crate::analysis::structure::Structure;
 use crate::analysis::uniformity::Uniformity;
 use crate::analysis::{Db, typing};
 use crate::language::Value;
@@ -61,6 +68,17 @@ fn can_step(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Va
     Some(Value::Bool((transform.check)(cx.db, cx.inst_of(arguments[1])?).is_ok()))
 }
 
+/// The table's last column is a sieve for a survey, and a lister for any other builtin.
+macro_rules! list {
+    (Surveys, $sieve:expr, $arguments:tt) => { () };
+    ($effect:ident, $lister:expr, $arguments:tt) => { $lister $arguments };
+}
+
+macro_rules! sift {
+    (Surveys, $sieve:expr, $arguments:tt) => { return $sieve $arguments };
+    ($effect:ident, $lister:expr, $arguments:tt) => { () };
+}
+
 macro_rules! dispatch {
     ($($heading:literal { $(
         $(#[doc = $doc:literal])+
@@ -76,7 +94,13 @@ macro_rules! dispatch {
 
         /// Adds the only instructions of a function of which a builtin is true or has a value, if it can list them.
         pub fn list_places(builtin: Builtin, db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
-            match builtin { $($(Builtin::$variant => { $(($lister)(db, function, places))? })*)* }
+            match builtin { $($(Builtin::$variant => { $(list!($effect, $lister, (db, function, places)))? })*)* }
+        }
+
+        /// Those among some instructions at which a survey has a value.
+        pub fn sift(builtin: Builtin, db: &Db, places: Places) -> Vec<Inst> {
+            match builtin { $($(Builtin::$variant => { $(sift!($effect, $lister, (db, places));)? })*)* }
+            Vec::new()
         }
     };
 }

@@ -89,8 +89,7 @@ pub fn version(Planner { cx, .. }: &mut Planner, _: &[&Value]) -> Option<Value> 
 
 pub fn targets(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
     let Value::Text(start) = arguments[0] else { return None };
-    let own = cx.db.environment.map_or(format!("spv{}", cx.db.module.version), |it| it.name.into());
-    cx.suppose(own.starts_with(&**start))
+    cx.suppose(cx.db.target().name.starts_with(&**start))
 }
 
 pub fn input_hash(Planner { cx, .. }: &mut Planner, _: &[&Value]) -> Option<Value> {

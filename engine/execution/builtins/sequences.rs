@@ -1,5 +1,9 @@
 //! The builtins that take lists and strings apart.
 
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+
+use crate::execution::context::Context;
 use crate::execution::plan::planner::Planner;
 use crate::language::Value;
 
@@ -45,4 +49,46 @@ pub fn on_texts(test: impl Fn(&str, &str) -> bool) -> impl Fn(&mut Planner, &[&V
         [Value::Text(whole), Value::Text(part)] => Some(Value::Bool(test(whole, part))),
         _ => None,
     }
+}
+
+/// Numbers that tell an item from every other of its sort.
+type Key = SmallVec<[i128; 2]>;
+
+fn key(cx: &Context, item: &Value) -> Option<Key> {
+    Some(match *item {
+        Value::List(ref items) => items.iter().map(|it| key(cx, it)).collect::<Option<Vec<_>>>()?.concat().into(),
+        Value::Text(ref text) => text.bytes().map(i128::from).chain([-1]).collect(),
+        Value::Enumerant(_, number, _) => smallvec![number.into()],
+        Value::Op(op) => smallvec![op as i128],
+        _ => smallvec![cx.integer(item).or_else(|| Some(cx.id_of(item)?.word().into()))?],
+    })
+}
+
+fn keys(Planner { cx, budget, .. }: &mut Planner, items: &[Value]) -> Option<Vec<Key>> {
+    budget.spend(items.len() as u64)?;
+    items.iter().map(|item| key(cx, item)).collect()
+}
+
+/// The builtin that keeps the first of all equal items, or else the others.
+pub fn firsts(keeps: bool) -> impl Fn(&mut Planner, &[&Value]) -> Option<Value> {
+    move |planner, arguments| {
+        let (items, mut seen) = (arguments[0].as_list()?, FxHashSet::default());
+        let kept =
+            items.iter().zip(keys(planner, items)?).filter_map(|(it, key)| (seen.insert(key) == keeps).then_some(it));
+        Some(Value::List(kept.cloned().collect()))
+    }
+}
+
+pub fn sorted(planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let items = arguments[0].as_list()?;
+    let mut keyed = Vec::from_iter(keys(planner, items)?.into_iter().zip(items));
+    keyed.sort_by(|(a, _), (b, _)| a.cmp(b));
+    Some(Value::List(keyed.into_iter().map(|(_, item)| item.clone()).collect()))
+}
+
+pub fn without(planner: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let (items, mut others) = (arguments[0].as_list()?, keys(planner, arguments[1].as_list()?)?);
+    others.sort_unstable();
+    let kept = items.iter().zip(keys(planner, items)?).filter(|(_, key)| others.binary_search(key).is_err());
+    Some(Value::List(kept.map(|(item, _)| item.clone()).collect()))
 }

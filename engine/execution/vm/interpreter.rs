@@ -39,6 +39,8 @@ pub struct SearchState {
     pub trail: Vec<Matched>,
     pub chooser: Chooser,
     pub furthest: Option<Furthest>,
+    /// Some condition had no value.
+    pub is_undecided: bool,
     long_lists: patterns::LongLists,
 }
 
@@ -83,13 +85,19 @@ struct Caller<'a> {
 }
 
 impl Interpreter {
-    /// Makes room for a search or a function.
+    #[inline]
+    pub fn make_room(&mut self, code: &Code) {
+        self.reserve(Activation { code, next: 0, registers: 0, cursors: 0 });
+    }
+
+    /// Starts a search or a function.
     #[inline]
     pub fn prepare(&mut self, db: &Db, code: &Code) {
-        self.reserve(Activation { code, next: 0, registers: 0, cursors: 0 });
+        self.make_room(code);
         if self.memo.refresh(db) {
             self.search.long_lists.clear();
         }
+        self.search.is_undecided = false;
         self.search.trail.clear();
         self.search.chooser.taken.clear();
     }
@@ -210,6 +218,7 @@ fn step(
         Operation::Fail | Operation::Yield | Operation::Return(_) | Operation::Stop | Operation::Call { .. } => {
             return None;
         }
+        Operation::Undecided => return give(cx, search, frame, Output::Required, None),
         Operation::SetResume(cursor) => cursors[index(cursor)].next = on_failure.0 as usize,
         Operation::Resume(cursor) => *next = cursors[index(cursor)].next,
         Operation::Trace { ref span, subject, progress } => {
@@ -223,10 +232,11 @@ fn step(
         Operation::Option { to, option } => frame.set(to, cx.options.values[option].clone()),
         Operation::Unary { op, to, from } => frame.set(to, operators::unary(cx, op, frame.get(from))?),
         Operation::Binary { op: BinaryOp::As, to, left, right } => {
-            give(cx, frame, to, operators::convert(cx, frame.get(left), planner.numeric_of(frame.get(right))?)?)?
+            let value = planner.numeric_of(frame.get(right)).and_then(|ty| operators::convert(cx, frame.get(left), ty));
+            give(cx, search, frame, to, value)?
         }
         Operation::Binary { op, to, left, right } => {
-            give(cx, frame, to, operators::binary(cx, planner.budget, op, frame.get(left), frame.get(right))?)?
+            give(cx, search, frame, to, operators::binary(cx, planner.budget, op, frame.get(left), frame.get(right)))?
         }
         Operation::ShortCircuit { decisive, to, from } => {
             if matches!(*frame.get(from), Value::Bool(value) if value == decisive) {
@@ -234,12 +244,10 @@ fn step(
                 return None;
             }
         }
-        Operation::InRange { to, ref inputs } => give(
-            cx,
-            frame,
-            to,
-            Value::Bool(operators::is_in_range(cx, planner.budget, inputs.map(|it| frame.get(it)))?),
-        )?,
+        Operation::InRange { to, ref inputs } => {
+            let truth = operators::is_in_range(cx, planner.budget, inputs.map(|it| frame.get(it)));
+            give(cx, search, frame, to, truth.map(Value::Bool))?
+        }
         Operation::Index { to, whole, index } => {
             frame.set(to, operators::index(cx, frame.get(whole), frame.get(index))?)
         }
@@ -249,8 +257,8 @@ fn step(
         Operation::Builtin { builtin, to, ref arguments } => {
             let all: [&Value; 3] =
                 std::array::from_fn(|at| arguments.get(at).map_or(&Value::Absent, |&it| frame.get(it)));
-            let value = builtins::call(planner, builtin, &all[..arguments.len()])?;
-            give(&planner.cx, frame, to, value)?;
+            let value = builtins::call(planner, builtin, &all[..arguments.len()]);
+            give(&planner.cx, search, frame, to, value)?;
         }
         Operation::StartList(list) => cursors[index(list)].values.clear(),
         Operation::Append { list, from, spreads } => {
@@ -371,11 +379,14 @@ fn step(
 }
 
 #[inline(always)]
-fn give(cx: &Context, frame: &mut Frame, to: Output, value: Value) -> Option<()> {
+fn give(cx: &Context, search: &mut SearchState, frame: &mut Frame, to: Output, value: Option<Value>) -> Option<()> {
     match (to, value) {
-        (Output::Register(to), value) => frame.set(to, value),
-        (Output::Required, Value::Bool(truth)) => truth.then_some(())?,
-        (Output::Required, value) => cx.is_true(&value).then_some(())?,
+        (Output::Register(to), value) => frame.set(to, value?),
+        (Output::Required, Some(Value::Bool(truth))) => truth.then_some(())?,
+        (Output::Required, value) => {
+            search.is_undecided |= value.is_none();
+            cx.is_true(&value?).then_some(())?
+        }
     }
     Some(())
 }

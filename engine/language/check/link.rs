@@ -45,6 +45,7 @@ pub fn rules(unit: usize, links: &Arc<Links>) -> Vec<Rule> {
         for variant in &mut rule.variants {
             variant.switches.iter_mut().for_each(|switch| switch.option = OptionId(links.options[switch.option.0]));
             variant.body.link(links);
+            variant.message.iter_mut().for_each(|message| message.link(links));
         }
     }
     rules

@@ -134,6 +134,9 @@ impl<'a> Checker<'a> {
                 None => return self.equal(term, want),
             },
             Form::Variable(name) if let Some(Binding::Value(Value::Op(op))) = self.variable(name) => Some(op),
+            Form::Variable(name) if let Some(ops) = self.opcodes_in(name).filter(|_| is_call) => {
+                return self.class_pattern(&ops, written, want);
+            }
             _ if is_call => None,
             _ => return self.equal(term, want),
         };
@@ -145,6 +148,12 @@ impl<'a> Checker<'a> {
             Some(_) if !is_call && !matches!(want.sort, Sort::Id(_)) => self.equal(term, want),
             _ => self.instruction_pattern(op, callee, written, want),
         }
+    }
+
+    /// Those of a variable that a leading `for` has bound to a list of opcodes.
+    fn opcodes_in(&self, name: &str) -> Option<Vec<Op>> {
+        let Binding::Value(Value::List(items)) = self.variable(name)? else { return None };
+        items.iter().map(|item| if let Value::Op(op) = *item { Some(op) } else { None }).collect()
     }
 
     /// `Op.Atomic(%pointer, ..)`: an instruction with any of these opcodes, or one of the opcodes itself.
@@ -168,7 +177,9 @@ impl<'a> Checker<'a> {
                 let result = self.given();
                 let ty = written.ty.map_or(Pattern::Any, |ty| self.type_pattern(ty, result, None));
                 let placed = terms.iter().map(|term| self.place(term, None, None)).collect();
-                Pattern::All(vec![member, instruction(None, opcode(), ty, self.sequence(placed))])
+                // A check looks through nothing, so both parts match the same instruction.
+                let opcode = if self.body.kind == Some(RuleKind::Check) { Pattern::Any } else { opcode() };
+                Pattern::All(vec![member, instruction(None, opcode, ty, self.sequence(placed))])
             }
         }
     }

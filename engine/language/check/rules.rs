@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 
 use super::checker::{Binding, Checker};
 use super::sorts::{Sort, Want};
+use crate::language::lazy::Lazy;
 use crate::language::outline::Outlines;
 use crate::language::program::{Body, Rule, Switch, Variant};
 use crate::language::syntax::{self, Form, Item, Name, Side, Term};
 use crate::language::tree::{Condition, Expr, Pattern};
-use crate::language::{Origin, Problem, RuleKind, Span, Stage, Value, lower};
+use crate::language::{Origin, Problem, RuleKind, Span, Stage, Value, lower, screening};
 use crate::semantics::FastMath;
 use crate::semantics::signature::{Classes, signature};
 use crate::spirv::Op;
@@ -140,6 +141,8 @@ impl<'a> Checker<'a> {
             }
         };
         self.report_unsettled_types(known_problems);
+        let message = severity.map(|_| lower::expression(&action, self.body.slots).into());
+        let action = if message.is_some() { Expr::NoValue } else { action };
         let is_plain = |it: &Condition| matches!(it, Condition::Holds(_) | Condition::Not(_) | Condition::Let(..));
         let body = Body {
             code: lower::variant(
@@ -147,6 +150,7 @@ impl<'a> Checker<'a> {
                 conditions.iter().filter(|it| it.switch().is_none()),
                 &action,
                 self.body.slots,
+                severity.is_some(),
             ),
             severity,
             pattern_span: rule.pattern.span,
@@ -164,8 +168,12 @@ impl<'a> Checker<'a> {
                 .map(|(option, wanted)| Switch { option, wanted })
                 .collect(),
             lister: conditions.iter().find_map(Condition::lister),
-            outlines: Outlines::of(&pattern, rule.kind == RuleKind::Simplify).into(),
+            outlines: Lazy::from(match rule.kind {
+                RuleKind::Check => screening::outlines(&pattern, &conditions),
+                kind => Outlines::of(&pattern, kind == RuleKind::Simplify),
+            }),
             body: body.into(),
+            message,
         };
         (variant, matches!(pattern, Pattern::Equal(_) | Pattern::BindKnown(..)))
     }

@@ -79,8 +79,17 @@ impl Assembler {
     }
 
     pub fn constant(&mut self, value: Value) -> Input {
-        self.code.constants.push(value);
-        Input::Constant(self.code.constants.len() as u32 - 1)
+        let is_same = |own: &Value| match (own, &value) {
+            (Value::Bool(a), Value::Bool(b)) => a == b,
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Text(a), Value::Text(b)) => a == b,
+            _ => false,
+        };
+        let index = self.code.constants.iter().take(64).position(is_same).unwrap_or_else(|| {
+            self.code.constants.push(value);
+            self.code.constants.len() - 1
+        });
+        Input::Constant(index as u32)
     }
 
     pub fn finish(mut self, action: Address) -> Code {

@@ -13,7 +13,10 @@ impl Translator {
         match condition {
             Condition::Holds(expr) => self.enclosed(|this| this.require(expr, fail)),
             Condition::Not(inner) => self.refute(inner, fail),
-            Condition::Let(to, expr) => self.assign(slot(*to), expr, fail),
+            Condition::Let(to, expr) => {
+                let doubt = self.doubt(fail);
+                self.assign(slot(*to), expr, doubt)
+            }
             Condition::Is(subject, pattern) => {
                 let value = self.value(subject, fail);
                 return self.pattern(pattern, Subject::Value(value), fail);
@@ -44,7 +47,8 @@ impl Translator {
             Expr::Unary(UnaryOp::Not, inner) if let Expr::Test(inner) = &**inner => self.refute(inner, fail),
             Expr::Binary(BinaryOp::And, both) => both.iter().for_each(|side| self.require(side, fail)),
             Expr::Block(steps, last) => {
-                self.steps(steps, fail);
+                let doubt = self.doubt(fail);
+                self.steps(steps, doubt);
                 self.require(last, fail);
             }
             Expr::Builtin(Builtin::All, arguments)
@@ -58,12 +62,12 @@ impl Translator {
                 self.code.place(done);
             }
             _ => {
-                let to = self.code.register();
-                match self.last_operation(to, expr, fail) {
+                let (to, doubt) = (self.code.register(), self.doubt(fail));
+                match self.last_operation(to, expr, doubt) {
                     Some(Operation::Move { from, .. }) => self.code.emit(Operation::Require(from), fail),
                     Some(mut last) => {
                         let is_fused = last.output().map(|output| *output = Output::Required).is_some();
-                        self.code.emit(last, fail);
+                        self.code.emit(last, if is_fused { fail } else { doubt });
                         if !is_fused {
                             self.code.emit(Operation::Require(Input::Register(to)), fail);
                         }
@@ -114,7 +118,10 @@ impl Translator {
     pub(super) fn items(&mut self, pattern: &Pattern, items: &Items, shuffled: bool, fail: Label) -> (Subject, Label) {
         let (cursor, to) = (self.code.cursor(), self.code.register());
         let list = match items {
-            Items::List(list) => Some(self.value(list, fail)),
+            Items::List(list) => {
+                let doubt = self.doubt(fail);
+                Some(self.value(list, doubt))
+            }
             Items::Module => {
                 let search = self.search(pattern);
                 self.code.emit(Operation::OpenModule { cursor, search: search.into() }, fail);

@@ -17,8 +17,10 @@ pub fn variant<'a>(
     conditions: impl Iterator<Item = &'a Condition>,
     action: &Expr,
     slots: usize,
+    is_check: bool,
 ) -> Code {
     let mut translator = Translator::new(Assembler::new(slots));
+    (translator.doubts, translator.is_observed) = (is_check.then(Vec::new), !is_check);
     let stop = translator.code.stop();
     translator.is_matching = true;
     let matched = translator.pattern(pattern, Subject::Root, stop);
@@ -30,7 +32,9 @@ pub fn variant<'a>(
 
 /// The code of a recursive `def`, or of any expression that stands alone.
 pub fn expression(body: &Expr, slots: usize) -> Code {
-    Translator::new(Assembler::new(slots)).finish(body)
+    let mut translator = Translator::new(Assembler::new(slots));
+    translator.doubts = Some(Vec::new());
+    translator.finish(body)
 }
 
 /// The code of a `fn`. It starts by giving the result's type, if the arguments' types match. Those follow the `slots`.

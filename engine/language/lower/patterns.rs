@@ -69,7 +69,7 @@ impl Translator {
         };
         let retry = self.code.generator(next, fail);
         self.code.emit(Operation::IsOneOf(opcode, ops), retry);
-        if matches!(subject, Subject::Value(_)) {
+        if self.is_observed && matches!(subject, Subject::Value(_)) {
             self.code.emit(Operation::Observe(cursor), retry);
         }
         retry
@@ -125,7 +125,7 @@ impl Translator {
             }
             retry = self.sequence(operands, &layout, retry);
         }
-        if matches!(subject, Subject::Value(_)) {
+        if self.is_observed && matches!(subject, Subject::Value(_)) {
             self.code.emit(Operation::Observe(cursor), retry);
         }
         retry

@@ -32,8 +32,12 @@ pub struct Translator {
     pub code: Assembler,
     /// It is at the rule's own pattern or preconditions, and not within an expression.
     pub is_matching: bool,
+    /// The prover may run this code, and asks what matched.
+    pub is_observed: bool,
     /// How many traced parts lie on the way here.
     progress: u32,
+    /// In code that a check may run: where a condition goes that has no value, and where it fails to from there.
+    pub doubts: Option<Vec<[Label; 2]>>,
 }
 
 pub fn slot(slot: Slot) -> Register {
@@ -42,14 +46,26 @@ pub fn slot(slot: Slot) -> Register {
 
 impl Translator {
     pub fn new(code: Assembler) -> Translator {
-        Translator { code, is_matching: false, progress: 0 }
+        Translator { code, is_matching: false, is_observed: true, progress: 0, doubts: None }
     }
 
     pub fn finish(mut self, action: &Expr) -> Code {
         let (start, stop) = (self.code.address(), self.code.stop());
         let value = self.value(action, stop);
         self.code.emit(Operation::Return(value), stop);
+        for [doubt, fail] in self.doubts.unwrap_or_default() {
+            self.code.place(doubt);
+            self.code.emit(Operation::Undecided, fail);
+        }
         self.code.finish(start)
+    }
+
+    /// The label for a condition to fail to if it has no value.
+    pub fn doubt(&mut self, fail: Label) -> Label {
+        let Some(doubts) = &mut self.doubts else { return fail };
+        let doubt = self.code.label();
+        doubts.push([doubt, fail]);
+        doubt
     }
 
     /// For code that nothing fails back into.

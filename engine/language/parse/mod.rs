@@ -191,7 +191,11 @@ impl Builder<'_> {
             Rule::EOI => Side::Report(Severity::Warning, Term { form: syntax::Form::Text(String::new()), span }),
             Rule::report => {
                 let mut parts = parts(pair);
-                let severity = if take(&mut parts).as_str() == "error" { Severity::Error } else { Severity::Warning };
+                let severity = match take(&mut parts).as_str() {
+                    "error" => Severity::Error,
+                    "invalid" => Severity::Invalid,
+                    _ => Severity::Warning,
+                };
                 Side::Report(severity, self.next(&mut parts)?)
             }
             _ => Side::Term(self.term(pair, 0)?),

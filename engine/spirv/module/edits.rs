@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use enumerants::StorageClass;
 
-use super::{Definition, Import, Module, NumericType, Parent, Slot, Words};
+use super::{Definition, Import, Module, NumericType, Parent, Slot, Touch, Words};
 use crate::spirv::grammar::Set;
 use crate::spirv::ids::{Encode, FunctionId, Id, Inst, Label, TABLE_STEP, TypeId};
 use crate::spirv::log::{Part, ReadStamp};
@@ -159,7 +159,17 @@ impl Module {
         self.edited.as_ref().map_or(Vec::new(), RefCell::take)
     }
 
+    pub fn track(&mut self) {
+        self.touches = Some(Vec::new());
+    }
+
+    /// Those since [`Module::track`]. `None` if anything may have changed.
+    pub fn touches(&self) -> Option<&[Touch]> {
+        self.touches.as_deref()
+    }
+
     pub fn raise_version(&mut self, version: Version) {
+        self.touches.take_if(|_| version > self.version);
         self.version = self.version.max(version);
         self.changes.add(Part::Globals);
     }
@@ -189,6 +199,11 @@ impl Module {
 
     pub(in crate::spirv) fn log_instruction(&mut self, inst: Inst) {
         let op = self.op(inst);
+        if self.touches.is_some() {
+            let operands = [0, 1].map(|index| self.literal(inst, index).unwrap_or_default());
+            let touch = Touch { inst, op, operands, function: self.enclosing_function(inst) };
+            self.touches.iter_mut().filter(|all| all.last() != Some(&touch)).for_each(|all| all.push(touch));
+        }
         self.changes.add(Part::Instruction(inst));
         self.changes.add(Part::Opcode(op));
         if let Some(function) = self.enclosing_function(inst) {

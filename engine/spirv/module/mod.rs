@@ -119,6 +119,18 @@ pub struct Module {
     word_count: usize,
     /// The instructions that were made, changed or removed, if anyone watches.
     edited: Option<RefCell<Vec<Inst>>>,
+    /// The same for a later check of what has changed, as long as the version stays.
+    touches: Option<Vec<Touch>>,
+}
+
+/// An instruction as it was just before or after an edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Touch {
+    pub inst: Inst,
+    pub op: Op,
+    /// Its first two, or zeros.
+    pub operands: [u32; 2],
+    pub function: Option<FunctionId>,
 }
 
 #[derive(Clone)]
@@ -203,6 +215,7 @@ impl Module {
             orphans: Vec::new(),
             word_count: 0,
             edited: None,
+            touches: None,
             uses: Uses::with_capacity(ids, words.len() / 2 * 3),
             input_hash: InputHash::new(words.len()),
             words,

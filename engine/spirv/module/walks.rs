@@ -57,6 +57,17 @@ impl Module {
         self.walk(self.slot(inst).previous, |slot| slot.previous).inspect(|&inst| self.read_around(inst))
     }
 
+    /// The opcode of the code before an instruction, past lines and debug information, and that of the very next one.
+    #[inline]
+    pub fn neighbours(&self, inst: Inst) -> [Option<Op>; 2] {
+        if self.reads.is_recording() {
+            self.reads.add(self.function(inst).map_or(Part::Anything, Part::Neighbours));
+        }
+        let mut earlier = self.walk(self.slot(inst).previous, |slot| slot.previous).map(|it| self.op(it));
+        let next = self.walk(self.slot(inst).next, |slot| slot.next).next();
+        [earlier.find(|op| !op.is_debug_info() && !matches!(op, Op::Line | Op::NoLine)), next.map(|it| self.op(it))]
+    }
+
     /// What stands between `OpFunction` and `OpFunctionEnd`.
     #[inline]
     pub fn body(&self, function: impl Into<Option<FunctionId>>) -> impl Iterator<Item = Inst> {
