@@ -106,6 +106,7 @@ static void jobs(void) {
     GIVES(REFUSED, spirv_rewrite_apply(rules, options, code, size, &result));
     CHECK(spirv_rewrite_result_finding(result, 0)->is_error && !spirv_rewrite_result_code(result));
     spirv_rewrite_options_strict(options, false);
+    CHECK(spirv_rewrite_options_check(options, false) == SPIRV_REWRITE_STATUS_OK);
     GIVES(OK, spirv_rewrite_apply(rules, options, code, size, &result));
     SAYS("left a match alone");
     spirv_rewrite_options_only(options, "absent");

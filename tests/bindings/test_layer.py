@@ -106,6 +106,7 @@ def test_the_environment_is_that_of_the_program(attempt, minor_version):
         (MULTIPLY + " rule half: OpIMul(%a, $c) => OpIMul(%a, [1 => 2][$c])", "left a match alone"),
         ("def f($n) = f($n + 1) rule endless: OpIAdd(%x, _) if f(0) => %x", "recurses deeper"),
         ('rule rename: OpEntryPoint($m, %f, _, %all..) => OpEntryPoint($m, %f, "other", %all..)', "entry point `main`"),
+        ("rule stop: OpReturn => OpKill()", "`stop` made the module invalid"),
         (REBIND.format(7), "a storage buffer at set 0, binding 7"),
         (REBIND.format(2), "a storage buffer at set 0, binding 2"),
     ],
@@ -153,6 +154,13 @@ def test_a_result_needs_what_the_device_was_created_with(attempt, rewritten, nee
     results, said = attempt(rules, "module", *lacking)
     assert results == ORIGINAL and len(said) == 1 and need in said[0]
     assert attempt(rules, "module", *having) == (MULTIPLIED, [])
+
+
+def test_the_checks_can_be_turned_off(attempt, tmp_path):
+    # Nothing is passed on, since the result also lacks the entry point.
+    rules = 'rule odd: OpEntryPoint($m, %f, _, %all..) => OpEntryPoint($m, %f, "other", %f)'
+    assert "made the module invalid" in attempt(rules)[1][0]
+    assert "entry point `main`" in attempt(rules, no_check="1")[1][0]
 
 
 def test_a_feature_with_no_capability_counts_too(attempt, tmp_path):

@@ -17,6 +17,7 @@ from support import BLUR, DIST, PROJECT, applied, blocks, glslang, rewrite, run
 
 SHADER = assemble(BLUR.read_text())
 COMMAND = Path(sys.executable).with_name("rewrite")
+TRUNCATE = Text("truncate.rules", "rule truncate: OpReturn => OpKill()")
 HALF_DONE = Text("half.rules", "rule half: OpUDiv(%x, $c) => OpShiftRightLogical(%x, [8 => 3][$c])")
 
 
@@ -51,6 +52,14 @@ def test_calls_are_strict_unless_told_otherwise():
     assert [(it.rule, it.is_error) for it in refusal.value.findings] == [("half", True)]
     assert not RuleSet(HALF_DONE).apply(SHADER, strict=False).warnings[0].is_error
     assert RuleSet(HALF_DONE, strict=False).apply(SHADER).module == SHADER
+
+
+def test_a_rule_that_breaks_the_module_is_refused_unless_checks_are_off():
+    rules = RuleSet(TRUNCATE)
+    with pytest.raises(spirv_rewrite.Refused, match="`truncate` made the module invalid"):
+        rules.apply(SHADER)
+    assert not rules.apply(SHADER, strict=False).warnings[0].is_error
+    assert not rules.apply(SHADER, check=False).warnings
 
 
 def test_values_of_python_become_options():

@@ -143,6 +143,10 @@ public:
         spirv_rewrite_options_strict(edited(), is_strict);
         return *this;
     }
+    Options &check(bool checks) {
+        spirv_rewrite_options_check(edited(), checks);
+        return *this;
+    }
     Options &seed(uint64_t value) {
         spirv_rewrite_options_seed(edited(), value);
         return *this;

@@ -59,11 +59,17 @@ pub unsafe extern "C" fn spirv_rewrite_options_target_env(options: *mut Options,
     unsafe { edit(options, |it| Ok(it.target_env(text(name, "name")?))) }
 }
 
-/// Calls are strict unless this turns that off: they refuse a module in which a rule leaves a match alone or never
-/// settles.
+/// Calls are strict unless this turns that off: they refuse a module in which a rule leaves a match alone, never
+/// settles or makes the module invalid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_rewrite_options_strict(options: *mut Options, is_strict: bool) -> Status {
     unsafe { edit(options, |it| Ok(it.strict(is_strict))) }
+}
+
+/// What rules that aren't bundled have changed is checked, unless this turns that off, as `--no-check` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_rewrite_options_check(options: *mut Options, checks: bool) -> Status {
+    unsafe { edit(options, |it| Ok(it.check(checks))) }
 }
 
 /// Decides the choices that `mutate` rules make in `spirv_rewrite_apply`, as `--seed` does.

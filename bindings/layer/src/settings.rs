@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use engine::RuleSet;
+use engine::{Options, RuleSet};
 
 use crate::journal::Journal;
 
@@ -15,7 +15,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         journal.complain("the rules", &format!("no shader is rewritten, since the rules can't be used:\n{why}"));
         None
     });
-    let is_asked = env::var_os("REWRITE_LAYER_SPECIALIZE").is_some_and(|it| !it.is_empty() && it != "0");
+    let is_asked = is_on("REWRITE_LAYER_SPECIALIZE");
     let optimiser = is_asked.then(|| RuleSet::builder().path("builtin:opt").build().ok()).flatten();
     Settings { rules, optimiser, journal }
 });
@@ -34,6 +34,10 @@ impl Settings {
     }
 }
 
+fn is_on(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|it| !it.is_empty() && it != "0")
+}
+
 /// What stands between the semicolons of a variable.
 fn items(variable: &str) -> Vec<String> {
     let value = env::var_os(variable).unwrap_or_default();
@@ -45,7 +49,8 @@ fn rules(journal: &Journal) -> Result<Option<RuleSet>, String> {
     if paths.is_empty() {
         return Ok(None);
     }
-    let mut builder = paths.iter().fold(RuleSet::builder().strict(true), engine::Builder::path);
+    let options = Options::new().strict(true).check(!is_on("REWRITE_LAYER_NO_CHECK"));
+    let mut builder = paths.iter().fold(RuleSet::builder().options(&options), engine::Builder::path);
     for setting in items("REWRITE_LAYER_SET") {
         let malformed = || format!("{setting:?} in REWRITE_LAYER_SET must have the form NAME=VALUE");
         let (name, value) = setting.split_once('=').ok_or_else(malformed)?;

@@ -26,6 +26,7 @@ class Options:
         only: list[str],
         target_env: str | None,
         strict: bool | None,
+        check: bool | None,
         seed: int | None,
     ) -> Self: ...
 

@@ -20,7 +20,9 @@ class Settings(TypedDict, total=False):
     target_env: str
     """Such as "vulkan1.3", as `--target-env`."""
     strict: bool
-    """Refuses a module in which a rule leaves a match alone or never settles. It is on unless this turns it off."""
+    """Refuses a module in which a rule leaves a match alone, never settles or breaks validity. It is on by default."""
+    check: bool
+    """Checks what rules that aren't bundled have changed. It is on by default; `False` is `--no-check`."""
     seed: int
     """Decides the choices of `mutate` rules, as `--seed`."""
 
@@ -61,5 +63,6 @@ def native(settings: Settings) -> _native.Options:
         names,
         settings.get("target_env"),
         settings.get("strict"),
+        settings.get("check"),
         settings.get("seed"),
     )

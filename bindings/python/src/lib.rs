@@ -29,12 +29,14 @@ mod _native {
             only: Vec<String>,
             target_env: Option<&str>,
             strict: Option<bool>,
+            check: Option<bool>,
             seed: Option<u64>,
         ) -> Options {
             let options = settings.iter().fold(engine::Options::new(), |it, (name, value)| it.set(name, value));
             let options = only.iter().map(String::as_str).fold(options, engine::Options::only);
             let options = target_env.into_iter().fold(options, engine::Options::target_env);
             let options = strict.into_iter().fold(options, engine::Options::strict);
+            let options = check.into_iter().fold(options, engine::Options::check);
             Options(seed.into_iter().fold(options, engine::Options::seed))
         }
     }
