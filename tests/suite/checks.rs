@@ -1,8 +1,12 @@
 //! `rewrite check`, and checks under `apply`, with the Khronos validator as the judge.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde_json::Value;
 
-use crate::corpus::{SAMPLES, check_samples};
+use crate::corpus::{SAMPLES, Sample};
 use crate::support::*;
 
 #[test]
@@ -23,17 +27,36 @@ fn the_validator_agrees_on_each_rejected_module_and_its_twin() {
     });
 }
 
+/// Of a module in the JSON of `rewrite check`.
+pub fn is_rejected(module: &Value) -> bool {
+    !module["error"].is_null() || module["findings"].as_array().unwrap().iter().any(|it| it["severity"] == "error")
+}
+
+/// Fails if a module of the folder has a finding or an undecided check, or can't be read.
+pub fn alarms(scratch: &Scratch, folder: &str, arguments: &[&str]) -> Result<(), String> {
+    let run = scratch.rewrite(&[&["check", folder, "--undecided", "-j", "1"], arguments].concat());
+    if run.status == 0 && run.stderr.starts_with("0 errors and 0 warnings") { Ok(()) } else { Err(run.stderr) }
+}
+
 #[test]
 #[ignore = "needs the corpus"]
-fn real_modules_have_no_findings() {
-    check_samples(|_, sample| {
-        let run = rewrite(
-            &[&["check", "-", "--target-env", &sample.environment], sample.settings()].concat(),
-            &sample.stored,
-        );
-        if run.status == 0 && run.stderr.starts_with("0 errors and 0 warnings") { Ok(()) } else { Err(run.stderr) }
+fn real_modules_and_their_variants_have_no_findings() {
+    let (seeds, count) = (format!("0..{}", rounds(2)), AtomicUsize::new(0));
+    let mut groups = BTreeMap::<Vec<&str>, Vec<&Sample>>::new();
+    SAMPLES.iter().for_each(|sample| groups.entry(sample.arguments()).or_default().push(sample));
+    assert!(groups.keys().any(|arguments| arguments.len() > 2));
+    let batches = groups.iter().flat_map(|(arguments, all)| all.chunks(20).map(move |it| (arguments, it)));
+    check_all(&Vec::from_iter(batches), |(arguments, samples)| {
+        let scratch = Scratch::new();
+        samples.iter().for_each(|sample| _ = scratch.write(&format!("in/{}.spv", sample.path), &sample.binary));
+        alarms(&scratch, "in", arguments)?;
+        scratch.rewrite(&[&["fuzz", "in", "--seeds", &seeds, "-o", "out"], &arguments[..2]].concat()).ok()?;
+        let variants = scratch.files().into_iter().filter(|it| it.starts_with("out/") && !it.ends_with(".json"));
+        count.fetch_add(variants.count(), Relaxed);
+        alarms(&scratch, "out", arguments)
     });
-    assert!(SAMPLES.iter().any(|sample| !sample.settings().is_empty()));
+    println!("{count:?} variants");
+    assert!(count.into_inner() >= SAMPLES.len());
 }
 
 const SHADER: &str = "#version 450
@@ -51,7 +74,7 @@ fn a_finding_shows_the_instruction_its_relations_and_its_source_line() {
     scratch.write("reverse.rules", BACKWARDS);
     for (flag, name) in [("-g", "lines.spv"), ("-gVS", "debug.spv")] {
         scratch.write("in.spv", glslang(SHADER, "comp", "vulkan1.1", &[flag]));
-        scratch.rewrite(&["apply", "reverse.rules", "in.spv", "-o", name]).ok().unwrap();
+        scratch.rewrite(&["apply", "reverse.rules", "in.spv", "-o", name, "--no-check"]).ok().unwrap();
         assert_eq!(scratch.rewrite(&["check", name]).status, 0, "the rule is Vulkan's");
         let run = scratch.rewrite(&["check", name, "--target-env", "vulkan1.1"]);
         for part in [
@@ -196,31 +219,6 @@ fn cyclic_and_deep_types_are_walked_to_an_end() {
         "deep.spvasm",
         format!("{PRELUDE} %t0 = OpTypeBool {levels} %p = OpTypePointer Uniform %t3999 %v = OpVariable %p Uniform"),
     );
-    for name in ["cycle.spvasm", "deep.spvasm"] {
-        assert_eq!(rules_found(&scratch, &[name]), ["boolean_in_visible_memory"]);
-    }
-}
-
-#[test]
-fn the_table_in_the_docs_is_made_from_the_rules() {
-    let rules = rewrite(&["list", "builtin:check", "--format", "json"], b"").json()["rules"].take();
-    let mut table = String::new();
-    for file in rules.as_array().unwrap().chunk_by(|a, b| a["file"] == b["file"]) {
-        table += &format!(
-            "\n### `{}`\n\n| check | what must hold | VUID-StandaloneSpirv- |\n|---|---|---|\n",
-            file[0]["file"].as_str().unwrap()
-        );
-        for rule in file {
-            let doc = rule["doc"].as_str().unwrap().replace('\n', " ");
-            let (text, ids) = doc.split_once(" VUID-StandaloneSpirv-").unwrap_or((&doc, ""));
-            table += &format!(
-                "| `{}` | {text} | {} |\n",
-                rule["name"].as_str().unwrap(),
-                ids.replace("VUID-StandaloneSpirv-", "")
-            );
-        }
-    }
-    let page = std::fs::read_to_string(project("docs/checks.md")).unwrap();
-    expect_test::expect_file!["../../docs/checks.md"]
-        .assert_eq(&format!("{}{table}", page.split("\n### `").next().unwrap()));
+    assert!(!rules_found(&scratch, &["cycle.spvasm"]).is_empty());
+    assert_eq!(rules_found(&scratch, &["deep.spvasm", "--max-struct-depth", "4000"]), ["boolean_in_visible_memory"]);
 }

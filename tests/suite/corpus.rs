@@ -20,9 +20,9 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Our options for the validator's flags.
-    pub fn settings(&self) -> &'static [&'static str] {
-        if self.flags.iter().any(|flag| flag == "--relax-logical-pointer") { &RELAXED } else { &[] }
+    /// As both `spirv-val` and `rewrite check` take them.
+    pub fn arguments(&self) -> Vec<&str> {
+        ["--target-env", &self.environment].into_iter().chain(self.flags.iter().map(String::as_str)).collect()
     }
 
     pub fn validate(&self, module: &[u8]) -> Result<(), String> {

@@ -1,11 +1,12 @@
-//! All bundled rules and patches on the valid modules of SPIRV-Tools' unit tests, which are odd in every way.
+//! The checks, and all bundled rules and patches, on the modules of SPIRV-Tools' unit tests, which are odd in every way.
 //!
-//! `REWRITE_SUITE` names a folder of them with a `MANIFEST.tsv`, whose columns are the path, the target environment and
-//! the verdict. A third of the modules is taken, or all with `REWRITE_ROUNDS=3`.
+//! `REWRITE_SUITE` names a folder of them with a `MANIFEST.tsv`, whose columns are the path, the target environment, the
+//! verdict and its reason. A third of the valid modules is rewritten, or all with `REWRITE_ROUNDS=3`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::checks::{alarms, is_rejected};
 use crate::patches::{POLYFILLS, patches};
 use crate::support::*;
 
@@ -26,10 +27,14 @@ const SETTINGS: [(&str, &[&str]); 11] = [
 
 /// The modules as binaries, in a folder for each environment. Gives the environments.
 fn assemble_into(scratch: &Scratch) -> Vec<String> {
+    assemble_rows(scratch, |number, row| row[2] == "valid" && number % 3 < rounds(1))
+}
+
+fn assemble_rows(scratch: &Scratch, is_taken: impl Fn(u64, &[&str]) -> bool) -> Vec<String> {
     let folder = std::env::var("REWRITE_SUITE").expect("REWRITE_SUITE names the suite");
     let manifest = std::fs::read_to_string(Path::new(&folder).join("MANIFEST.tsv")).unwrap();
-    let valid = manifest.lines().map(|line| Vec::from_iter(line.split('\t'))).filter(|row| row[2] == "valid");
-    let rows = Vec::from_iter((0..).zip(valid).filter(|it| it.0 % 3 < rounds(1)).map(|it| it.1));
+    let rows = (0..).zip(manifest.lines().map(|line| Vec::from_iter(line.split('\t'))));
+    let rows = Vec::from_iter(rows.filter(|(number, row)| is_taken(*number, row)).map(|it| it.1));
     assert!(rows.len() > 100);
     check_all(&rows, |row| {
         let binary = assemble(&std::fs::read(Path::new(&folder).join(row[0])).unwrap(), row[1]);
@@ -37,6 +42,34 @@ fn assemble_into(scratch: &Scratch) -> Vec<String> {
         Ok(())
     });
     BTreeMap::from_iter(rows.iter().map(|row| (row[1].to_string(), ()))).into_keys().collect()
+}
+
+#[test]
+#[ignore = "needs the suite"]
+fn valid_modules_have_no_findings() {
+    let scratch = Scratch::new();
+    check_all(&assemble_rows(&scratch, |_, row| row[2] == "valid"), |environment| {
+        alarms(&scratch, &format!("in/{environment}"), &["--target-env", environment])
+    });
+}
+
+/// Words in the validator's reasons that tell of the extensions of single vendors, which the checks don't cover.
+const VENDORS: [&str; 7] = ["ARM", "INTEL", "QCOM", "VALVE", "Tensor", "CooperativeVector", "RawAccessChainNV"];
+
+#[test]
+#[ignore = "needs the suite"]
+fn invalid_modules_are_rejected() {
+    let (scratch, mut count, mut missed) = (Scratch::new(), 0, Vec::new());
+    let is_in_scope = |row: &[&str]| !VENDORS.iter().any(|it| row[3].contains(it)) && !row[0].contains("val_graph");
+    for environment in assemble_rows(&scratch, |_, row| row[2] == "invalid" && is_in_scope(row)) {
+        let folder = format!("in/{environment}");
+        let report = scratch.rewrite(&["check", &folder, "--target-env", &environment, "--format", "json"]).json();
+        let modules = report["modules"].as_array().unwrap();
+        count += modules.len();
+        missed.extend(modules.iter().filter(|it| !is_rejected(it)).map(|it| it["input"].to_string()));
+    }
+    println!("of {count}, these are accepted: {missed:#?}");
+    assert!(missed.len() * 50 <= count);
 }
 
 #[test]
