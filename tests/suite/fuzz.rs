@@ -245,3 +245,31 @@ fn the_table_of_transformations_names_every_mutation() {
     assert_eq!(rows.len(), 88);
     assert_eq!(named, listed["rules"].as_array().unwrap().iter().map(|rule| rule["name"].as_str().unwrap()).collect());
 }
+
+#[test]
+fn code_that_was_outlined_from_a_wrapper_does_not_call_it() {
+    let scratch = Scratch::new();
+    for (name, is_wrapped) in [("kill", false), ("other", true)] {
+        let module = format!(
+            r#"OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %main "main"
+            OpExecutionMode %main OriginUpperLeft OpName %wrapper "{name}"
+            %void = OpTypeVoid %bool = OpTypeBool %true = OpConstantTrue %bool
+            %procedure = OpTypeFunction %void %predicate = OpTypeFunction %bool
+            %main = OpFunction %void None %procedure %a = OpLabel %x = OpFunctionCall %bool %wrapper OpReturn OpFunctionEnd
+            %wrapper = OpFunction %bool None %predicate %b = OpLabel %y = OpFunctionCall %void %outlined
+            OpReturnValue %true OpFunctionEnd
+            %outlined = OpFunction %void None %procedure %c = OpLabel OpKill OpFunctionEnd"#
+        );
+        scratch.write("in.spvasm", module);
+        let run = scratch.rewrite(&[
+            "apply",
+            "builtin:fuzz",
+            "--only",
+            "wrap_early_terminator",
+            "in.spvasm",
+            "-o",
+            "out.spv",
+        ]);
+        assert_eq!((run.status, run.stderr.contains("no rule fired")), (0, !is_wrapped), "{}", run.stderr);
+    }
+}
