@@ -315,7 +315,7 @@ fn validation_names_the_rule_and_the_match() {
     assert!(scratch.rewrite(&again).stderr.contains("the input is invalid already"));
     assert_eq!(scratch.rewrite(&[&again[..], &["--validator-flag", "--skip-block-layout"]].concat()).status, 0);
     let run = crate::support::run(command(again).current_dir(scratch.path("")).env("PATH", ""), b"");
-    assert!(run.status == 2 && run.stderr.contains("spirv-tools"), "{}", run.stderr);
+    assert!(run.status == 1 && run.stderr.contains("[offset_alignment]"), "{}", run.stderr);
 }
 
 /// Compares the corpus's modules of some stages with themselves after `rules/`.
