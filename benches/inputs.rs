@@ -67,6 +67,15 @@ pub fn medium(all: &Set) -> Set {
     set("medium", all.modules.iter().filter(|module| (50..=500).contains(&size(module))).cloned(), copy)
 }
 
+/// Those that `spirv-val` accepts in an environment. It would stop early at the others.
+pub fn valid(all: &Set, environment: &str) -> Set {
+    let is_valid = |module: &&PathBuf| {
+        let verdict = Command::new("spirv-val").args(["--target-env", environment]).arg(module).output();
+        verdict.expect("spirv-val is installed").status.success()
+    };
+    set("valid", all.modules.iter().filter(is_valid).cloned(), copy)
+}
+
 /// What ncnn compiles for a small net, as lavapipe writes it out.
 pub fn ncnn(python: &Path) -> Set {
     let dump = scratch("ncnn-dump");

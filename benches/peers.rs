@@ -22,6 +22,7 @@ use measure::{Contender, Usage, heading, race, run, succeed};
 const OURS: &str = env!("CARGO_BIN_EXE_rewrite");
 const OPTIMISE: &str = "apply builtin:opt --set fast_math=true -q";
 const PEER: &str = "spirv-opt -O --skip-validation";
+const VULKAN: &str = "vulkan1.3";
 const USERS_RULE: &str = "rule shift: OpDecorate(%v, Binding, $n) => OpDecorate(%v, Binding, $n + 8)";
 
 fn variable(name: &str) -> Option<PathBuf> {
@@ -56,7 +57,9 @@ fn small(sets: &[&Set]) {
     fs::write(&rules, USERS_RULE).expect("the disk has room");
     for Set { name, folder: input, modules } in sets {
         let [each, release_each] = both(&command(OPTIMISE, &[("-o", &file)]), modules);
-        let [user, release_user] = both(&command(OPTIMISE, &[("-o", &file), ("--rules", &rules)]), modules);
+        let [mut user, release_user] = both(&command(OPTIMISE, &[("-o", &file), ("--rules", &rules)]), modules);
+        // Neither of the others validates. `guard` measures that.
+        user.command.push("--no-check".into());
         let [all, release_all] = both(&command(OPTIMISE, &[("-o", &folder)]), slice::from_ref(input));
         let peer = Contender { command: command(PEER, &[("-o", &file)]), inputs: modules };
         let [usages @ .., peer] = race([each, release_each, user, release_user, all, release_all, peer]);
@@ -90,7 +93,6 @@ fn large() {
     for (job, ours, peer) in [
         ("optimiser", &*format!("{OPTIMISE} -o /dev/null"), &*format!("{PEER} -o /dev/null")),
         ("polyfills", "apply builtin:polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
-        ("checks", "check -q", "spirv-val"),
     ] {
         for (name, size, is_one) in
             [("100k, many functions", 100_000, false), ("100k, one", 100_000, true), ("1M, one", 1_000_000, true)]
@@ -105,6 +107,49 @@ fn large() {
             );
         }
     }
+}
+
+fn checks(sets: &[&Set]) {
+    heading("input | our processes | the peer's", "CPU ms | peer's | times the peer");
+    let [ours, peer] = [&format!("{OURS} check -q"), "spirv-val"].map(|it| format!("{it} --target-env {VULKAN}"));
+    let row = |label: &str, our_inputs: &[PathBuf], peer_inputs: &[PathBuf]| {
+        let sides = [(&ours, our_inputs), (&peer, peer_inputs)];
+        let usages = race(sides.map(|(words, inputs)| Contender { command: command(words, &[]), inputs }));
+        let [ours, peer] = usages.map(|it| it.seconds * 1e3);
+        println!("| {label} | {ours:.0} | {peer:.0} | {:.1} |", peer / ours);
+    };
+    for set in sets {
+        let Set { folder, modules, .. } = &inputs::valid(set, VULKAN);
+        let (name, all) = (format!("{}, {}", set.name, modules.len()), slice::from_ref(folder));
+        row(&format!("{name} | one each | one each"), modules, modules);
+        row(&format!("{name} | one | one each"), all, modules);
+        row(&format!("{name} | one | one"), all, all);
+    }
+    for (name, is_one) in [("100k, many functions", false), ("100k, one", true)] {
+        let inputs = &[generated(100_000, is_one)];
+        row(&format!("{name} | one | one"), inputs, inputs);
+    }
+}
+
+/// What it costs that users' rules are checked.
+fn guard(sets: &[&Set]) {
+    heading("input | processes | further rules", "CPU ms | with `--no-check` | added");
+    let rules = scratch("users.rules");
+    fs::write(&rules, USERS_RULE).expect("the disk has room");
+    let row = |label: &str, flags: &str, output: &str, inputs: &[PathBuf]| {
+        let contender = |switch| {
+            let paths = [("-q", rules.as_path()), ("-o", &scratch(output))];
+            Contender { command: command(&format!("{OURS} apply {flags} {switch}"), &paths), inputs }
+        };
+        let [checked, plain] = race(["", "--no-check"].map(contender)).map(|it| it.seconds * 1e3);
+        println!("| {label} | {checked:.0} | {plain:.0} | {:.0}% |", (checked / plain - 1.0) * 100.0);
+    };
+    for Set { name, folder, modules } in sets {
+        row(&format!("{name} | one each | none"), "", "output.spv", modules);
+        row(&format!("{name} | one | none"), "", "outputs/", slice::from_ref(folder));
+        row(&format!("{name} | one each | `builtin:opt`"), "-r builtin:opt", "output.spv", modules);
+    }
+    row("100k, many functions | one | none", "", "output.spv", &[generated(100_000, false)]);
 }
 
 fn within(folder: &Path, input: &Path) -> PathBuf {
@@ -205,13 +250,15 @@ fn main() {
     }
     let real = Vec::from_iter(medium.iter().chain([&ncnn]).chain(&yours));
     let all = Vec::from_iter([&own].into_iter().chain(&corpus).chain([&ncnn]).chain(&yours));
-    let tables: [(&str, &dyn Fn()); 8] = [
+    let tables: [(&str, &dyn Fn()); 10] = [
         ("specialize", &|| specializing::table(OURS)),
         ("driver", &|| driver(&real)),
         ("small", &|| small(&real)),
         ("library", &|| library(&real)),
         ("bindings", &|| bindings::tables(&real, Path::new(&program("REWRITE_DIST")))),
         ("large", &large),
+        ("checks", &|| checks(&real)),
+        ("guard", &|| guard(&real)),
         ("sizes", &|| sizes(&all)),
         ("fuzz", &|| fuzz(&real)),
     ];

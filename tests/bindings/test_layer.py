@@ -57,7 +57,7 @@ def test_it_is_off_unless_asked_for(program, shaders):
 
 def test_the_validation_layer_sees_what_ours_passes_down(attempt):
     with pytest.raises(AssertionError, match="Validation Error"):
-        attempt("rule stray: %t = OpTypeVoid => { OpDecorate(%t, Location, 0); }")
+        attempt("rule stray: %t = OpTypeVoid => { OpDecorate(%t, Location, 0); }", no_check="1")
 
 
 @pytest.mark.parametrize("way", ["module", "inline", "object"])
@@ -154,13 +154,6 @@ def test_a_result_needs_what_the_device_was_created_with(attempt, rewritten, nee
     results, said = attempt(rules, "module", *lacking)
     assert results == ORIGINAL and len(said) == 1 and need in said[0]
     assert attempt(rules, "module", *having) == (MULTIPLIED, [])
-
-
-def test_the_checks_can_be_turned_off(attempt, tmp_path):
-    # Nothing is passed on, since the result also lacks the entry point.
-    rules = 'rule odd: OpEntryPoint($m, %f, _, %all..) => OpEntryPoint($m, %f, "other", %f)'
-    assert "made the module invalid" in attempt(rules)[1][0]
-    assert "entry point `main`" in attempt(rules, no_check="1")[1][0]
 
 
 def test_a_feature_with_no_capability_counts_too(attempt, tmp_path):

@@ -252,9 +252,12 @@ enum SpirvRewriteStatus spirv_rewrite_options_only(struct SpirvRewriteOptions *o
 // Names the environment, such as "vulkan1.3", as `--target-env` does.
 enum SpirvRewriteStatus spirv_rewrite_options_target_env(struct SpirvRewriteOptions *options, const char *name);
 
-// Calls are strict unless this turns that off: they refuse a module in which a rule leaves a match alone or never
-// settles.
+// Calls are strict unless this turns that off: they refuse a module in which a rule leaves a match alone, never
+// settles or makes the module invalid.
 enum SpirvRewriteStatus spirv_rewrite_options_strict(struct SpirvRewriteOptions *options, bool is_strict);
+
+// What rules that aren't bundled have changed is checked, unless this turns that off, as `--no-check` does.
+enum SpirvRewriteStatus spirv_rewrite_options_check(struct SpirvRewriteOptions *options, bool checks);
 
 // Decides the choices that `mutate` rules make in `spirv_rewrite_apply`, as `--seed` does.
 enum SpirvRewriteStatus spirv_rewrite_options_seed(struct SpirvRewriteOptions *options, uint64_t seed);
