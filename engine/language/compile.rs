@@ -25,7 +25,7 @@ pub fn compile_pattern(pattern: &str, used: Vec<Source>, resolve: &Resolver) -> 
 pub fn compile_bundled(path: &str) -> Program {
     let resolve = |from: &Source, path: &str| bundled::resolve(from, path).expect("a bundled file uses only others");
     let sources = bundled::find(path, false).expect("it is bundled");
-    compile(sources, &resolve, Purpose::Running).ok().expect("it compiles")
+    compile(sources, &resolve, Purpose::Running).expect("it compiles")
 }
 
 /// The units of all bundled files.
