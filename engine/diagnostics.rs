@@ -1,5 +1,7 @@
 //! Diagnostics as text, and the places that they point at.
 
+use std::ops::Range;
+
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 
 use crate::text::escape_controls;
@@ -24,10 +26,13 @@ pub fn render(diagnostic: &dyn Diagnostic, theme: &GraphicalTheme) -> String {
     text
 }
 
+/// Where the first label of a diagnostic stands.
 pub struct SourcePosition {
     pub file: String,
     pub line: usize,
     pub column: usize,
+    pub bytes: Range<usize>,
+    pub label: Option<String>,
     /// The length of the longest line that would be shown, or the last column that a label touches.
     reach: usize,
 }
@@ -35,13 +40,21 @@ pub struct SourcePosition {
 pub fn place(diagnostic: &dyn Diagnostic) -> Option<SourcePosition> {
     let (source, labels) = (diagnostic.source_code()?, diagnostic.labels()?.collect::<Vec<_>>());
     let read = |label: &miette::LabeledSpan| source.read_span(label.inner(), 0, 0).ok();
-    let first = read(labels.first()?)?;
+    let label = labels.first()?;
+    let first = read(label)?;
     let reach_of = |label: &miette::LabeledSpan| {
         let lines = source.read_span(label.inner(), 1, 1).ok()?.data().split(|&byte| byte == b'\n');
         lines.map(<[u8]>::len).chain([read(label)?.column() + label.len()]).max()
     };
     let reach = labels.iter().filter_map(reach_of).max()?;
-    Some(SourcePosition { file: first.name()?.into(), line: first.line() + 1, column: first.column() + 1, reach })
+    Some(SourcePosition {
+        file: first.name()?.into(),
+        line: first.line() + 1,
+        column: first.column() + 1,
+        bytes: label.offset()..label.offset() + label.len(),
+        label: label.label().map(String::from),
+        reach,
+    })
 }
 
 /// With its causes.

@@ -122,6 +122,9 @@ pub fn source(path: &Path) -> Result<Source, String> {
 }
 
 fn from_disk(path: &Path, decode: Decoder) -> Result<Source, String> {
+    if cfg!(target_os = "unknown") {
+        return Err("it is neither bundled nor among the given files, and WebAssembly has no disk".into());
+    }
     let bytes = read(path, MAX_BYTES).map_err(|error| reason(&error))?;
     Ok(Source { key: key(path), ..decode(&path.to_string_lossy(), &bytes)? })
 }

@@ -4,6 +4,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod analysis;
+mod authoring;
 mod bundle;
 #[cfg(feature = "cli")]
 mod cli;
@@ -18,6 +19,8 @@ mod files;
 pub mod fuzzing;
 mod language;
 mod library;
+#[doc(hidden)]
+pub mod playground;
 mod proving;
 mod running;
 mod semantics;

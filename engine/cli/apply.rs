@@ -8,19 +8,19 @@ use miette::{Report, Result, bail, miette};
 use serde_json::json;
 
 use super::arguments::{Apply, Common, Validation};
-use super::changes::Changes;
 use super::console::{self, Console, Stream};
 use super::faults::{Fault, Place};
 use super::findings::{self, Cause};
 use super::inputs::{Input, Stored};
 use super::outputs::{self, Old, Outputs};
-use super::summary::{self, Outcome, Size, Summary};
+use super::summary::{self, Outcome, Summary};
 use super::validator::Validator;
-use super::{Status, depfile, guarded, in_parallel, inputs, records, rules, telling};
+use super::{Status, changes, depfile, guarded, in_parallel, inputs, records, rules, telling};
 use crate::analysis::Db;
 use crate::drivers::apply::{Applied, apply};
 use crate::drivers::blame::{MOST_BLAMED, blame};
 use crate::drivers::check::{Finding, recurs};
+use crate::drivers::diff::{Diff, Size};
 use crate::drivers::journal::Journal;
 use crate::drivers::omissions::Omission;
 use crate::drivers::validity::{Breach, Guard, bundled_checks};
@@ -305,10 +305,10 @@ fn write(
 
 /// Adds what `--diff` and `--explain` ask for.
 fn tell_of(job: &Job, journal: &Journal, input: &Db, applied: &Applied, outcome: &mut Outcome) {
-    let changes = Changes::new(job.selection.program, journal, [&input.module, &applied.db.module]);
+    let diff = Diff::new(job.selection.program, journal, [&input.module, &applied.db.module]);
     if job.arguments.explain {
-        outcome.told += &changes.story(&outcome.input);
-        outcome.details.push(("rewrites", changes.story_to_json()));
+        outcome.told += &changes::story(&diff, &outcome.input);
+        outcome.details.push(("rewrites", changes::story_to_json(&diff)));
         let spent =
             applied.tally.budgets_spent.iter().map(|(&rule, &count)| (&job.selection.program.rules[rule].name, count));
         for (rule, count) in spent.clone() {
@@ -318,8 +318,8 @@ fn tell_of(job: &Job, journal: &Journal, input: &Db, applied: &Applied, outcome:
         outcome.details.push(("budgets", spent.map(|(rule, count)| json!({ "rule": rule, "count": count })).collect()));
     }
     if job.arguments.diff {
-        outcome.told += &changes.diff(&outcome.input);
-        outcome.details.push(("changes", changes.diff_to_json()));
+        outcome.told += &changes::to_text(&diff, &outcome.input);
+        outcome.details.push(("changes", changes::to_json(&diff)));
     }
     if let Some(traced) = job.traced {
         let idle =

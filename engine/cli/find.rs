@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::arguments::{Common, Find};
 use super::console::{self, Console};
-use super::listing::{Listing, printable};
 use super::{Status, guarded, in_parallel, inputs, rules};
 use crate::analysis::Db;
+use crate::drivers::listing::{Listing, printable};
 use crate::drivers::{Selection, find};
 use crate::files::{resolve, sources};
 use crate::language::compile_pattern;

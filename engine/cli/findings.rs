@@ -4,10 +4,10 @@ use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report};
 use serde_json::{Value, json};
 
 use super::faults::{Fault, Place};
-use super::listing::{Listing, printable};
 use crate::analysis::Db;
 use crate::drivers::Selection;
 use crate::drivers::check::{Finding, remedies};
+use crate::drivers::listing::{Listing, printable};
 use crate::language::Severity;
 use crate::spirv::lines::LineFinder;
 use crate::spirv::names::Names;

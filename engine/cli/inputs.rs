@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use miette::{Report, Result, Severity, bail, miette};
+use miette::{Result, Severity, bail, miette};
 use rustc_hash::FxHashSet;
 
 use super::console::Console;
@@ -116,8 +116,7 @@ impl Stored {
     }
 
     pub fn load(&self) -> Result<Module> {
-        let loaded = load(&self.name, &self.bytes, self.environment);
-        loaded.map_err(|error| Report::new(error).wrap_err(format!("can't read `{}`", self.name)))
+        load(&self.name, &self.bytes, self.environment).map_err(|error| error.naming(&self.name))
     }
 }
 

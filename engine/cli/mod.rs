@@ -17,7 +17,6 @@ mod fuzz;
 mod hash;
 mod inputs;
 mod list;
-mod listing;
 mod lsp;
 mod manual;
 mod opt;

@@ -43,7 +43,7 @@ pub fn options(program: &Program, common: &Common) -> Result<Options> {
         let source = source(path).map_err(|why| miette!("can't read the options `{}`: {why}", path.display()))?;
         options.read(program, source).map_err(|error| *error)?;
     }
-    common.set.iter().try_for_each(|(name, value)| options.set(program, name, value)).map_err(miette::Report::msg)?;
+    options.set_all(program, &common.set).map_err(miette::Report::msg)?;
     Ok(options)
 }
 
@@ -66,7 +66,7 @@ pub fn select_judged<'a>(
         }
     }
     let mut options = options(program, common)?;
-    settings.iter().try_for_each(|(name, value)| options.set(program, name, value)).map_err(miette::Report::msg)?;
+    options.set_all(program, settings).map_err(miette::Report::msg)?;
     let mut selection = Selection::new(program, options, &common.only).map_err(miette::Report::msg)?;
     selection.allow(&judging.allow);
     Ok(selection)

@@ -4,15 +4,17 @@ use miette::{Report, Result, bail};
 use serde_json::json;
 
 use super::arguments::{Common, Shrink};
-use super::changes::Changes;
+use super::changes;
 use super::command::{Test, Verdict};
 use super::console::{Console, Stream};
 use super::replay::with_log;
 use super::{Status, inputs, outputs};
 use crate::drivers::Selection;
+use crate::drivers::diff::Diff;
 use crate::drivers::fuzz::Variant;
 use crate::drivers::fuzz::log::{Log, hash};
 use crate::drivers::fuzz::shrink::{Hopeless, Judge, shrink};
+use crate::drivers::listing::printable;
 use crate::files;
 use crate::spirv::binary;
 use crate::text::counted;
@@ -66,20 +68,19 @@ pub fn run(arguments: &Shrink, common: &Common, console: &Console) -> Result<Sta
         };
         let variant = replayer.replay(steps, true)?;
         let journal = variant.tally.journal.as_ref().expect("it was asked for");
-        let changes = Changes::new(selection.program, journal, [&replayer.input, &variant.db.module]);
+        let diff = Diff::new(selection.program, journal, [&replayer.input, &variant.db.module]);
         if console.is_json {
-            let report = json!({ "tests": session.tests, "steps": variant.steps, "changes": changes.diff_to_json() });
+            let report = json!({ "tests": session.tests, "steps": variant.steps, "changes": changes::to_json(&diff) });
             console.answer(&format!("{report:#}"));
             return Ok(Status::Done);
         }
         let (all, tests) = (counted(replayer.log.steps.len(), "step"), counted(session.tests, "test"));
         let mut text = format!("{} of {all} left after {tests}:\n", variant.steps.len());
         for (step, event) in variant.steps.iter().zip(&journal.events) {
-            text +=
-                &format!("{:>6}  {} at {}\n", step.number, step.rule, super::listing::printable(&event.instruction));
+            text += &format!("{:>6}  {} at {}\n", step.number, step.rule, printable(&event.instruction));
         }
-        let diff = changes.diff(&inputs::display(&arguments.logged.input));
-        console.show_changes(Stream::Answer, &(text + &diff));
+        text += &changes::to_text(&diff, &inputs::display(&arguments.logged.input));
+        console.show_changes(Stream::Answer, &text);
         Ok(Status::Done)
     })
 }

@@ -9,24 +9,11 @@ use super::faults::Fault;
 use super::findings::Shown;
 use super::{Status, console, records};
 use crate::drivers::Tally;
+use crate::drivers::diff::Size;
 use crate::drivers::omissions::Omission;
 use crate::language::{Program, RuleId};
-use crate::spirv::Module;
-use crate::spirv::binary::HEADER_WORDS;
 use crate::spirv::features::Feature;
 use crate::text::counted;
-
-#[derive(Clone, Copy, Default)]
-pub struct Size {
-    instructions: usize,
-    bytes: usize,
-}
-
-impl Size {
-    pub fn of(module: &Module) -> Size {
-        Size { instructions: module.instruction_count(), bytes: 4 * (HEADER_WORDS + module.word_count()) }
-    }
-}
 
 /// What became of one module.
 pub struct Outcome {
@@ -143,10 +130,7 @@ impl Summary<'_> {
         let skipped = skipped.map(
             |(&(rule, skip), count)| json!({ "rule": self.name(rule), "reason": skip.to_string(), "count": count }),
         );
-        let size = |size: Size| {
-            (outcome.status != Status::Failed)
-                .then(|| json!({ "instructions": size.instructions, "bytes": size.bytes }))
-        };
+        let size = |size: Size| (outcome.status != Status::Failed).then_some(size);
         let status = match outcome.status {
             Status::Done if outcome.output.is_none() => "shown",
             status => ["written", "rejected", "failed"][status as usize],
@@ -164,7 +148,7 @@ impl Summary<'_> {
             "added": outcome.added.iter().map(Feature::to_string).collect::<Vec<_>>(),
             "findings": outcome.findings.json,
             "warnings": [],
-        "records": records::to_json(self.program, &outcome.tally.records),
+            "records": records::to_json(self.program, &outcome.tally.records),
         });
         outcome.details.iter().for_each(|(key, value)| object[key] = value.clone());
         object

@@ -64,7 +64,7 @@ impl Validator<'_> {
         let ValidatorFlags(settings) =
             ValidatorFlags::parse(self.flags).map_err(unknown).wrap_err("bad `--validator-flag`")?;
         let mut options = checks.options.clone();
-        settings.iter().try_for_each(|(name, value)| options.set(checks.program, name, value)).map_err(Report::msg)?;
+        options.set_all(checks.program, &settings).map_err(Report::msg)?;
         let findings = check::run(&checks.checks_with(options), &db, &[None])?;
         Ok(findings.first().map(|it| {
             let instruction = disassemble::instruction(module, it.at, &Names::friendly(module));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use miette::{Diagnostic, NamedSource};
+use miette::{Diagnostic, NamedSource, Report};
 use thiserror::Error;
 
 use super::word_list::{WordList, has_bytes};
@@ -32,6 +32,13 @@ pub enum LoadError {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Text(Box<TextError>),
+}
+
+impl LoadError {
+    /// As the error of a file.
+    pub fn naming(self, name: &str) -> Report {
+        Report::new(self).wrap_err(format!("can't read `{name}`"))
+    }
 }
 
 #[derive(Debug, Error, Diagnostic)]

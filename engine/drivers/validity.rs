@@ -155,8 +155,10 @@ fn environments(db: &Db) -> Vec<Option<Environment>> {
 impl<'a> Standard<'a> {
     /// Turns on each switch, in the order of their declarations, that does away with some fault.
     fn of(selection: &Selection<'a>, input: &Db) -> Result<Standard<'a>, Failure> {
-        let mut faults = check::run(selection, input, &[None])?;
-        faults.retain(|it| it.severity == Severity::Error);
+        let errors = |checks: &Selection| -> Result<Vec<Finding>, Failure> {
+            Ok(check::run(checks, input, &[None])?.into_iter().filter(|it| it.severity == Severity::Error).collect())
+        };
+        let mut faults = errors(selection)?;
         let mut checks = selection.checks_with(selection.options.clone());
         for index in 0..checks.options.values.len() {
             if !faults.is_empty() && matches!(checks.options.values[index], Value::Bool(false)) {
@@ -164,8 +166,7 @@ impl<'a> Standard<'a> {
                 options.values[index] = Value::Bool(true);
                 let relaxed = selection.checks_with(options);
                 if !faults.iter().all(|fault| recurs(&relaxed, input, fault)) {
-                    faults = check::run(&relaxed, input, &[None])?;
-                    faults.retain(|it| it.severity == Severity::Error);
+                    faults = errors(&relaxed)?;
                     checks = relaxed;
                 }
             }

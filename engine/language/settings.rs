@@ -21,6 +21,30 @@ impl OptionType {
     }
 }
 
+/// The value of an option as `--set` would take it.
+pub fn spell(value: &Value) -> String {
+    let item = |it: &Value| if let Value::Text(text) = it { format!("{text:?}") } else { spell(it) };
+    let joined = |items: &[Value], separator| Vec::from_iter(items.iter().map(item)).join(separator);
+    match value {
+        Value::Bool(truth) => truth.to_string(),
+        Value::Int(number) => number.to_string(),
+        Value::Float(number) => number.to_string(),
+        Value::Text(text) => text.to_string(),
+        Value::List(items) => format!("[{}]", joined(items, ", ")),
+        Value::Table(entries) => {
+            format!(
+                "[{}]",
+                Vec::from_iter(entries.iter().filter_map(|it| Some(joined(it.as_list()?, " => ")))).join(", ")
+            )
+        }
+        Value::Word(meanings) => meanings[0].name.into(),
+        Value::Enumerant(kind, number, _) => kind.spell(*number).unwrap_or_default(),
+        Value::Op(op) => op.to_string(),
+        Value::Type(ty) => ty.to_string(),
+        _ => String::new(),
+    }
+}
+
 #[derive(Clone)]
 pub struct Options {
     /// One for each of a program's options.
@@ -41,6 +65,11 @@ impl Options {
     /// From the text of a command line.
     pub fn set(&mut self, program: &Program, name: &str, text: &str) -> Result<(), String> {
         self.assign(program, name, text, |ty| ty.parse(text))
+    }
+
+    /// From the settings of a command line, in order.
+    pub fn set_all(&mut self, program: &Program, settings: &[(String, String)]) -> Result<(), String> {
+        settings.iter().try_for_each(|(name, value)| self.set(program, name, value))
     }
 
     /// From a file of `name = value` entries.
@@ -74,12 +103,7 @@ impl Options {
         for (option, value) in declared {
             *value = read(option.ty)
                 .ok_or_else(|| format!("the option `{name}` takes {}, not `{text}`", option.ty.wanted()))?;
-            let spelled = match value {
-                Value::Int(number) => number.to_string(),
-                Value::Float(number) => number.to_string(),
-                Value::Text(text) => text.to_string(),
-                _ => text.into(),
-            };
+            let spelled = if value.as_list().is_some() { text.into() } else { spell(value) };
             self.settings.retain(|setting| setting.0 != name);
             self.settings.push((name.into(), spelled));
         }

@@ -75,6 +75,9 @@ pub struct Span {
 }
 
 impl Span {
+    /// Past any file's end. It fits in 32 bits, since bundled rules are compiled on one machine to run on another.
+    pub const NOWHERE: Span = Span { file: 0, start: u32::MAX as usize, end: u32::MAX as usize };
+
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }
     }

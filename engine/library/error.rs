@@ -60,11 +60,12 @@ impl Error {
 
     /// Each mistake by itself: all those in the rules, or else the one cause.
     pub fn problems(&self) -> Vec<Problem> {
+        self.causes().into_iter().map(Problem::of).collect()
+    }
+
+    pub(crate) fn causes(&self) -> Vec<&dyn Diagnostic> {
         let related = Vec::from_iter(self.related().into_iter().flatten());
-        if related.is_empty() || !self.findings.is_empty() {
-            return vec![Problem::of(self)];
-        }
-        related.into_iter().map(Problem::of).collect()
+        if related.is_empty() || !self.findings.is_empty() { vec![self] } else { related }
     }
 
     /// Those for which a module is refused, and the warnings beside them.
@@ -91,11 +92,11 @@ impl Error {
 }
 
 impl ErrorKind {
-    pub(super) fn because(self, cause: impl Into<Report>) -> Error {
+    pub(crate) fn because(self, cause: impl Into<Report>) -> Error {
         Error { kind: self, cause: cause.into().into(), findings: Vec::new(), stage: None }
     }
 
-    pub(super) fn saying(self, message: impl Into<String>) -> Error {
+    pub(crate) fn saying(self, message: impl Into<String>) -> Error {
         self.because(Report::msg(message.into()))
     }
 }

@@ -22,7 +22,7 @@ use crate::spirv::{Environment, binary};
 pub struct RuleSet {
     compiled: Arc<Compiled>,
     options: Arc<Options>,
-    pub(super) environment: Option<Environment>,
+    pub(crate) environment: Option<Environment>,
 }
 
 struct Selections<'a> {
@@ -83,7 +83,7 @@ impl RuleSet {
         guard::running(|| {
             let read = |(index, stage): (usize, &&M)| self.db(*stage).map_err(|error| error.in_stage(index));
             let mut stages: Vec<Db> = stages.iter().enumerate().map(read).collect::<Result<_, _>>()?;
-            pipeline::link(&mut stages).map_err(|it| ErrorKind::Module.saying(it.reason).in_stage(it.index))?;
+            link(&mut stages)?;
             let apply = |(index, db): (usize, Db)| {
                 let pipeline = db.pipeline.clone();
                 let again = || {
@@ -100,14 +100,25 @@ impl RuleSet {
     /// `input` gives the same module again.
     pub(super) fn apply_to<M: Spirv + ?Sized>(
         &self,
-        mut db: Db,
+        db: Db,
         input: impl Fn() -> Result<Db, Error>,
     ) -> Result<Applied<M::Output>, Error> {
+        let (applied, findings) = self.run(db, input, false)?;
+        self.conclude::<M>(applied, findings)
+    }
+
+    /// Applies the rules, and gives all that is to be said against the result.
+    pub(crate) fn run(
+        &self,
+        mut db: Db,
+        input: impl Fn() -> Result<Db, Error>,
+        keeps_journal: bool,
+    ) -> Result<(apply::Applied, Vec<Finding>), Error> {
         let (selection, seed) = (self.selection(), self.options.seed.unwrap_or_default());
         let is_strict = self.options.is_strict.unwrap_or_default();
         let guard = Guard { selection, seed, is_on: self.options.checks.unwrap_or(true), is_strict, allowed: &[] };
         guard.prepare(&mut db);
-        let mut applied = apply::apply(selection, db, seed, false).map_err(Error::of_failure)?;
+        let mut applied = apply::apply(selection, db, seed, keeps_journal).map_err(Error::of_failure)?;
         let breaches = guard.review(&mut applied, || input().map_err(Cause)).map_err(|Cause(error)| error)?;
         let omitted = |omission| Finding::of_omission(omission, selection.program, is_strict);
         let mut warnings = Vec::from_iter(applied.tally.omissions.iter().map(omitted));
@@ -116,13 +127,22 @@ impl RuleSet {
             let findings = Vec::from_iter(breaches.into_iter().map(|it| it.finding));
             warnings.extend(Finding::all(&findings, bundled_checks().program, &applied.db.module));
         }
+        Ok((applied, warnings))
+    }
+
+    /// Accepts the result of a run, or refuses it.
+    pub(crate) fn conclude<M: Spirv + ?Sized>(
+        &self,
+        applied: apply::Applied,
+        warnings: Vec<Finding>,
+    ) -> Result<Applied<M::Output>, Error> {
         if warnings.iter().any(|it| it.is_error) {
             return Err(Error::refusing(warnings));
         }
         applied.refusal.map_or(Ok(()), |refusal| Err(Error::of_failure(refusal)))?;
         let mut fired = BTreeMap::new();
         for (&rule, count) in &applied.tally.fired {
-            *fired.entry(selection.program.rules[rule].name.clone()).or_default() += count;
+            *fired.entry(self.selection().program.rules[rule].name.clone()).or_default() += count;
         }
         let module = M::from_words(binary::to_words(&applied.db.module))?;
         Ok(Applied { module, fired, warnings, records: applied.tally.records })
@@ -157,7 +177,7 @@ impl RuleSet {
         Ok(RuleSet { compiled, environment: environment(options.environment.as_deref())?, options: options.into() })
     }
 
-    pub(super) fn selection(&self) -> &Selection<'_> {
+    pub(crate) fn selection(&self) -> &Selection<'_> {
         &self.compiled.borrow_dependent().applying
     }
 
@@ -166,11 +186,16 @@ impl RuleSet {
     }
 }
 
+/// Makes the modules the stages of one pipeline.
+pub fn link(stages: &mut [Db]) -> Result<(), Error> {
+    pipeline::link(stages).map_err(|it| ErrorKind::Module.saying(it.reason).in_stage(it.index))
+}
+
 impl<'a> Selections<'a> {
     fn new(program: &'a Program, Options { settings, only, .. }: &Options) -> Result<Selections<'a>, Error> {
         let unsuited = |why: String| ErrorKind::Options.saying(why);
         let mut values = settings::Options::defaults(program);
-        settings.iter().try_for_each(|(name, value)| values.set(program, name, value)).map_err(unsuited)?;
+        values.set_all(program, settings).map_err(unsuited)?;
         let mutates = |id: RuleId| {
             let rule = &program.rules[id];
             rule.kind == RuleKind::Mutate && (only.is_empty() || only.contains(&rule.name))

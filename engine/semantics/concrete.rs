@@ -81,28 +81,29 @@ impl Domain for Concrete {
     }
 }
 
+/// Each system's own library rounds these in its own way, and folded constants must be the same everywhere.
 fn elementary(op: Op, x: f64, y: f64) -> f64 {
     match op {
-        Op::GlslSin => x.sin(),
-        Op::GlslCos => x.cos(),
-        Op::GlslTan => x.tan(),
-        Op::GlslAsin => x.asin(),
-        Op::GlslAcos => x.acos(),
-        Op::GlslAtan => x.atan(),
-        Op::GlslSinh => x.sinh(),
-        Op::GlslCosh => x.cosh(),
-        Op::GlslTanh => x.tanh(),
-        Op::GlslAsinh => x.asinh(),
-        Op::GlslAcosh => x.acosh(),
-        Op::GlslAtanh => x.atanh(),
-        Op::GlslExp => x.exp(),
-        Op::GlslExp2 => x.exp2(),
-        Op::GlslLog => x.ln(),
-        Op::GlslLog2 => x.log2(),
-        Op::GlslPow => x.powf(y),
-        Op::GlslAtan2 => x.atan2(y),
+        Op::GlslSin => libm::sin(x),
+        Op::GlslCos => libm::cos(x),
+        Op::GlslTan => libm::tan(x),
+        Op::GlslAsin => libm::asin(x),
+        Op::GlslAcos => libm::acos(x),
+        Op::GlslAtan => libm::atan(x),
+        Op::GlslSinh => libm::sinh(x),
+        Op::GlslCosh => libm::cosh(x),
+        Op::GlslTanh => libm::tanh(x),
+        Op::GlslAsinh => libm::asinh(x),
+        Op::GlslAcosh => libm::acosh(x),
+        Op::GlslAtanh => libm::atanh(x),
+        Op::GlslExp => libm::exp(x),
+        Op::GlslExp2 => libm::exp2(x),
+        Op::GlslLog => libm::log(x),
+        Op::GlslLog2 => libm::log2(x),
+        Op::GlslPow => libm::pow(x, y),
+        Op::GlslAtan2 => libm::atan2(x, y),
         // In two halves, since the power alone may overflow.
-        Op::GlslLdexp => x * (y / 2.0).floor().exp2() * (y / 2.0).ceil().exp2(),
+        Op::GlslLdexp => x * libm::exp2((y / 2.0).floor()) * libm::exp2((y / 2.0).ceil()),
         _ => unreachable!("{op} is no elementary function"),
     }
 }

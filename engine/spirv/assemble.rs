@@ -58,6 +58,12 @@ pub fn statements(text: &str) -> Result<Vec<Vec<&str>>, AssemblyError> {
     Ok(starts.windows(2).map(|bounds| tokens[bounds[0]..bounds[1]].to_vec()).collect())
 }
 
+/// The places of the comments, strings and words of any text.
+pub fn scan(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let tokens = Tokens::parse(Rule::scan, text).into_iter().flatten().flat_map(|all| all.into_inner());
+    tokens.map(|token| token.as_span().start()..token.as_span().end())
+}
+
 /// The value of a comment such as `; Version: 1.3` before the first instruction.
 fn header_comment<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let mut comments = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with(';'));

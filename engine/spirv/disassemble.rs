@@ -11,13 +11,24 @@ use super::{Inst, Kind, Module, Op};
 
 /// The whole module with its numeric ids, laid out as by `spirv-dis --raw-id`.
 pub fn disassemble(module: &Module) -> String {
+    with_names(module, &Names::numeric())
+}
+
+/// The same with friendly names, which take other numbers when assembled. So a module keeps its numbers if it has an
+/// instruction that can only be shown as raw words.
+pub fn friendly(module: &Module) -> String {
+    let names = Names::friendly(module);
+    let is_spelled = module.instructions().all(|inst| spelled(module, inst, &names).is_some());
+    if is_spelled { with_names(module, &names) } else { disassemble(module) }
+}
+
+fn with_names(module: &Module, names: &Names) -> String {
     let (version, generator, bound, schema) = (module.version, module.generator, module.bound(), module.schema);
     let mut text = format!(
         "; SPIR-V\n; Version: {version}\n; Generator: {generator:#010x}\n; Bound: {bound}\n; Schema: {schema}\n"
     );
-    let names = Names::numeric();
     for inst in module.instructions() {
-        let line = instruction(module, inst, &names);
+        let line = instruction(module, inst, names);
         let result = if line.starts_with('%') { line.find(" = ").map_or(0, |end| end + 3) } else { 0 };
         let _ = writeln!(text, "{:indent$}{line}", "", indent = 15usize.saturating_sub(result));
     }

@@ -29,9 +29,11 @@ impl Names {
         {
             let Some(name) = module.name(id).or_else(|| names.make_up(module, id)) else { continue };
             let legible = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-            let name: String = name.split('(').next().unwrap_or_default().chars().map(legible).collect();
+            let mut name: String = name.split('(').next().unwrap_or_default().chars().map(legible).collect();
             if name.len() <= LONGEST && name.starts_with(|c: char| !c.is_ascii_digit()) {
-                let name = if taken.contains(&name) { format!("{name}_{id}") } else { name };
+                while taken.contains(&name) {
+                    name += &format!("_{id}");
+                }
                 taken.insert(name.clone());
                 names.set(id, format!("%{name}"));
             }

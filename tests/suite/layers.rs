@@ -6,13 +6,14 @@ use fancy_regex::Regex;
 
 use crate::support::*;
 
-const FROM_THE_BOTTOM: [&str; 17] = [
+const FROM_THE_BOTTOM: [&str; 19] = [
     "text",
     "diagnostics",
     "bundle",
     "spirv",
     "semantics",
     "language",
+    "authoring",
     "analysis",
     "transform",
     "specializing",
@@ -23,6 +24,7 @@ const FROM_THE_BOTTOM: [&str; 17] = [
     "drivers",
     "files",
     "library",
+    "playground",
     "cli",
 ];
 

@@ -6,8 +6,9 @@ use lsp_types::{Diagnostic, DiagnosticSeverity, Position, TextEdit, Uri};
 use rustc_hash::FxHashMap;
 
 use super::uris::PathStyle;
+use crate::authoring::Vocabulary;
 use crate::language::{self, Heading, Purpose, Source};
-use crate::{files, text};
+use crate::{diagnostics, files, text};
 
 pub type Open = FxHashMap<String, Document>;
 
@@ -55,6 +56,10 @@ impl Document {
         self.headings.iter().filter(|it| it.is_use).filter_map(move |it| resolve(&self.source, &it.name, open).ok())
     }
 
+    pub fn vocabulary(&self, open: &Open) -> Vocabulary {
+        Vocabulary::of(&self.source, &|from, path| resolve(from, path, open))
+    }
+
     pub fn diagnostics(&self, open: &Open) -> Vec<Diagnostic> {
         let outcome =
             language::compile(vec![self.source.clone()], &|from, path| resolve(from, path, open), Purpose::Running);
@@ -70,13 +75,10 @@ impl Document {
 
     /// An error in another file is shown at the top of this one.
     fn diagnostic(&self, problem: &dyn miette::Diagnostic) -> Diagnostic {
-        let label = problem.labels().and_then(|mut labels| labels.next());
-        let contents = label.as_ref().and_then(|it| problem.source_code()?.read_span(it.inner(), 0, 0).ok());
-        let elsewhere = contents.as_ref().and_then(|it| it.name()).filter(|&name| name != self.source.name);
-        let bytes =
-            label.as_ref().filter(|_| elsewhere.is_none()).map_or(0..0, |it| it.offset()..it.offset() + it.len());
-        let details =
-            [label.as_ref().and_then(|it| it.label()).map(String::from), problem.help().map(|it| it.to_string())];
+        let place = diagnostics::place(problem);
+        let elsewhere = place.as_ref().map(|it| &it.file).filter(|&name| *name != self.source.name);
+        let bytes = place.as_ref().filter(|_| elsewhere.is_none()).map_or(0..0, |it| it.bytes.clone());
+        let details = [place.as_ref().and_then(|it| it.label.clone()), problem.help().map(|it| it.to_string())];
         let first = elsewhere.map_or(problem.to_string(), |name| format!("in {name}: {problem}"));
         let is_warning = problem.severity() == Some(miette::Severity::Warning);
         Diagnostic {

@@ -1,8 +1,6 @@
 //! `rewrite lsp`: a language server for rule files, on standard input and output.
 
 mod bundled;
-mod completion;
-mod context;
 mod document;
 pub mod uris;
 mod words;
@@ -125,7 +123,7 @@ impl Server {
         };
         let answer = match &*method {
             request::Completion::METHOD => {
-                guarded(|| place().map(|(it, at)| json!(completion::complete(it, at, &self.open))))
+                guarded(|| place().map(|(it, at)| json!(words::completion(it, at, &self.open))))
             }
             request::HoverRequest::METHOD => {
                 guarded(|| place().map(|(it, at)| json!(words::hover(it, at, &self.open))))

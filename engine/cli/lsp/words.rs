@@ -1,4 +1,4 @@
-//! What an editor asks of the word at a place: what it means, where it comes from, and where it is used.
+//! The requests about the word at a place: how it may go on, what it means, where it is declared and where it is used.
 
 use std::ops::Range;
 
@@ -6,60 +6,48 @@ use lsp_types::*;
 use miette::{IntoDiagnostic, Result};
 
 use super::bundled::Copies;
-use super::context::{self, word_at};
 use super::document::{Document, Open, range_in, resolve};
 use super::uris::PathStyle;
-use crate::language::builtins::Builtin;
-use crate::language::{self, Heading, Source};
-use crate::spirv::grammar::{Count, Word};
-use crate::spirv::{Op, classes};
+use crate::authoring::context::{self, word_at};
+use crate::authoring::{self, Category, Meaning, Offer};
+use crate::language::Source;
 
-/// The named items of a file and of those that it uses.
-pub fn declarations(document: &Document, open: &Open) -> Vec<(Source, Heading)> {
-    let sources = [document.source.clone()].into_iter().chain(document.used(open));
-    let of_source = |source: Source| language::headings(&source.text).into_iter().map(move |it| (source.clone(), it));
-    sources.flat_map(of_source).filter(|(_, it)| !it.is_use && !it.name.is_empty()).collect()
-}
-
-fn signature(op: Op) -> String {
-    let operands = op.info().operands.iter().map(|it| match it.count {
-        Count::One => format!("{:?}", it.kind),
-        Count::ZeroOrOne => format!("{:?}?", it.kind),
-        Count::ZeroOrMore => format!("{:?}..", it.kind),
-    });
-    format!("{op}{}({})", if op.has_type() { "<TYPE>" } else { "" }, operands.collect::<Vec<_>>().join(", "))
-}
-
-/// How a word is used, and what is said of it.
-pub fn meaning(word: &str, declared: &[(Source, Heading)]) -> Option<(String, String)> {
-    if let Some((source, heading)) = declared.iter().find(|it| it.1.name == word) {
-        let first_line = source.text[heading.span.start..heading.span.end].lines().next()?;
-        return Some((first_line.into(), heading.doc.clone()));
-    }
-    let of_enumerant = || {
-        let kinds = Word::meanings(word).iter().map(|it| format!("{:?} {}", it.kind, it.value));
-        Some((word.into(), kinds.reduce(|all, kind| format!("{all}, or {kind}"))?))
+pub fn completion(document: &Document, offset: usize, open: &Open) -> CompletionList {
+    let text = &*document.source.text;
+    let completions = authoring::complete(text, offset, &document.vocabulary(open));
+    let range = range_in(text, completions.typed);
+    let item = |Offer { name, category, meaning }| CompletionItem {
+        kind: Some(match category {
+            Category::File => CompletionItemKind::FILE,
+            Category::Keyword => CompletionItemKind::KEYWORD,
+            Category::Enumerant => CompletionItemKind::ENUM_MEMBER,
+            Category::Type => CompletionItemKind::STRUCT,
+            Category::Builtin => CompletionItemKind::FUNCTION,
+            Category::Opcode => CompletionItemKind::CONSTRUCTOR,
+            Category::Class => CompletionItemKind::CLASS,
+            _ => CompletionItemKind::VARIABLE,
+        }),
+        detail: meaning.map(|it| it.usage),
+        text_edit: Some(TextEdit::new(range, name.clone()).into()),
+        label: name,
+        ..CompletionItem::default()
     };
-    let of_builtin = || Builtin::from_name(word).map(|it| (it.signature(), it.doc().into()));
-    let of_class =
-        || classes::members(word).map(|ops| (word.into(), Vec::from_iter(ops.iter().map(Op::to_string)).join(", ")));
-    Op::from_name(word)
-        .map(|op| (signature(op), String::new()))
-        .or_else(of_builtin)
-        .or_else(of_class)
-        .or_else(of_enumerant)
+    CompletionList {
+        is_incomplete: completions.is_incomplete,
+        items: completions.offers.into_iter().map(item).collect(),
+    }
 }
 
 pub fn hover(document: &Document, offset: usize, open: &Open) -> Option<Hover> {
     let (text, word) = (&*document.source.text, word_at(&document.source.text, offset));
-    let (usage, doc) = meaning(&text[word.clone()], &declarations(document, open))?;
+    let Meaning { usage, doc } = document.vocabulary(open).meaning(&text[word.clone()])?;
     let contents = MarkupContent { kind: MarkupKind::Markdown, value: format!("```rules\n{usage}\n```\n{doc}") };
     Some(Hover { contents: HoverContents::Markup(contents), range: Some(range_in(text, word)) })
 }
 
 pub fn signature_help(document: &Document, offset: usize, open: &Open) -> Option<SignatureHelp> {
-    let call = context::call_around(document, offset)?;
-    let (label, doc) = meaning(call.name, &declarations(document, open))?;
+    let call = context::call_around(&document.source.text, offset)?;
+    let Meaning { usage: label, doc } = document.vocabulary(open).meaning(call.name)?;
     let parameters = parameters_in(&label);
     let repeats = |last: &Range<usize>| label[last.clone()].ends_with("..");
     let active =
@@ -106,13 +94,13 @@ fn declaration(document: &Document, offset: usize, open: &Open) -> Option<Place>
             (resolve(&document.source, &item.name, open).ok()?, 0..0)
         }
         // A variable is bound where its item first has it.
-        _ if name.starts_with(['%', '$']) => (
-            document.source.clone(),
-            occurrences(text, context::item_around(document, offset), name).into_iter().next()?,
-        ),
+        _ if name.starts_with(['%', '$']) => {
+            (document.source.clone(), occurrences(text, context::item_around(text, offset), name).into_iter().next()?)
+        }
         _ => {
-            let (source, heading) = declarations(document, open).into_iter().find(|it| it.1.name == name)?;
-            (source, heading.name_span.start..heading.name_span.end)
+            let vocabulary = document.vocabulary(open);
+            let (source, heading) = vocabulary.declaration(name)?;
+            (source.clone(), heading.name_span.start..heading.name_span.end)
         }
     })
 }
@@ -141,7 +129,7 @@ pub fn references(
     let (name, declared) = (&text[word_at(text, offset)], declaration(document, offset, open));
     let whole = |source: &Source| (source.clone(), 0..source.text.len());
     let searched: Vec<Place> = match &declared {
-        _ if name.starts_with(['%', '$']) => vec![(document.source.clone(), context::item_around(document, offset))],
+        _ if name.starts_with(['%', '$']) => vec![(document.source.clone(), context::item_around(text, offset))],
         None => vec![whole(&document.source)],
         Some((home, _)) => {
             let mut users = Vec::from_iter(open.values().filter(|it| it.used(open).any(|used| used.key == home.key)));

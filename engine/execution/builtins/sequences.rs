@@ -52,12 +52,18 @@ pub fn on_texts(test: impl Fn(&str, &str) -> bool) -> impl Fn(&mut Planner, &[&V
 }
 
 /// Numbers that tell an item from every other of its sort.
-type Key = SmallVec<[i128; 2]>;
+type Key = SmallVec<[i128; 3]>;
+
+/// Closes a list or a string, so that its items can't be taken for those of the next. A shorter one sorts first.
+const END: i128 = i128::MIN;
 
 fn key(cx: &Context, item: &Value) -> Option<Key> {
     Some(match *item {
-        Value::List(ref items) => items.iter().map(|it| key(cx, it)).collect::<Option<Vec<_>>>()?.concat().into(),
-        Value::Text(ref text) => text.bytes().map(i128::from).chain([-1]).collect(),
+        Value::List(ref items) => {
+            let parts = items.iter().map(|it| key(cx, it)).collect::<Option<Vec<_>>>()?;
+            parts.into_iter().flatten().chain([END]).collect()
+        }
+        Value::Text(ref text) => text.bytes().map(i128::from).chain([END]).collect(),
         Value::Enumerant(_, number, _) => smallvec![number.into()],
         Value::Op(op) => smallvec![op as i128],
         _ => smallvec![cx.integer(item).or_else(|| Some(cx.id_of(item)?.word().into()))?],

@@ -40,7 +40,8 @@ impl Chooser {
 
     pub fn next(&mut self, cursor: &mut CursorState) -> Option<Value> {
         self.taken.truncate(cursor.height);
-        let index = (!cursor.values.is_empty()).then(|| self.random.usize(..cursor.values.len()))?;
+        // A random `usize` would differ between 32 and 64 bits.
+        let index = (!cursor.values.is_empty()).then(|| self.random.u64(..cursor.values.len() as u64) as usize)?;
         self.taken.push(cursor.values.swap_remove(index));
         self.taken.last().cloned()
     }

@@ -122,7 +122,7 @@ impl<'a> Checker<'a> {
             lower::expression(&body, checker.body.slots)
         });
         // A `def` of another file may have brought it here.
-        let span = Span { file: self.body.home, start: usize::MAX, end: usize::MAX };
+        let span = Span { file: self.body.home, ..Span::NOWHERE };
         self.program.functions.push(Function { name: "a question".into(), span, builds: false, code: code.into() });
         (Expr::Question(DefId(self.program.functions.len() - 1), arguments), Sort::Any)
     }

@@ -2,11 +2,9 @@
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{Builder, Rule, terms};
+use super::{Builder, ITEM_KEYWORDS, Rule, terms};
 use crate::language::{Problem, Span};
 use crate::text;
-
-const KEYWORDS: [&str; 10] = ["rule", "simplify", "mutate", "check", "test", "def", "fn", "option", "use", "fact"];
 
 /// The text of a rule that is only punctuation.
 pub fn token(rule: Rule) -> Option<&'static str> {
@@ -67,7 +65,7 @@ impl Builder<'_> {
                 });
                 let last = code.filter_map(|(from, line)| Some((from + line.len(), line.chars().last()?))).last();
                 let place = last.map_or(here, |(end, character)| span(end - character.len_utf8(), end));
-                let next = self.text[end..].split(|c| !is_letter(c)).next().filter(|word| KEYWORDS.contains(word));
+                let next = self.text[end..].split(|c| !is_letter(c)).next().filter(|word| ITEM_KEYWORDS.contains(word));
                 let reserved = next
                     .filter(|_| !self.text[place.end..end].contains('\n'))
                     .map(|word| format!("`{word}` is a keyword"));
@@ -75,8 +73,8 @@ impl Builder<'_> {
             }
             Some(expected) => Problem::new(here, format!("expected {expected}, found `{}`", found.escape_debug())),
             None => {
-                let help = text::did_you_mean(found, KEYWORDS)
-                    .unwrap_or(format!("an item starts with one of: {}", KEYWORDS.join(", ")));
+                let help = text::did_you_mean(found, ITEM_KEYWORDS)
+                    .unwrap_or(format!("an item starts with one of: {}", ITEM_KEYWORDS.join(", ")));
                 Problem::new(here, format!("unexpected `{}`", found.escape_debug())).help(help)
             }
         }

@@ -2,6 +2,7 @@
 
 mod errors;
 pub mod format;
+pub mod scan;
 mod terms;
 
 use pest::Parser;
@@ -13,6 +14,10 @@ use super::{Problem, Span};
 #[derive(pest_derive::Parser)]
 #[grammar = "grammar/rules.pest"]
 struct Grammar;
+
+/// The words that start an item.
+pub const ITEM_KEYWORDS: [&str; 11] =
+    ["rule", "simplify", "mutate", "check", "test", "def", "fn", "option", "use", "fact", "record"];
 
 /// How deep terms may nest. Everything that walks a rule recurses, and this bounds it.
 const MAX_DEPTH: usize = 128;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::document::Document;
+use crate::language::ITEM_KEYWORDS;
 
 pub fn is_letter(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
@@ -55,18 +55,14 @@ pub fn words(text: &str, bytes: Range<usize>) -> Vec<Range<usize>> {
 }
 
 /// The item that a place is in or after, up to the next one. One with a syntax error counts.
-pub fn item_around(document: &Document, offset: usize) -> Range<usize> {
-    let text = &*document.source.text;
+pub fn item_around(text: &str, offset: usize) -> Range<usize> {
     let starts = words(text, 0..text.len()).into_iter().filter(|word| starts_item(text, word)).map(|word| word.start);
     let (before, after): (Vec<_>, Vec<_>) = starts.partition(|&start| start <= offset);
     before.last().copied().unwrap_or(0)..after.first().copied().unwrap_or(text.len())
 }
 
-pub const ITEM_WORDS: [&str; 11] =
-    ["rule", "simplify", "mutate", "check", "test", "def", "fn", "option", "use", "fact", "record"];
-
 fn starts_item(text: &str, word: &Range<usize>) -> bool {
-    ITEM_WORDS.contains(&&text[word.clone()]) && text[word.end..].starts_with(char::is_whitespace)
+    ITEM_KEYWORDS.contains(&&text[word.clone()]) && text[word.end..].starts_with(char::is_whitespace)
 }
 
 /// The innermost call whose parentheses are open at a place.
@@ -76,10 +72,9 @@ pub struct Call<'a> {
     pub argument: usize,
 }
 
-pub fn call_around(document: &Document, offset: usize) -> Option<Call<'_>> {
-    let text = &*document.source.text;
+pub fn call_around(text: &str, offset: usize) -> Option<Call<'_>> {
     let (mut open, mut typed) = (Vec::<Call>::new(), Vec::new());
-    for (at, character) in code(text, item_around(document, offset).start..offset) {
+    for (at, character) in code(text, item_around(text, offset).start..offset) {
         match character {
             '<' => typed.push(at),
             '(' => {
