@@ -74,8 +74,9 @@ impl Search<'_> {
             Some(Section::Names) => self.found.extend(is_present.then_some(inst)),
             _ => {}
         }
-        let frames = matches!(op, Op::Label | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Unknown);
-        if frames || op.has(Traits::MERGE | Traits::TERMINATOR) {
+        let shapes_function =
+            matches!(op, Op::Label | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Unknown);
+        if shapes_function || op.has(Traits::MERGE | Traits::TERMINATOR) {
             self.pending.extend(function.map(Step::Reshaped));
         }
         if is_present && op.section() != Some(Section::Names) {

@@ -295,8 +295,7 @@ impl Db {
     /// A decorated declaration is a thing of its own.
     fn is_shareable(&self, inst: Inst) -> bool {
         let op = self.module.op(inst);
-        let is_unique =
-            op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        let is_unique = op.is_type() && !op.is_aggregate() && op != Op::TypePointer;
         op.is_shared() && (is_unique || self.module.flags(self.module.result(inst)).is_empty())
     }
 

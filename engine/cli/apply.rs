@@ -270,7 +270,7 @@ pub fn rewrite(
         _ if is_broken => Some(miette!("nothing is written for `{name}`, since the result is invalid")),
         _ if let Some(omission) = omissions.clone().find(|it| it.is_error(program, is_strict)) => {
             let rule = &program.rules[omission.rule].name;
-            Some(miette!("nothing is written for `{name}`, since `{rule}` did not do all that it says"))
+            Some(miette!("nothing is written for `{name}`, since `{rule}` left its work unfinished"))
         }
         Some(validator) if let Some((validator, complaint)) = validator.judge(module, load)? => {
             let cause = invalidity(job, &validator, &original()?, &applied, complaint)?;

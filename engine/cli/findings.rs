@@ -8,7 +8,7 @@ use crate::analysis::Db;
 use crate::drivers::Selection;
 use crate::drivers::check::{Finding, remedies};
 use crate::drivers::listing::{Listing, printable};
-use crate::language::Severity;
+use crate::language::{Severity, Stage};
 use crate::spirv::lines::LineFinder;
 use crate::spirv::names::Names;
 
@@ -68,11 +68,13 @@ pub fn show(findings: &[Finding], causes: &[Cause], selection: &Selection, db: &
         if let Some(cause) = causes.get(index) {
             let rules = if let Cause::Rules(rules) | Cause::Breach(rules) = cause { &rules[..] } else { &[] };
             (object["in_input"], object["caused_by"]) = (matches!(cause, Cause::Input).into(), rules.into());
-            help.push(match cause {
-                Cause::Input => "the input had this already".into(),
-                Cause::Breach(_) => format!("`--allow {}` or `--no-check` would let it pass", rule.name),
-                _ if rules.is_empty() => "the input did not have this".into(),
-                _ => format!("the rule `{}` caused this", rules.join("` then `")),
+            help.extend(match cause {
+                // Such a check sees nothing but the input.
+                Cause::Input if rule.stage == Some(Stage::First) => None,
+                Cause::Input => Some("the input had this already".into()),
+                Cause::Breach(_) => Some(format!("`--allow {}` or `--no-check` would let it pass", rule.name)),
+                _ if rules.is_empty() => Some("the input did not have this".into()),
+                _ => Some(format!("the rule `{}` caused this", rules.join("` then `"))),
             });
         }
         help.extend(settings.iter().map(|setting| format!("`--set {setting}` would allow it")));

@@ -52,10 +52,7 @@ pub fn with_log(
         check_unchanged(&log, &logged, &program).map_err(unfit)?;
     }
     let mut options = Options::defaults(&program);
-    log.settings
-        .iter()
-        .try_for_each(|(name, value)| options.set(&program, name, value))
-        .map_err(|why| unread(miette!(why)))?;
+    options.set_all(&program, &log.settings).map_err(|why| unread(miette!(why)))?;
     let logged = log.target_env.as_deref().map(str::parse).transpose().map_err(|why: String| unread(miette!(why)))?;
     let (selection, environment) = (Selection::of(&program, options, |_| true), logged.or(common.target_env));
     let input = inputs::read_module(&arguments.input, environment)?.module;

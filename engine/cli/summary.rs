@@ -81,7 +81,8 @@ impl Summary<'_> {
         let done = || self.outcomes.iter().filter(|outcome| outcome.status == Status::Done);
         let mut lines = vec![match self.outcomes {
             [only] if only.status != Status::Done => return None,
-            [only] => format!("{} -> {}", only.input, only.output.as_deref().unwrap_or("nothing")),
+            [Outcome { input, output: Some(output), .. }] => format!("{input} -> {output}"),
+            [only] => format!("{} (not written)", only.input),
             all => format!(
                 "{} of {} written",
                 done().filter(|it| it.output.is_some()).count(),
@@ -109,7 +110,10 @@ impl Summary<'_> {
             lines.push(format!("  {}{advice}", counted(records, "record")));
         }
         let added: BTreeSet<_> = done().flat_map(|outcome| &outcome.added).collect();
-        lines.extend(added.iter().map(|feature| format!("  added the {feature}")));
+        lines.extend(added.iter().map(|feature| match feature {
+            Feature::Version(version) => format!("  raised the version to {version}"),
+            _ => format!("  added the {feature}"),
+        }));
         let change = |measure: fn(Size) -> usize| {
             let (before, after) =
                 done().fold((0, 0), |sum, it| (sum.0 + measure(it.before), sum.1 + measure(it.after)));

@@ -46,7 +46,7 @@ pub struct Journal {
 impl Journal {
     /// Starts to watch a module.
     pub fn open(module: &mut Module) -> Journal {
-        module.watch();
+        module.record_edited();
         Journal { names: Names::friendly(module), events: Vec::new(), authors: FxHashMap::default() }
     }
 

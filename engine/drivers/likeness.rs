@@ -2,7 +2,7 @@
 //!
 //! Most instructions of a large module differ only in which local values they take. An instruction's *likeness* is its
 //! words, where a local value with no decoration is known only by its opcode, its type and the first place where the
-//! instruction mentions it. One that frames a block also has the opcodes beside it.
+//! instruction mentions it. One with a fixed place in its block also has the opcodes beside it.
 
 use rustc_hash::FxHashMap;
 
@@ -60,13 +60,13 @@ fn describe(module: &Module, inst: Inst, likeness: &mut Vec<u32>) {
         }
     }
     literals.iter().for_each(|&word| likeness.push(word));
-    if frames(op) {
+    if has_fixed_place(op) {
         let [before, after] = module.neighbours(inst).map(|it| it.unwrap_or(Op::Unknown) as u32);
         likeness.push(before << 16 | after);
     }
 }
 
-fn frames(op: Op) -> bool {
+fn has_fixed_place(op: Op) -> bool {
     op.has(Traits::MERGE | Traits::TERMINATOR | Traits::VARIABLE) || matches!(op, Op::Label | Op::Phi)
 }
 
@@ -76,7 +76,7 @@ pub fn is_general(module: &Module, at: Inst, reads: &[Part]) -> bool {
         // To reach a local value that is no operand takes a read of more than a head.
         Part::Head(_) | Part::Declarations | Part::Globals => true,
         Part::Instruction(inst) => module.is_global(inst),
-        Part::Neighbours(_) => frames(module.op(at)),
+        Part::Neighbours(_) => has_fixed_place(module.op(at)),
         Part::Uses(id) => module.is_global_id(id),
         // Most local variables have names, so a likeness leaves those out.
         Part::Opcode(op) => op.section().is_some() && op != Op::Name,

@@ -40,8 +40,9 @@ impl Omission {
 
     /// Points at the rule. `module` is the name of the input.
     pub fn problem(&self, program: &Program, module: &str, is_strict: bool) -> Problem {
-        let place =
-            self.position.map_or("an instruction that a rule made in".into(), |it| format!("instruction {it} of"));
+        let place = self
+            .position
+            .map_or("an instruction that a rule made in".into(), |it| format!("instruction {} of", it + 1));
         let source = self.source.as_ref().map_or(String::new(), |it| format!(", from {}:{}", it.file, it.line));
         let problem = Problem::new(program.rules[self.rule].span, self.message(program))
             .help(format!("it matched `{}`, {place} `{module}`{source}", self.instruction));

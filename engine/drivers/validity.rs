@@ -56,7 +56,7 @@ impl Guard<'_> {
     pub fn prepare(&self, db: &mut Db) {
         let program = self.selection.program;
         if self.is_on && program.sources.iter().any(|it| it.is_asked_for && !it.is_bundled()) {
-            db.module.track();
+            db.module.record_touches();
         }
     }
 

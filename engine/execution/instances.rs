@@ -6,15 +6,15 @@ use smallvec::SmallVec;
 
 use super::plan::draft::{Draft, Sketch, sign_of};
 use super::plan::planner::Planner;
-use super::plan::{Donated, Instance, Plan, Skip, Step, finish, relations, requirements};
+use super::plan::{Donated, Instance, Plan, Skip, Step, donors, finish, relations, requirements};
 use super::show;
 use super::vm::interpreter::{Interpreter, Outcome};
 use crate::language::code::Address;
 use crate::language::program::{Linked, TypeConstraint};
 use crate::language::{HelperId, Value};
 use crate::semantics::typing::Type;
+use crate::spirv::Op;
 use crate::spirv::decorations::DecorationFlags;
-use crate::spirv::{Op, binary};
 
 /// Each `fn` that calls another takes 10 KB of stack, or more without optimisation, and a program that embeds us may
 /// have little. So a long chain of them goes on in a new stack of this size.
@@ -73,8 +73,7 @@ fn plan_body(planner: &mut Planner, index: HelperId, types: &[Type], result: Opt
     let result = planner.declarable(result.filter(|ty| !matches!(ty, Type::Planned(_))).ok_or(Skip::IllTyped)?);
     let parameters = helper.parameters.iter().map(|it| it.name.clone()).zip(types.iter().copied()).collect();
     if let Some(Linked { source, function }) = helper.linked {
-        let bytes = planner.cx.program.sources[source].module.as_deref().unwrap_or_default();
-        let donor = binary::read_bytes(bytes).map_err(|_| Skip::NoValue)?;
+        let donor = donors::read(planner, source)?;
         let body = Plan { missing: requirements::require_copy(planner, &donor, function)?, ..Plan::default() };
         return Ok(Instance {
             helper: Some(index),

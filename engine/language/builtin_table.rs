@@ -234,9 +234,6 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// The constant that the `OpPhi` `%x` receives on every edge that can be taken, as found by sparse conditional
         /// constant propagation. There is no value if `%x` is not such a phi.
         KnownValue "known_value" (Instruction) -> Any, Reads = at(queries::known_value), queries::constant_places;
-        /// The list `[$least, $greatest]` of bounds on the integer `OpPhi` `%x`. There is a value only if the phi is
-        /// computed from constants alone and is never negative, as is typical of a loop counter.
-        KnownRange "known_range" (Instruction) -> List, Reads = at(queries::known_range);
         /// For an `OpCompositeExtract` `%x` that reads from a chain of `OpCompositeInsert`s, the composite that it can
         /// read from instead. That is the nearest insertion into the extracted member, or else the composite that the
         /// chain starts from.

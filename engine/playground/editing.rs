@@ -10,7 +10,7 @@ use super::remarks::Remark;
 use crate::authoring::{self, Offer, Token, Vocabulary, context};
 use crate::drivers::load::{self, LoadError};
 use crate::language::{self, COMPILING_STACK};
-use crate::spirv::{assemble, binary, disassemble};
+use crate::spirv::{Environment, assemble, binary, disassemble};
 use crate::text;
 
 pub fn highlight_rules(text: &str) -> impl Serialize + use<> {
@@ -69,4 +69,13 @@ pub fn open(name: &str, bytes: &[u8], most_shown: usize) -> impl Serialize + use
         Err(LoadError::Text(_)) => json!({ "text": written(), "isRead": false }),
         Err(error) => json!({ "refusal": Remark::of(Report::as_ref(&error.naming(name))) }),
     }
+}
+
+/// The text of a file, in whichever encoding it was saved.
+pub fn decode(bytes: &[u8]) -> String {
+    text::decode(bytes)
+}
+
+pub fn environments() -> Vec<String> {
+    Environment::names().map(String::from).into()
 }

@@ -7,5 +7,7 @@ mod experiment;
 mod places;
 mod remarks;
 
-pub use editing::{complete, describe, format, highlight_assembly, highlight_rules, instruction_places, open};
+pub use editing::{
+    complete, decode, describe, environments, format, highlight_assembly, highlight_rules, instruction_places, open,
+};
 pub use experiment::{Experiment, RuleFile, Trial};

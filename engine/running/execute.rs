@@ -81,7 +81,7 @@ impl Interpreter<'_, '_> {
             (LifetimeStart | LifetimeStop | AssumeTrueKHR, _) => {}
             (BeginInvocationInterlockEXT | EndInvocationInterlockEXT, _) => {}
             _ if op.is_debug_info() || op.set().is_some_and(|set| set.import.starts_with("NonSemantic.")) => {}
-            (ExtInst | ExtInstWithForwardRefsKHR, &[set, ..]) if self.shader.is_non_semantic(set) => {}
+            (ExtInst | ExtInstWithForwardRefsKHR, &[set, ..]) if self.shader.module.is_non_semantic(set) => {}
             (Variable, _) => self.allocate(module.result(inst).ok_or(Stop::Invalid)?)?,
             (Store, &[pointer, value, ..]) | (AtomicStore, &[pointer, _, _, value]) => {
                 let (target, cells) = (self.pointer(pointer)?, self.value(value)?);

@@ -113,10 +113,6 @@ impl<'a> Shader<'a> {
         shader
     }
 
-    pub(super) fn is_non_semantic(&self, set: Id) -> bool {
-        self.module.definition_of(set).is_some_and(|(_, name)| operands::string(name).starts_with("NonSemantic."))
-    }
-
     /// Whether invocations see one another's values.
     pub fn is_tangled(&self) -> bool {
         self.module.instructions().any(|inst| is_collective(self.module.op(inst)))
@@ -139,17 +135,6 @@ impl<'a> Shader<'a> {
         BuiltIn::from_u32(self.number(id, Decoration::BuiltIn)?)
     }
 
-    /// What is left of a type without its outer arrays.
-    pub fn innermost(&self, mut ty: TypeId) -> TypeId {
-        while let Some((Op::TypeArray | Op::TypeRuntimeArray, &[element, ..])) = self.module.definition_of(ty)
-            && self.module.definition(TypeId(element)).map(|it| self.module.order(it))
-                < self.module.definition(ty).map(|it| self.module.order(it))
-        {
-            ty = TypeId(element);
-        }
-        ty
-    }
-
     pub fn resource(&self, variable: Id) -> Option<Resource> {
         let PointerType { class, pointee: ty } = self.module.pointer(self.module.type_of(variable))?;
         let number = |decoration| self.number(variable, decoration).unwrap_or(0);
@@ -163,7 +148,7 @@ impl<'a> Shader<'a> {
             },
             _ => return None,
         };
-        let is_block = self.module.decoration(self.innermost(ty), Decoration::BufferBlock).is_none();
+        let is_block = self.module.decoration(self.module.innermost(Some(ty)), Decoration::BufferBlock).is_none();
         Some(Resource { key, is_uniform: class == StorageClass::Uniform as u32 && is_block, ty })
     }
 

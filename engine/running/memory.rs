@@ -118,7 +118,7 @@ impl Interpreter<'_, '_> {
         use StorageClass::*;
         let (module, shader, ty) = (self.module, self.shader, self.layout.as_type(pointee));
         let name = |kind: &str| Rc::from(format!("{kind} {}", shader.label(variable, None)).trim_end());
-        let innermost = shader.innermost(pointee);
+        let innermost = module.innermost(Some(pointee)).unwrap_or(pointee);
         let is_data =
             module.numeric(innermost).is_some() || matches!(module.op_of(innermost), Op::TypeMatrix | Op::TypeStruct);
         let cells = match class {

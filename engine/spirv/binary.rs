@@ -166,14 +166,14 @@ impl Reader {
 
     /// Checks that the instruction may stand here, and gives its parent.
     fn place(&mut self, op: Op) -> Result<Parent, String> {
-        let frames = matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd);
+        let is_outside_blocks = matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd);
         match (op, self.function, self.block) {
             (Op::Function, None, _) => self.module.end_sections_before(Section::Functions as usize),
             (Op::Function, ..) => return Err("is inside another function".into()),
-            (_, None, _) if frames || op.is_terminator() => return Err("is outside any function".into()),
+            (_, None, _) if is_outside_blocks || op.is_terminator() => return Err("is outside any function".into()),
             (Op::Unknown | Op::Nop, None, _) => {}
             (_, None, _) => self.module.end_sections_before(op.section().unwrap_or(Section::Globals) as usize),
-            (_, Some(_), Some(block)) if !frames => return Ok(block.into()),
+            (_, Some(_), Some(block)) if !is_outside_blocks => return Ok(block.into()),
             (_, Some(function), _) => return Ok(function.into()),
         }
         Ok(Parent::Module)

@@ -91,9 +91,13 @@ impl Module {
     fn may_follow_functions(&self, inst: Inst) -> bool {
         let op = self.op(inst);
         let is_extended = op.set().is_some() || matches!(op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
-        let import = || self.definition_of(super::Id(*self.words(inst).get(3)?));
-        matches!(op, Op::Line | Op::NoLine)
-            || is_extended && import().is_some_and(|(_, name)| operands::string(name).starts_with("NonSemantic."))
+        let is_non_semantic = || self.words(inst).get(3).is_some_and(|&set| self.is_non_semantic(super::Id(set)));
+        matches!(op, Op::Line | Op::NoLine) || is_extended && is_non_semantic()
+    }
+
+    /// Whether an imported set is one whose instructions have no effect.
+    pub fn is_non_semantic(&self, set: super::Id) -> bool {
+        self.definition_of(set).is_some_and(|(_, name)| operands::string(name).starts_with("NonSemantic."))
     }
 }
 

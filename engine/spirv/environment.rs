@@ -69,6 +69,10 @@ impl Environment {
         Environment { name: ENVIRONMENTS[usize::from(version.0)].0, version }
     }
 
+    pub fn names() -> [&'static str; ENVIRONMENTS.len()] {
+        ENVIRONMENTS.map(|(name, _)| name)
+    }
+
     /// Those of Vulkan that take a version. Each allows more than the one before.
     pub fn vulkans(version: Version) -> impl Iterator<Item = Environment> {
         let all = ENVIRONMENTS.iter().map(|&(name, minor)| Environment { name, version: Version(minor) });
@@ -82,7 +86,7 @@ impl FromStr for Environment {
     fn from_str(name: &str) -> Result<Environment, String> {
         match ENVIRONMENTS.iter().find(|entry| entry.0 == name) {
             Some(&(name, minor)) => Ok(Environment { name, version: Version(minor) }),
-            None => Err(format!("the environments are {}", ENVIRONMENTS.map(|entry| entry.0).join(", "))),
+            None => Err(format!("the environments are {}", Environment::names().join(", "))),
         }
     }
 }

@@ -41,6 +41,12 @@ impl Op {
         self.has_result() && self.has(Traits::TYPE | Traits::CONSTANT | Traits::UNDEFINED)
     }
 
+    /// Whether two equal declarations of it are different types.
+    #[inline]
+    pub fn is_aggregate(self) -> bool {
+        matches!(self, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
+    }
+
     /// The bits of an operand that settle the result, even if the other operand is `OpUndef`.
     #[inline]
     pub fn deciding_bits(self) -> Option<i128> {

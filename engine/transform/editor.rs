@@ -49,8 +49,8 @@ pub(super) const MAX_PARTS: u64 = 1 << 14;
 
 pub struct Editor {
     pub db: Db,
-    /// What an edit leaves unused stays, as when each edit must be replayable without those before it.
-    pub keeps_unused: bool,
+    /// The edits are those of a fuzz log: each must replay without those before it, so what one leaves unused stays.
+    pub is_replayable: bool,
     /// The one whose matches are being carried out.
     pub rule: Option<RuleId>,
     /// How many slots the module had before this batch.
@@ -157,7 +157,7 @@ impl Editor {
             first_slots: db.module.slot_count(),
             batch_start: db.module.slot_count(),
             db,
-            keeps_unused: false,
+            is_replayable: false,
             rule: None,
             abandoned: Vec::new(),
             forwarding: Forwarding::default(),
@@ -176,7 +176,7 @@ impl Editor {
 
     /// Whether edits add debug information. A fuzz log must replay to the bytes that the first release gave.
     pub fn serves_debugger(&self) -> bool {
-        !self.keeps_unused
+        !self.is_replayable
     }
 
     /// Has an instruction judged at the end of the run.

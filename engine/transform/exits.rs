@@ -141,7 +141,7 @@ fn lift_out_of(editor: &mut Editor, cfg: &Cfg, merge: Inst, ends: &[Inst]) -> Op
     editor.db.module.set_word(merge, 1, gate);
     let join = |editor: &mut Editor, ty: Option<TypeId>, is_flag: bool, value_from: &dyn Fn(Label) -> Option<Id>| {
         // No code reads it on those edges, and a driver makes more of that than of a zero. A fuzz log has the zero.
-        let other = match is_flag || editor.keeps_unused {
+        let other = match is_flag || editor.is_replayable {
             true => declarations::undef_or_zero(editor, ty),
             false => declarations::declare(editor, Op::Undef, ty, &[]),
         };

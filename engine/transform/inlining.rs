@@ -110,7 +110,7 @@ impl Transformation for Inlining {
         let ends =
             returns.iter().flat_map(|&end| module.operand(end, 0).into_iter().chain(module.block(end).map(Label::id)));
         let incoming = Vec::from_iter(ends);
-        let is_last_call = !editor.keeps_unused
+        let is_last_call = !editor.is_replayable
             && module.users(callee).all(|user| user == call || module.op(user).is_debug_info())
             && !module.annotations(callee).any(|annotation| module.is_linkage(annotation));
         let place = editor.serves_debugger().then(|| debugging::Place::of(module, call));
@@ -141,7 +141,7 @@ impl Transformation for Inlining {
         match incoming[..] {
             _ if module.op_of(ty) == Op::TypeVoid => editor.discard(call),
             [] => module.rewrite(call, &encode(Op::Undef, ty, module.result(call), &[])),
-            [value, _] if !editor.keeps_unused => editor.pass_on(call, Id(value)),
+            [value, _] if !editor.is_replayable => editor.pass_on(call, Id(value)),
             [value, _] => module.rewrite(call, &encode(Op::CopyObject, ty, module.result(call), &[value])),
             _ => module.rewrite(call, &encode(Op::Phi, ty, module.result(call), &incoming)),
         }

@@ -81,14 +81,10 @@ fn closure(module: &Module, mut pending: Vec<TypeId>, through_pointers: bool) ->
     found
 }
 
-fn is_aggregate(op: Op) -> bool {
-    matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
-}
-
 /// Whether a type is told from an equal one by more than its operands.
 fn has_identity(module: &Module, ty: TypeId) -> bool {
     let is_announced = || module.users(ty).any(|user| module.op(user) == Op::TypeForwardPointer);
-    is_aggregate(module.op_of(ty))
+    module.op_of(ty).is_aggregate()
         || module.op_of(ty) == Op::TypePointer && (!module.flags(ty).is_empty() || is_announced())
 }
 

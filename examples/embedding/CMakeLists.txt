@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 project(embedding C CXX)
-find_package(spirv-rewrite 0.1 REQUIRED)
+find_package(spirv-rewrite 0.2 REQUIRED)
 
 add_executable(patch patch.c)
 target_link_libraries(patch PRIVATE spirv-rewrite::spirv-rewrite)

@@ -118,8 +118,10 @@ fn constants_bits_and_ranges_go_through_phis() {
 fn a_rule_can_ask_for_the_range_of_a_counter() {
     let scratch = Scratch::new();
     scratch.write("in.spv", optimised(&compute("for (int i = 3; i < 20; i += 2) { x = x * x + d[i]; }")));
-    scratch
-        .write("a.rules", r#"check range: OpPhi if known_range is [$low, $high] => warning "from {$low} to {$high}""#);
+    scratch.write(
+        "a.rules",
+        r#"check bounds: %phi = OpPhi if range(%phi) is [$low, $high] => warning "from {$low} to {$high}""#,
+    );
     let run = scratch.rewrite(&["check", "in.spv", "--rules", "a.rules"]);
     assert_eq!((run.text() + &run.stderr).matches("from 3 to 21").count(), 1, "{}", run.stderr);
 }

@@ -62,7 +62,7 @@ fn each_omission_is_a_warning_with_its_reason_and_an_error_when_strict() {
 fn an_omission_has_its_place_in_text_and_in_json() {
     let rules = format!("rule change: {TOO_EARLY}");
     let said = applied(&rules, &[]).0.stderr;
-    assert!(said.contains("a.rules:1:") && said.contains("instruction 22 of `in.spv`, from a.comp:7"), "{said}");
+    assert!(said.contains("a.rules:1:") && said.contains("instruction 23 of `in.spv`, from a.comp:7"), "{said}");
     for (flags, status) in [(&["--format=json"][..], "written"), (&["--format=json", "--strict"], "rejected")] {
         let report = applied(&rules, flags).0.json()["modules"][0].take();
         let warning = &report["warnings"][0];

@@ -81,12 +81,15 @@ pub fn run(command: &mut Command, input: &[u8]) -> Run {
     Run { status, stdout: output.stdout, stderr }
 }
 
-pub fn command<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rewrite"));
-    // Test commands may run the program too.
+/// Puts our program on a command's path, and has it verify each module.
+pub fn for_tests(mut command: Command) -> Command {
     let folder = Path::new(env!("CARGO_BIN_EXE_rewrite")).parent().unwrap().display();
-    command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
-    command.env("REWRITE_VERIFY", "1");
+    command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())).env("REWRITE_VERIFY", "1");
+    command
+}
+
+pub fn command<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
+    let mut command = for_tests(Command::new(env!("CARGO_BIN_EXE_rewrite")));
     command.args(arguments).current_dir(project(""));
     command
 }

@@ -146,7 +146,7 @@ typedef struct SpirvRewriteRecord {
 extern "C" {
 #endif // __cplusplus
 
-// The version of the library that is loaded, as in "0.1.0".
+// The version of the library that is loaded, as in "0.2.0".
 const char *spirv_rewrite_version(void);
 
 // A builder with no rules yet.

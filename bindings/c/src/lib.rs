@@ -14,7 +14,7 @@ mod ubershader;
 
 use std::ffi::c_char;
 
-/// The version of the library that is loaded, as in "0.1.0".
+/// The version of the library that is loaded, as in "0.2.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn spirv_rewrite_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

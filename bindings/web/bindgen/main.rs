@@ -10,6 +10,7 @@ fn main() -> anyhow::Result<()> {
         .out_name("engine")
         .web(true)?
         .typescript(true)
+        .remove_name_section(true)
         .omit_default_module_path(false)
         .generate(folder)
 }

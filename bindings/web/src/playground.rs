@@ -47,3 +47,13 @@ pub fn format(text: &str) -> Option<String> {
 pub fn instruction_places(text: &str, positions: &[usize]) -> Thrown<JsValue> {
     to_js(playground::instruction_places(text, positions))
 }
+
+#[wasm_bindgen]
+pub fn decode(bytes: &[u8]) -> String {
+    playground::decode(bytes)
+}
+
+#[wasm_bindgen]
+pub fn environments() -> Vec<String> {
+    playground::environments()
+}

@@ -14,6 +14,7 @@ use super::apply::{self, Job, attempt};
 use super::arguments::{Apply, Common, OptCommandLine, Validation};
 use super::console::{Console, Stream};
 use super::summary::Outcome;
+use super::validator::Validator;
 use super::{Status, inputs, outputs, rules};
 use crate::analysis::Db;
 use crate::drivers::Selection;
@@ -51,6 +52,18 @@ pub fn run(words: Vec<OsString>) -> Result<Status> {
         Validation { validate: opt.validate_after_all, validator_flag: plan.validator_flags, no_check: false };
     let applying = Apply { validation, ..Apply::default() };
     let mut module = inputs::read_module(&input, common.target_env)?.module;
+    let validator = Validator { environment: common.target_env, flags: &applying.validation.validator_flag };
+    // Each run validates its own result.
+    if opt.validate_after_all
+        && plan.runs.is_empty()
+        && let Some(complaint) = validator.complaint(&module)?
+    {
+        console.fatal(
+            miette!(help = complaint, "nothing is written for `{}`, since it is invalid", inputs::display(&input))
+                .as_ref(),
+        );
+        return Ok(Status::No);
+    }
     for (run, program) in plan.runs.iter().zip(&programs) {
         let (selection, mut outcome) = (select(run, program, &common)?, Outcome::new(inputs::display(&input)));
         let (job, before) = (Job::new(&selection, &applying, &common), module.clone());

@@ -119,7 +119,7 @@ impl Pair<'_> {
         }
         let count = |ty: TypeId| module.part_count(ty).or(expected.lengths.get(&ty).copied()).unwrap_or(world.length());
         for resource in module.with_op(Op::Variable).filter_map(|inst| shader.resource(module.result(inst)?)) {
-            let block = shader.innermost(resource.ty);
+            let block = shader.module.innermost(Some(resource.ty)).unwrap_or(resource.ty);
             let size = shader
                 .extent(block, count)
                 .filter(|&size| size <= MAX_BYTES)

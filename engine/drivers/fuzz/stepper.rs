@@ -53,7 +53,7 @@ impl<'a> Stepper<'a> {
         let (steps, sources, places, placed) = Default::default();
         let (rewriter, scratch) = (Rewriter::new(db), Scratch::default());
         let mut stepper = Stepper { selection, rewriter, scratch, steps, sources, tally, places, placed };
-        stepper.rewriter.editor.keeps_unused = true;
+        stepper.rewriter.editor.is_replayable = true;
         stepper.scratch.seed(seed);
         stepper.name_places(0, 0);
         stepper

@@ -4,7 +4,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::constructs::blocks_of;
 use crate::analysis::dataflow::constants::ConstantPhis;
-use crate::analysis::dataflow::ranges::PhiRanges;
 use crate::analysis::insertions::MemberSources;
 use crate::analysis::liveness::DeadValues;
 use crate::analysis::numbering::ValueNumbering;
@@ -306,10 +305,4 @@ pub fn known_value(db: &Db, inst: Inst) -> Option<Value> {
 
 pub fn constant_places(db: &Db, function: FunctionId, places: &mut Vec<Inst>) {
     places.extend(db.get::<ConstantPhis>(function).0.keys().filter_map(|&id| db.module.definition(id)));
-}
-
-pub fn known_range(db: &Db, inst: Inst) -> Option<Value> {
-    let PhiRanges(ranges) = &*db.get(db.module.function(inst)?);
-    let range = ranges.get(&db.module.result(inst)?)?;
-    Some(Value::List([range.least, range.greatest].map(|end| Value::Int(end.into())).into()))
 }

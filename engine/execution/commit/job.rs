@@ -417,7 +417,7 @@ impl<'a> Job<'a> {
         let is_own = decorations.any(|step| matches!(step.operands[0], Operand::Step(target) if target == index));
         // So is a model for another type, which must stay as it is while others change.
         let is_model = |step: &Step| matches!((step.directive, step.operands.first()), (Some(Directive::Retype(_)), Some(&Operand::Step(it))) if it == index);
-        let is_aggregate = matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray);
+        let is_aggregate = op.is_aggregate();
         self.editor
             .db
             .find_declaration(op, ty, operands)
@@ -435,7 +435,7 @@ impl<'a> Job<'a> {
         }
         if let Some(Donated { source, module: donor, function }) = &helper.linked {
             // Mutations may have been at work on an earlier copy.
-            if self.editor.keeps_unused {
+            if self.editor.is_replayable {
                 self.shared.linker = Linker::default();
             }
             return self.shared.linker.link(self.editor, *source, donor, *function);

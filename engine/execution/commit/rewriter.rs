@@ -119,7 +119,7 @@ impl Rewriter {
         cfg_repair::repair(&mut self.editor);
         declarations::remove_repeats(&mut self.editor);
         self.editor.db.sync();
-        if self.editor.keeps_unused {
+        if self.editor.is_replayable {
             self.editor.db.module.orphans.clear();
         } else {
             self.sweep();

@@ -138,7 +138,7 @@ impl Nesting {
     pub fn admit(&mut self, sketch: &mut Sketch) -> Result<(), &'static str> {
         let op = sketch.op;
         // Whether these are steps depends on what the module has declared by now.
-        if op.is_shared() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray) {
+        if op.is_shared() && !op.is_aggregate() {
             return Ok(());
         }
         sketch.once = self.next_key(op);

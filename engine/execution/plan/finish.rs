@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::draft::{Argument, Demand, Height, Sketch, sign_of};
 use super::planner::Planner;
 use super::sketching::{self, as_operand};
-use super::{Directive, Operand, Plan, Skip, Step, Typed, control, relations, requirements};
+use super::{Directive, Operand, Plan, Skip, Step, Typed, control, donors, relations, requirements};
 use crate::execution::context::bits_in;
 use crate::execution::operators;
 use crate::language::Value;
@@ -296,7 +296,7 @@ fn make_instruction(
         words.push(Operand::Helper(instance));
     }
     if let Some(Directive::Borrow(source)) = sketch.directive {
-        let instance = requirements::borrow(planner, source).inspect_err(|&skip| planner.draft.skip = skip).ok()?;
+        let instance = donors::borrow(planner, source).inspect_err(|&skip| planner.draft.skip = skip).ok()?;
         finish.plan.missing.extend_from_slice(&instance.body.missing);
         words.push(Operand::Helper(instance.into()));
     }

@@ -7,6 +7,7 @@
 //! The invariant: the operands and the result of every step have the types that its opcode takes.
 
 pub(super) mod control;
+pub(super) mod donors;
 pub(super) mod draft;
 pub(super) mod emitted;
 pub(super) mod finish;

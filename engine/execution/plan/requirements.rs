@@ -5,13 +5,13 @@ use smallvec::SmallVec;
 
 use super::draft::{Argument, Sketch};
 use super::planner::Planner;
-use super::{Directive, Donated, Instance, Operand, Plan, Skip, Typed};
+use super::{Directive, Operand, Plan, Skip, Typed};
 use crate::language::Value;
 use crate::semantics::typing::Type;
 use crate::spirv::features::{Feature, Missing, Unavailable};
 use crate::spirv::implied::{Given, Usage};
 use crate::spirv::traits::Traits;
-use crate::spirv::{Class, FunctionId, Id, Inst, Kind, Module, Numeric, Op, Version, binary, operands};
+use crate::spirv::{Class, FunctionId, Id, Inst, Kind, Module, Numeric, Op, Version, operands};
 
 pub fn require_step(
     planner: &mut Planner,
@@ -197,26 +197,4 @@ fn require_numeric(planner: &Planner, op: Op, ty: Numeric, missing: &mut Missing
         return Ok(());
     }
     db.features.require_arithmetic(ty, missing)
-}
-
-/// The function of a donor that nothing in that calls.
-pub fn borrow(planner: &mut Planner, source: usize) -> Result<Instance, Skip> {
-    let bytes = planner.cx.program.sources[source].module.as_deref().unwrap_or_default();
-    let donor = binary::read_bytes(bytes).map_err(|_| Skip::NoValue)?;
-    let function = donor.functions().find(|&id| donor.use_count(id) == 0).ok_or(Skip::NoValue)?;
-    // Up to 1.3, a version adds only what the grammar tells of.
-    if donor.version > planner.cx.db.module.version.max(crate::spirv::Version::HIGHEST_RAISE) {
-        return Err(Skip::Version(donor.version));
-    }
-    let body = Plan { missing: require_copy(planner, &donor, function)?, ..Plan::default() };
-    // A copy brings its own signature, so these are never looked at.
-    let (name, parameters, result) = (String::new(), Vec::new(), Type::Numeric(Numeric::BOOL));
-    Ok(Instance {
-        helper: None,
-        name,
-        parameters,
-        result,
-        body,
-        linked: Some(Donated { source, module: donor, function }),
-    })
 }

@@ -132,11 +132,7 @@ fn find_type(planner: &Planner, op: Op, arguments: &[Argument]) -> Option<Id> {
         ref value => planner.cx.id_of(value).map(Id::word),
     };
     let words: SmallVec<[u32; 8]> = arguments.iter().map(word).collect::<Option<_>>()?;
-    planner
-        .cx
-        .db
-        .find_declaration(op, None, &words)
-        .filter(|_| !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray))
+    planner.cx.db.find_declaration(op, None, &words).filter(|_| !op.is_aggregate())
 }
 
 pub fn id_argument(planner: &mut Planner, value: Value, kind: Kind) -> Option<Argument> {

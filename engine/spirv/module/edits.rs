@@ -151,7 +151,8 @@ impl Module {
         }
     }
 
-    pub fn watch(&mut self) {
+    /// For the journal, which takes them after each rewrite.
+    pub fn record_edited(&mut self) {
         self.edited = Some(RefCell::default());
     }
 
@@ -159,11 +160,12 @@ impl Module {
         self.edited.as_ref().map_or(Vec::new(), RefCell::take)
     }
 
-    pub fn track(&mut self) {
+    /// For the checks that follow users' rules, which need them all at the end.
+    pub fn record_touches(&mut self) {
         self.touches = Some(Vec::new());
     }
 
-    /// Those since [`Module::track`]. `None` if anything may have changed.
+    /// Those since [`Module::record_touches`]. `None` if anything may have changed.
     pub fn touches(&self) -> Option<&[Touch]> {
         self.touches.as_deref()
     }
