@@ -191,8 +191,10 @@ macro_rules! with_builtins { ($expand:ident) => { $expand! {
         /// first.
         Constructs "constructs" (Instruction) -> List, Reads = at(queries::constructs);
         /// The index of the instruction `%x` in the input module, counting from 0. Instructions that rules have added
-        /// are numbered on from the end of the input.
+        /// are numbered on from the end of the input, so use `precedes` to compare places.
         Position "position" (Instruction) -> Int, Reads = at(queries::position);
+        /// Whether the first instruction stands before the second in the module as it is now.
+        Precedes "precedes" (Id, Id) -> Bool, Reads = queries::precedes;
         /// The place of the instruction `%x` in the shader's source, as a pair `($file, $line)`. For a label it is the
         /// first line of the block's code. There is no value without debug information.
         SourceLine "source_line" (Instruction) -> List, Reads = at(queries::source_line);

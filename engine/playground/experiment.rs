@@ -10,6 +10,7 @@ use crate::files::InMemory;
 use crate::language::options::OptionDeclaration;
 use crate::language::{self, Program, Purpose, RuleKind, Source, settings};
 use crate::library::{self, Applied, Error, ErrorKind, Finding, Options, RuleSet};
+use crate::spirv::names::Names;
 
 /// The rules that are being edited.
 #[derive(Deserialize)]
@@ -114,7 +115,12 @@ impl Experiment {
         }
         let input = stages.get(self.shown).ok_or_else(|| ErrorKind::Module.saying("there is no module"))?;
         let copy = || input.with_module(input.module.clone());
-        let (applied, findings) = rules.run(copy(), || Ok(copy()), true)?;
+        let (mut applied, findings) = rules.run(copy(), || Ok(copy()), true)?;
+        // The diff stands below the module's text, so it keeps the names that this has.
+        let written = str::from_utf8(&modules[self.shown]).ok().and_then(|it| load::named_from_text(it, None).ok());
+        if let (Some(journal), Some((_, names))) = (&mut applied.tally.journal, written) {
+            journal.names = Names::friendly_after(&input.module, &names);
+        }
 
         let (program, result) = (rules.selection().program, &applied.db.module);
         trial.account.sizes = Some([&input.module, result].map(Size::of));

@@ -151,3 +151,20 @@ fn checking_what_has_changed_finds_what_checking_all_would() {
         if changed == all && !all.is_empty() { Ok(()) } else { Err(format!("{rule}: {changed:?} of {all:?}")) }
     });
 }
+
+/// With a rule of the user's in the run, the edits of bundled rules are checked too, and those leave valid modules.
+#[test]
+#[ignore = "needs the corpus"]
+fn sound_edits_raise_no_alarm() {
+    let scratch = binaries();
+    let mark = scratch.write("mark.rules", r#"rule mark: OpMemoryModel => { OpSourceExtension("marked"); }"#);
+    let peel = scratch.write("peel.rules", "rule peel_once optional: %loop = OpLoopMerge => peel(%loop, 1)");
+    let all = ["builtin:opt", "builtin:patch/vulkan_memory_model", "builtin:patch/block_coverage", &peel];
+    check_all(&Vec::from_iter(all.into_iter().enumerate()), |&(number, rules)| {
+        let output = format!("out{number}");
+        let run = scratch.rewrite(&["apply", rules, "-r", &mark, "in", "-o", &output, "--format", "line"]);
+        let said = run.text() + &run.stderr;
+        let alarms = Vec::from_iter(said.lines().filter(|line| line.contains("made the module invalid")));
+        if alarms.is_empty() && said.contains("  mark\n") { Ok(()) } else { Err(format!("{rules}: {alarms:#?}")) }
+    });
+}

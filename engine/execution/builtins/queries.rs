@@ -223,6 +223,15 @@ pub fn position(db: &Db, inst: Inst) -> Value {
     Value::Int(db.module.position(inst) as i128)
 }
 
+pub fn precedes(Planner { cx, .. }: &mut Planner, arguments: &[&Value]) -> Option<Value> {
+    let (module, first, second) = (&cx.db.module, cx.inst_of(arguments[0])?, cx.inst_of(arguments[1])?);
+    // Code moves along with its block or its function, which logs nothing of the code itself.
+    if !module.is_global(first) && !module.is_global(second) {
+        module.reads.add(Part::Anything);
+    }
+    Some(Value::Bool(module.order(first) < module.order(second)))
+}
+
 /// The line of each instruction of a block that has one.
 struct SourceLines(FxHashMap<Inst, Value>);
 
