@@ -1,28 +1,7 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. Installs the programs that judge our output from conda-forge, once, and puts them
-# in this shell's environment. With no conda-like installer, those that the system has are used.
+# Sourced by the other scripts, in the project's folder. Provides the programs that judge our output.
 
-oracles="${REWRITE_ORACLES:-${XDG_CACHE_HOME:-$HOME/.cache}/spirv-rewrite/oracles}"
-installer="$(command -v micromamba || command -v mamba || command -v conda || true)"
-
-# provide FOLDER PROGRAM PACKAGE...: PROGRAM shows that the system has its own.
-provide() {
-    local folder="$oracles/$1" program="$2"
-    shift 2
-    if [[ ! -e "$folder/.complete" && -n "$installer" ]]; then
-        echo "installing $* in $folder" >&2
-        rm -rf "$folder"
-        "$installer" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
-        touch "$folder/.complete"
-    fi
-    if [[ -e "$folder/.complete" ]]; then
-        PATH="$PATH:$folder/bin"
-        [[ -z "$program" ]] || PATH="$folder/bin:$PATH"
-    elif [[ -n "$program" ]] && ! command -v "$program" >/dev/null; then
-        echo "$program is missing. Install $*, or install micromamba and this script will fetch them." >&2
-        exit 2
-    fi
-}
+source scripts/provide.sh
 
 provide tools spirv-val 'spirv-tools>=2026.4' glslang
 provide z3 z3 z3-solver

@@ -56,3 +56,20 @@ jobs:
           path: |
             spirv-rewrite-*.tar.gz
             spirv-rewrite/wheels/*.whl
+
+  web:
+    runs-on: ubuntu-latest
+    env:
+      RUSTUP_TOOLCHAIN: "1.95"
+    steps:
+      - uses: actions/checkout@v5
+      - name: Install Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
+      - name: Build
+        run: |
+          scripts/playground build web/playground
+          scripts/playground pack web
+      - uses: actions/upload-artifact@v4
+        with:
+          name: spirv-rewrite-web
+          path: web

@@ -1,0 +1,9 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  root: "page",
+  // The site works from any folder of any server.
+  base: "./",
+  build: { outDir: process.env.REWRITE_SITE, emptyOutDir: true, chunkSizeWarningLimit: 1000 },
+  worker: { format: "es" },
+});
