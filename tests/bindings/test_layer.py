@@ -55,6 +55,13 @@ def test_it_is_off_unless_asked_for(program, shaders):
     assert done.text.splitlines() == ORIGINAL and not done.said
 
 
+def test_the_settings_of_a_release_keep_working(program, shaders):
+    release = PROJECT / "tests/released/0.2"
+    variables = layer() | dict(line.split("=", 1) for line in (release / "layer.txt").read_text().splitlines())
+    done = run(program, "module", 4, "none", *shaders, cwd=release, **variables)
+    assert done.text.splitlines() == ["120 50", "160 50"] and "multiply" in done.said
+
+
 def test_the_validation_layer_sees_what_ours_passes_down(attempt):
     with pytest.raises(AssertionError, match="Validation Error"):
         attempt("rule stray: %t = OpTypeVoid => { OpDecorate(%t, Location, 0); }", no_check="1")

@@ -2,6 +2,10 @@
 
 use crate::support::*;
 
+#[path = "../released/0.2/program.rs"]
+#[rustfmt::skip]
+mod program;
+
 #[test]
 fn stored_rules_and_logs_give_what_they_gave() {
     for release in std::fs::read_dir(project("tests/released")).unwrap().map(|it| it.unwrap().path()) {
@@ -19,6 +23,29 @@ fn stored_rules_and_logs_give_what_they_gave() {
         for name in std::fs::read_to_string(path("bundled.txt")).unwrap().split_whitespace() {
             assert!(all.iter().copied().flatten().any(|it| it["name"] == name), "{name} has gone");
         }
+    }
+}
+
+#[test]
+fn a_program_for_the_library_gives_what_it_gave() {
+    let folder = project("tests/released/0.2");
+    let expected = apply(&["/dev/null"], &std::fs::read(folder.join("output.spvasm")).unwrap()).unwrap();
+    assert!(bytes(&program::run(&folder).unwrap()) == expected);
+}
+
+/// Each line of `patches.txt` has a patch with its options. The two pages are made from the source.
+#[test]
+fn patches_builtins_and_the_prelude_keep_their_names() {
+    let read = |path: &str| std::fs::read_to_string(project(path)).unwrap();
+    for line in read("tests/released/0.2/patches.txt").lines() {
+        let mut names = line.split(' ');
+        let listed = rewrite(&["list", names.next().unwrap(), "--format", "json"], b"").json();
+        assert!(names.all(|name| listed["options"].as_array().unwrap().iter().any(|it| it["name"] == name)), "{line}");
+    }
+    let reference = read("docs/builtins.md") + &read("docs/prelude.md");
+    for name in read("tests/released/0.2/words.txt").split_whitespace() {
+        let heads = ["| `", "### `"].map(|start| ["(", "`"].map(|end| format!("\n{start}{name}{end}")));
+        assert!(heads.as_flattened().iter().any(|head| reference.contains(head)), "{name} has gone");
     }
 }
 
