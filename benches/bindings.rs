@@ -61,7 +61,10 @@ fn calls(sets: &[&Set], dist: &Path) {
         (std::mem::transmute::<Handle, Apply>(apply), std::mem::transmute::<Handle, extern "C" fn(Handle)>(free))
     };
 
-    heading("shaders", "mean call in Rust, ms | through C | times Rust's | with an option for the call | times Rust's");
+    heading(
+        "shaders",
+        "mean call in Rust, ms | through C | times as long | with an option for the call | times as long",
+    );
     for Set { name, modules, .. } in sets {
         let mut sums = [0.0; 4];
         for module in modules {

@@ -43,7 +43,7 @@ fn both<'a>(arguments: &[String], inputs: &'a [PathBuf]) -> [Contender<'a>; 2] {
     [OURS.into(), program("REWRITE_RELEASE")].map(|own| Contender { command: [&[own], arguments].concat(), inputs })
 }
 
-const TIMES: &str = "CPU ms | release's | peer's | times the release | times the peer";
+const TIMES: &str = "ours, ms | 0.1, ms | peer, ms | speed-up over 0.1 | over the peer";
 
 fn times([ours, release, peer]: [Usage; 3]) -> String {
     let over = if peer.was_stopped { "over " } else { "" };
@@ -71,7 +71,7 @@ fn small(sets: &[&Set]) {
 }
 
 fn library(sets: &[&Set]) {
-    heading("shaders", "building, ms | release's | median call | mean call | release's | times the release");
+    heading("shaders", "building, ms | in 0.1 | median call, ms | mean call | in 0.1 | speed-up over 0.1");
     for Set { name, modules, .. } in sets {
         let mut least = [[f64::MAX; 3]; 2];
         for side in (0..14).map(|turn| turn % 2) {
@@ -89,7 +89,7 @@ fn library(sets: &[&Set]) {
 }
 
 fn large() {
-    heading("job | instructions", &format!("{TIMES} | peak MB | release's | peer's"));
+    heading("job | instructions", &format!("{TIMES} | ours, MB | 0.1, MB | peer, MB"));
     for (job, ours, peer) in [
         ("optimiser", &*format!("{OPTIMISE} -o /dev/null"), &*format!("{PEER} -o /dev/null")),
         ("polyfills", "apply builtin:polyfill -q -o /dev/null", "spirv-opt --skip-validation -o /dev/null"),
@@ -110,7 +110,7 @@ fn large() {
 }
 
 fn checks(sets: &[&Set]) {
-    heading("input | our processes | the peer's", "CPU ms | peer's | times the peer");
+    heading("input | our processes | the peer's", "ours, ms | peer, ms | speed-up");
     let [ours, peer] = [&format!("{OURS} check -q"), "spirv-val"].map(|it| format!("{it} --target-env {VULKAN}"));
     let row = |label: &str, our_inputs: &[PathBuf], peer_inputs: &[PathBuf]| {
         let sides = [(&ours, our_inputs), (&peer, peer_inputs)];
@@ -133,7 +133,7 @@ fn checks(sets: &[&Set]) {
 
 /// What it costs that users' rules are checked.
 fn guard(sets: &[&Set]) {
-    heading("input | processes | further rules", "CPU ms | with `--no-check` | added");
+    heading("input | processes | further rules", "ms | with `--no-check` | added");
     let rules = scratch("users.rules");
     fs::write(&rules, USERS_RULE).expect("the disk has room");
     let row = |label: &str, flags: &str, output: &str, inputs: &[PathBuf]| {
@@ -217,7 +217,7 @@ fn sizes(sets: &[&Set]) {
 
 /// No package has spirv-fuzz, so this has no peer. The time includes loading the rules and writing the logs.
 fn fuzz(sets: &[&Set]) {
-    heading("input", "steps a CPU second | release's | times the release");
+    heading("input", "steps a second | in 0.1 | speed-up over 0.1");
     let large = [("100k, many functions", false), ("100k, one", true)]
         .map(|(name, is_one)| (name, generated(100_000, is_one), 3000));
     for (name, input, steps) in sets.iter().map(|set| (set.name, set.folder.clone(), 300)).chain(large) {

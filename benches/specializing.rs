@@ -54,7 +54,7 @@ pub fn table(ours: &str) {
     let [size, peer_size, peer, times @ ..] = sums;
     heading(
         "ubershader",
-        "size | peer's | larger | peer, ms | a process | preparing and one variant | each further one",
+        "size | peer's size | larger than the peer's | peer, ms | a process, ms | preparing and one variant | each further variant",
     );
     let times = times.map(|seconds| format!("{:.2} ({:.0}x)", seconds * 1e3, peer / seconds)).join(" | ");
     println!("| own | {size:.0} | {peer_size:.0} | {larger} of {VARIANTS} | {:.0} | {times} |", peer * 1e3);

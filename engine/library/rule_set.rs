@@ -98,7 +98,7 @@ impl RuleSet {
     }
 
     /// `input` gives the same module again.
-    pub(super) fn apply_to<M: Spirv + ?Sized>(
+    pub(crate) fn apply_to<M: Spirv + ?Sized>(
         &self,
         db: Db,
         input: impl Fn() -> Result<Db, Error>,

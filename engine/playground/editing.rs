@@ -63,7 +63,7 @@ pub fn open(name: &str, bytes: &[u8], most_shown: usize) -> impl Serialize + use
     match load::load(name, bytes, None) {
         Ok(module) if module.instruction_count() > most_shown => json!({ "text": null, "isRead": true }),
         Ok(module) if binary::is_binary(bytes) || load::word_list(&written()).is_some() => {
-            json!({ "text": disassemble::friendly(&module), "isRead": true })
+            json!({ "text": disassemble::friendly(&module), "isRead": true, "isDisassembly": true })
         }
         Ok(_) => json!({ "text": written(), "isRead": true }),
         Err(LoadError::Text(_)) => json!({ "text": written(), "isRead": false }),

@@ -130,7 +130,20 @@ impl Experiment {
             trial.account.misses = self.misses(program, &applied, input);
         }
         trial.findings.clone_from(&findings);
-        trial.applied = Some(rules.conclude::<[u32]>(applied, findings)?);
+        let result = rules.conclude::<[u32]>(applied, findings)?;
+        self.try_other_stages(&rules, &stages)?;
+        trial.applied = Some(result);
+        Ok(())
+    }
+
+    /// Stages that no longer suit one another would be worse than none, so a pipeline fails as a whole.
+    fn try_other_stages(&self, rules: &RuleSet, stages: &[Db]) -> Result<(), Error> {
+        for (_, (stage, name)) in stages.iter().zip(&self.names).enumerate().filter(|it| it.0 != self.shown) {
+            let copy = || stage.with_module(stage.module.clone());
+            if let Err(error) = rules.apply_to::<[u32]>(copy(), || Ok(copy())) {
+                return Err(error.kind().saying(format!("the stage `{name}` has failed: {error}")));
+            }
+        }
         Ok(())
     }
 

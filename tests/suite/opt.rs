@@ -68,7 +68,7 @@ fn flags_do_what_they_say_and_no_more() {
     }
     assert_eq!(opt(&[], &module()).ok().unwrap(), module());
     assert_eq!(opt(&["--validate-after-all"], &module()).ok().unwrap(), module());
-    assert_eq!(opt(&["--validate-after-all"], b"OpCapability Shader").status, 1);
+    assert_eq!(opt(&["--validate-after-all"], b"OpCapability Shader OpMemoryModel Logical GLSL450").status, 1);
 }
 
 #[test]

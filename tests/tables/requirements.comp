@@ -36,7 +36,7 @@ void main() {
 // glslang: --target-env spirv1.0
 // rules: rule model: OpMemoryModel($addressing, GLSL450) => OpMemoryModel($addressing, Vulkan)
 // keep: SPV_KHR_vulkan_memory_model
-// says: version 1.3
+// says: raised the version to 1.3
 
 // case: unless the target has no such version
 // env: vulkan1.0

@@ -14,9 +14,9 @@ function literal(value: OptionValue): string {
   if (typeof value === "string") return `"${value.replace(/[\\"{}]/g, "\\$&")}"`;
   // `String` would drop its sign.
   if (Object.is(value, -0)) return "-0.0";
-  if (typeof value !== "object") return String(value);
+  if (["boolean", "number", "bigint"].includes(typeof value)) return (value as boolean | number | bigint).toString();
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
-  if (!(value instanceof Map)) throw new TypeError("an option takes a list as an array, and a table as a Map");
+  if (!(value instanceof Map)) throw new TypeError("a value is a boolean, a number, a string, an array or a Map");
   const entries = [...(value as ReadonlyMap<OptionValue, OptionValue>)];
   return `[${entries.map((entry) => entry.map(literal).join(" => ")).join(", ")}]`;
 }

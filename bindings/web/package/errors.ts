@@ -22,11 +22,11 @@ export class RewriteError extends Error {
 /** WebAssembly can't unwind, so after a trap the engine's memory can't be trusted. */
 let trap: RewriteError | undefined;
 
-/** Calls the engine, which throws the arguments of a `RewriteError`. */
-export function guarded<T>(call: () => T): T {
+/** Calls the engine, which throws the arguments of a `RewriteError`. The values come ready. */
+export function guarded<A extends unknown[]>(call: (...values: A) => unknown, ...values: A): unknown {
   if (trap) throw trap;
   try {
-    return call();
+    return call(...values);
   } catch (thrown) {
     if (thrown instanceof WebAssembly.RuntimeError || thrown instanceof RangeError) {
       trap = new RewriteError(

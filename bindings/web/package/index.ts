@@ -18,31 +18,35 @@ export class RuleSet {
     { files = {}, ...rest }: Settings & { files?: Record<string, Module> } = {},
   ) {
     const offered = Object.entries(files).map(([name, contents]) => [name, bytes(contents)]);
-    this.#rules = guarded(() => new engine.RuleSet([rules].flat(), offered, settings(rest)));
+    this.#rules = guarded((all) => new engine.RuleSet([rules].flat(), offered, all), settings(rest)) as engine.RuleSet;
     this.warnings = this.#rules.warnings() as Problem[];
   }
 
   /** Rewrites a module, as `rewrite apply --strict` does. */
   apply(module: Module, overrides: Settings = {}): Applied {
-    return guarded(() => this.#rules.apply(bytes(module), settings(overrides)) as Applied);
+    return guarded((...all) => this.#rules.apply(...all), bytes(module), settings(overrides)) as Applied;
   }
 
   /** Rewrites the stages of one graphics pipeline, in any order, as `rewrite apply --pipeline --strict` does. */
   applyPipeline(stages: readonly Module[], overrides: Settings = {}): Applied[] {
-    return guarded(() => this.#rules.applyPipeline(stages.map(bytes), settings(overrides)) as Applied[]);
+    return guarded((...all) => this.#rules.applyPipeline(...all), stages.map(bytes), settings(overrides)) as Applied[];
   }
 
   /** What the `check` rules find in a module. An error among those throws nothing. */
   check(module: Module, overrides: Settings = {}): Finding[] {
-    return guarded(() => this.#rules.check(bytes(module), settings(overrides)) as Finding[]);
+    return guarded((...all) => this.#rules.check(...all), bytes(module), settings(overrides)) as Finding[];
   }
 
   /** Prepares a module for specialising. These rules are applied to each variant. */
   prepare(module: Module, overrides: Settings = {}): Ubershader {
-    const prepared = guarded(() => this.#rules.prepare(bytes(module), settings(overrides)));
+    const prepared = guarded(
+      (...all) => this.#rules.prepare(...all),
+      bytes(module),
+      settings(overrides),
+    ) as engine.Ubershader;
     return {
       specialize: (constants = {}, { keepOthers = false } = {}) =>
-        guarded(() => prepared.specialize(assignments(constants), keepOthers) as Applied),
+        guarded((values) => prepared.specialize(values, keepOthers), assignments(constants)) as Applied,
       free: () => {
         prepared.free();
       },
@@ -65,10 +69,10 @@ export interface Ubershader {
 
 /** The binary of assembly. Its version is that of `targetEnv`, else that of a `; Version:` comment, else 1.6. */
 export function assemble(text: string, targetEnv?: string): Uint8Array<ArrayBuffer> {
-  return guarded(() => engine.assemble(text, targetEnv) as Uint8Array<ArrayBuffer>);
+  return guarded(engine.assemble, text, targetEnv) as Uint8Array<ArrayBuffer>;
 }
 
 /** Assembly with numeric ids. */
 export function disassemble(module: Module): string {
-  return guarded(() => engine.disassemble(bytes(module)));
+  return guarded(engine.disassemble, bytes(module)) as string;
 }

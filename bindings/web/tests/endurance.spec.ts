@@ -24,6 +24,7 @@ test("a runaway rule leaves the page alive, and ends at an edit or a click", asy
   await expect(page.getByRole("option", { name: "OpUDiv" })).toBeVisible();
 
   await playground.write(playground.rules, runaway);
+  await page.reload();
   await playground.button("Stop").click();
   await expect(playground.result).toContainText("You stopped this run");
 

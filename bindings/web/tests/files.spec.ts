@@ -26,8 +26,9 @@ test("a dropped binary is rewritten, and spirv-val accepts the downloads", async
   expect(again.subarray(20)).toEqual(binary.subarray(20));
 });
 
-test("a binary can be edited as text", async ({ page, playground }) => {
+test("a binary can be edited as text, and keeps its version", async ({ page, playground }) => {
   await playground.open("blur.spv", blur());
+  await page.getByLabel("Target environment").selectOption("vulkan1.3");
   await playground.module.press("Control+End");
   await page.keyboard.insertText("; a comment");
   run("spirv-val", ["--target-env", "vulkan1.0", "-"], await playground.download());
@@ -70,4 +71,13 @@ test("a file that isn't SPIR-V gets the command's error, and nothing is lost", a
 test("assembly with an error opens, so that it can be mended", async ({ playground }) => {
   await playground.open("typo.spvasm", Buffer.from("; a\r\n; b\r\nOpCapability Shadre\r\n"));
   await expect(playground.module.locator(".cm-lintRange-error")).toHaveText("Shadre");
+});
+
+test("a pipeline is refused as a whole", async ({ page, playground }) => {
+  await playground.pick("prune_varyings");
+  await playground.write(playground.rules, 'check a: OpEntryPoint(Fragment, ..) => error "not this stage"');
+  await expect(playground.report).toContainText("the stage last.spvasm has failed");
+  await expect(playground.button("Download .spv")).toBeDisabled();
+  await page.getByRole("tab", { name: "last.spvasm" }).click();
+  await expect(playground.report).toContainText("a not this stage");
 });

@@ -73,9 +73,11 @@ test("values reach the rules as they are, or are refused", () => {
     const { module } = rules.apply(shader);
     const shifted = new Uint32Array([0, ...new Uint32Array(module.buffer)]).subarray(1);
     assert.deepEqual(rules.apply(shifted).module, module);
-    for (const settings of [{ a: 1 }, { only: [] }, { options: { b: { 1: 2 } } }, { options: new Map() }]) {
+    for (const settings of [{ a: 1 }, { only: [] }, { options: { b: { 1: 2 } } }, { options: new Map() }, { options: { a: undefined } }]) {
       assert.throws(() => rules.apply(shader, settings), TypeError);
     }
+    a.push(a);
+    assert.throws(() => rules.apply(shader, { options: { a } }), RangeError);
     assert.throws(() => rules.apply([1, 2]), TypeError);
     assert.throws(() => rules.apply(shader, { options: { c: 1 } }), { kind: "options" });
     assert.throws(() => new RuleSet("my.rules"), /WebAssembly has no disk/);

@@ -46,6 +46,10 @@ test("a reload, Back and a new visit lose nothing", async ({ context, page, play
   await expect(page.getByText("blur.spv", { exact: true })).toBeVisible();
   await expectCustomised(playground, result);
 
+  const visit = new Playground(await context.newPage());
+  await visit.page.goto("./");
+  await expectCustomised(visit, result);
+
   await playground.write(playground.rules, "// the last keystroke");
   await page.reload();
   await expect(playground.rules).toHaveText("// the last keystroke");

@@ -34,7 +34,8 @@ export interface Remark {
 }
 
 /** A module that is read has no text if it is too large to edit. */
-export type Opened = { isRead: true; text: string | null } | { isRead: false; text: string } | { refusal: Remark };
+export type Opened =
+  { isRead: true; text: string | null; isDisassembly?: true } | { isRead: false; text: string } | { refusal: Remark };
 
 export interface OptionField {
   name: string;

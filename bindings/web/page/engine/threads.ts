@@ -3,7 +3,7 @@ import wasmUrl from "../../wasm/engine_bg.wasm?url";
 import type { Api } from "./worker.ts";
 
 /** Compiled once, so that a new worker is ready at once. */
-const compiled = fetch(wasmUrl).then(async (response) => {
+export const compiled = fetch(wasmUrl).then(async (response) => {
   if (!response.ok) throw new Error(`the engine can't be loaded: ${response.status} ${response.statusText}`);
   return WebAssembly.compile(await response.arrayBuffer());
 });

@@ -18,8 +18,7 @@ function open(name: string, bytes: Uint8Array): Opened {
 
 /** `context` is the number of unchanged lines on each side of a change. */
 function run({ modules, ...workspace }: Workspace, context: number): Trial {
-  const encoder = new TextEncoder();
-  const files = modules.map(({ contents }) => (typeof contents === "string" ? encoder.encode(contents) : contents));
+  const files = modules.map(fileOf);
   const experiment = { ...workspace, names: modules.map((it) => it.name), context };
   const [applied, found, account] = engine.run(experiment, files) as [Applied | null, Finding[], Account];
   // Errors come first, so that none is among those left out.
@@ -37,6 +36,17 @@ function run({ modules, ...workspace }: Workspace, context: number): Trial {
       records: beyond(applied?.records ?? [], MOST_LISTED),
     },
   };
+}
+
+function fileOf({ contents, isDisassembly }: ModuleFile): Uint8Array {
+  if (typeof contents !== "string") return contents;
+  try {
+    if (isDisassembly) return engine.assemble(contents);
+  } catch (error) {
+    // The run reports an error in the text, with its place.
+    if (!Array.isArray(error)) throw error;
+  }
+  return new TextEncoder().encode(contents);
 }
 
 function firstLines(hunks: Line[][]): Line[][] {

@@ -58,15 +58,16 @@ export function ModulePanel({ session: { workspace, generation, edit }, trial, v
       <ModuleText
         key={`${generation} ${shown}`}
         {...{ module, trial, view }}
-        onChange={(contents) => edit({ modules: modules.with(shown, { ...module, contents }) })}
+        onChange={(changed) => edit({ modules: modules.with(shown, changed) })}
       />
     </section>
   );
 }
 
-type TextProps = Pick<Props, "trial" | "view"> & { module: ModuleFile; onChange: (text: string) => void };
+type TextProps = Pick<Props, "trial" | "view"> & { module: ModuleFile; onChange: (module: ModuleFile) => void };
 
-function ModuleText({ module: { name, contents }, trial, view, onChange }: TextProps): JSX.Element {
+function ModuleText({ module, trial, view, onChange }: TextProps): JSX.Element {
+  const { name, contents } = module;
   const [opened, setOpened] = useState<Opened | Error>();
   const diagnostics = useMemo(() => trial && inModule(trial, name), [trial]);
   useEffect(() => {
@@ -74,9 +75,11 @@ function ModuleText({ module: { name, contents }, trial, view, onChange }: TextP
   }, []);
 
   const text = typeof contents === "string" ? contents : opened && "text" in opened ? opened.text : undefined;
-  if (typeof text === "string")
-    return <Editor label="Module" language={ASSEMBLY} {...{ text, diagnostics, view, onChange }} />;
-  if (text === null)
-    return <Placeholder>This module is too large to edit here. The rules still run on it.</Placeholder>;
+  if (typeof text === "string") {
+    const isDisassembly = module.isDisassembly ?? (!!opened && "isDisassembly" in opened);
+    const change = (contents: string): void => onChange({ name, contents, isDisassembly });
+    return <Editor label="Module" language={ASSEMBLY} {...{ text, diagnostics, view }} onChange={change} />;
+  }
+  if (text === null) return <Placeholder>This module is too large to edit, but the rules run on it.</Placeholder>;
   return <Placeholder>{opened ? "This file can't be shown." : "Reading…"}</Placeholder>;
 }

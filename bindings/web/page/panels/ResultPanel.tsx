@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { DiffView } from "../editors/DiffView.tsx";
 import type { Size, Trial } from "../engine/protocol.ts";
-import { editing, running } from "../engine/threads.ts";
+import { compiled, editing, running } from "../engine/threads.ts";
 import type { Outcome } from "../engine/useTrial.ts";
 import { download } from "../state/files.ts";
 import { Checkbox, counted, Placeholder, Prose } from "./parts.tsx";
@@ -20,11 +20,21 @@ interface Props {
 
 export function ResultPanel({ outcome, isCurrent, isWhole, setWhole, notify }: Props): JSX.Element {
   const [isSlow, setSlow] = useState(false);
+  const [isLoaded, setLoaded] = useState(false);
+  // If the engine can't be loaded, the outcome says so.
+  useEffect(
+    () =>
+      void compiled.then(
+        () => setLoaded(true),
+        () => false,
+      ),
+    [],
+  );
   useEffect(() => {
     setSlow(false);
-    const timer = isCurrent ? undefined : setTimeout(() => setSlow(true), NOTICEABLE);
+    const timer = isCurrent || !isLoaded ? undefined : setTimeout(() => setSlow(true), NOTICEABLE);
     return () => clearTimeout(timer);
-  }, [isCurrent, outcome]);
+  }, [isCurrent, isLoaded, outcome]);
 
   const { trial, workspace } = outcome ?? {};
   const module = trial?.applied?.module;
@@ -52,14 +62,18 @@ export function ResultPanel({ outcome, isCurrent, isWhole, setWhole, notify }: P
           Download .spv
         </button>
       </header>
-      {isSlow && !isCurrent && outcome ? (
+      {isSlow && !isCurrent ? (
         <div class="summary" role="status">
           <span class="spinner" /> Running… <button onClick={() => running.stop()}>Stop</button>
         </div>
       ) : (
         trial?.sizes && <Summary trial={trial} sizes={trial.sizes} />
       )}
-      {trial?.hunks.length ? <DiffView hunks={trial.hunks} /> : <Placeholder>{absence(outcome)}</Placeholder>}
+      {trial?.hunks.length ? (
+        <DiffView hunks={trial.hunks} />
+      ) : (
+        <Placeholder>{outcome ? absence(outcome) : !isLoaded && "Loading the engine…"}</Placeholder>
+      )}
       {!!trial?.omitted.lines && (
         <footer>The diff has {counted(trial.omitted.lines, "more line")}. The download is complete.</footer>
       )}
@@ -68,8 +82,7 @@ export function ResultPanel({ outcome, isCurrent, isWhole, setWhole, notify }: P
 }
 
 /** Why there is no diff. */
-function absence(outcome: Outcome | undefined): JSX.Element {
-  if (!outcome) return <>Loading the engine…</>;
+function absence(outcome: Outcome): JSX.Element {
   if (!outcome.trial) return <>{outcome.failure}</>;
   const error = outcome.trial.problems.find((it) => it.isError);
   if (!error) return <>The module is unchanged.</>;

@@ -16,7 +16,7 @@ addEventListener("pagehide", () => {
   for (const [id, workspace] of underWay) localStorage.setItem(id, fromUint8Array(encode(workspace)));
 });
 
-/** The ids of the drafts, from the one that was saved last. */
+/** The ids of the drafts, from the one that was used last. */
 function recent(): string[] {
   return localStorage.getItem(RECENT)?.split(" ") ?? [];
 }
@@ -25,14 +25,20 @@ export function newId(): string {
   return `rewrite-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
 }
 
-export async function save(id: string, workspace: Workspace): Promise<void> {
+/** Makes a draft the one that a new visit opens, and gives the ids of those that are no longer kept. */
+function promote(id: string): string[] {
   const ids = [id, ...recent().filter((other) => other !== id)];
   localStorage.setItem(RECENT, ids.slice(0, MOST_KEPT).join(" "));
+  return ids.slice(MOST_KEPT);
+}
+
+export async function save(id: string, workspace: Workspace): Promise<void> {
+  const expired = promote(id);
   underWay.set(id, workspace);
   await set(id, workspace);
   if (underWay.get(id) === workspace) underWay.delete(id);
   localStorage.removeItem(id);
-  for (const old of ids.slice(MOST_KEPT)) {
+  for (const old of expired) {
     localStorage.removeItem(old);
     await del(old);
   }
@@ -41,7 +47,9 @@ export async function save(id: string, workspace: Workspace): Promise<void> {
 export async function load(id: string): Promise<Workspace | undefined> {
   const rescued = localStorage.getItem(id);
   const stored = rescued ? decode(toUint8Array(rescued)) : await get<unknown>(id);
-  return stored ? parse(Workspace, stored) : undefined;
+  if (!stored) return undefined;
+  promote(id);
+  return parse(Workspace, stored);
 }
 
 export async function loadLatest(): Promise<Workspace | undefined> {

@@ -37,8 +37,11 @@ export function useWorkspace(notify: (problem: unknown) => void): Session | unde
   };
 
   useEffect(() => {
+    let visits = 0;
     const restore = async (): Promise<void> => {
+      const visit = ++visits;
       const workspace = await find().catch(notify);
+      if (visit !== visits) return;
       ownDraft.current = undefined;
       show(workspace ?? WELCOME, true);
     };

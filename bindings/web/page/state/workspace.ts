@@ -6,8 +6,13 @@ import rulesText from "../welcome/welcome.rules?raw";
 
 const Pairs = v.array(v.strictTuple([v.string(), v.string()]));
 
-/** A file keeps its bytes until it is edited, so that the result is the one that the command would give. */
-const ModuleFile = v.object({ name: v.string(), contents: v.union([v.string(), v.instance(Uint8Array)]) });
+const ModuleFile = v.object({
+  name: v.string(),
+  /** A file keeps its bytes until it is edited, so that the result is the one that the command would give. */
+  contents: v.union([v.string(), v.instance(Uint8Array)]),
+  /** The text was made from a binary. It keeps its version, where other assembly takes the target environment's. */
+  isDisassembly: v.optional(v.boolean()),
+});
 
 export const Workspace = v.pipe(
   v.object({
