@@ -4,7 +4,7 @@ export type Module = Uint8Array | Uint32Array | ArrayBuffer | string;
 /** Bundled rules such as `"builtin:opt"`, or a rule file. Errors show its name, and a `use` is relative to that. */
 export type Rules = string | { name: string; text: string };
 
-/** The value of an option. An array is a list and a `Map` is a table. A string by itself is read as `--set` reads it. */
+/** The value of an option. An array is a list, a `Map` is a table, and a lone string is read as by `--set`. */
 export type OptionValue =
   boolean | number | bigint | string | readonly OptionValue[] | ReadonlyMap<OptionValue, OptionValue>;
 

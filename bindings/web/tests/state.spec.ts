@@ -33,7 +33,7 @@ test("a link holds the whole state", async ({ browser, page, playground }) => {
 
   // The address must not go on showing a state that is gone.
   await other.page.getByLabel("binding_offset").fill("8");
-  expect(other.page.url()).not.toContain("#");
+  await expect(other.page).not.toHaveURL(/#/);
   await other.page.close();
 });
 

@@ -65,7 +65,7 @@ export class Playground {
   /** Uploads a file that the page accepts. */
   async open(name: string, buffer: Buffer): Promise<void> {
     await this.upload(name, buffer);
-    await expect(this.page.getByText(name, { exact: true })).toBeVisible();
+    await expect(this.page.locator(".file").getByText(name, { exact: true })).toBeVisible();
     await this.settle();
   }
 

@@ -68,7 +68,8 @@ static void specialize(void) {
     spirv_rewrite_prepare(optimiser, NULL, input, size, &ubershader, NULL);
     assert(spirv_rewrite_specialize(ubershader, constants, &variant) == SPIRV_REWRITE_STATUS_OK);
     spirv_rewrite_disassemble(spirv_rewrite_result_code(variant), spirv_rewrite_result_code_size(variant), &listing);
-    assert(strstr(spirv_rewrite_result_text(listing), "OpStore") && !strstr(spirv_rewrite_result_text(listing), "OpUDiv"));
+    const char *text = spirv_rewrite_result_text(listing);
+    assert(strstr(text, "OpStore") && !strstr(text, "OpUDiv"));
     spirv_rewrite_result_free(listing);
     spirv_rewrite_result_free(variant);
     spirv_rewrite_constants_free(constants);

@@ -11,7 +11,9 @@ assert.deepEqual([rules.warnings, rules.check(shader)], [[], []]);
 
 const applied: Applied = rules.apply(shader, { options: { offset: 8 } });
 assert.deepEqual([applied.fired.shift, applied.warnings[0]?.rule], [1, "atomic"]);
-assert.deepEqual(applied.records, [{ name: "descriptor", fields: { name: "data", binding: 8, kind: "storage_buffer" } }]);
+assert.deepEqual(applied.records, [
+  { name: "descriptor", fields: { name: "data", binding: 8, kind: "storage_buffer" } },
+]);
 
 assert.throws(
   () => rules.apply(shader, { options: { counters_at: "[0, 0]" } }),
@@ -19,7 +21,11 @@ assert.throws(
 );
 assert.throws(() => rules.applyPipeline([""]), { kind: "module" });
 assert.throws(
-  () => new RuleSet({ name: "a.rules", text: 'use "b"\nrule a: OpIAd => eight' }, { files: { "b.rules": "def eight = 8" } }),
+  () =>
+    new RuleSet(
+      { name: "a.rules", text: 'use "b"\nrule a: OpIAd => eight' },
+      { files: { "b.rules": "def eight = 8" } },
+    ),
   (it) => it instanceof RewriteError && it.problems.length === 1 && it.problems[0]?.location?.line === 2,
 );
 

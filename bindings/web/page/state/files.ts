@@ -3,7 +3,7 @@
 import { editing } from "../engine/threads.ts";
 import type { ModuleFile, Workspace } from "./workspace.ts";
 
-/** WebAssembly has 4 GiB, and a run takes up to fifty times its module. */
+/** WebAssembly has 4 GiB, and a run takes many times the size of its module. */
 const MOST_MEBIBYTES = 32;
 
 /** Rule files replace the rules, and other files the modules. If one is refused, none is taken. */
