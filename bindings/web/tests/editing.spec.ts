@@ -138,7 +138,7 @@ test("the keyboard reaches everything, and no editor traps it", async ({ page, p
   await expect(page.getByRole("tab", { name: "Did not fire", selected: true })).toBeFocused();
   await playground.button("Examples").press("Enter");
   await page.getByRole("button", { name: "strip_debug" }).press("Enter");
-  await expect(page.getByText("strip_debug.rules")).toBeVisible();
+  await expect(playground.file("strip_debug.rules")).toBeVisible();
   await expect(playground.button("Examples")).toBeFocused();
 });
 

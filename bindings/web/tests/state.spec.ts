@@ -43,7 +43,7 @@ test("a reload, Back and a new visit lose nothing", async ({ context, page, play
   await expectCustomised(playground, result);
   await playground.pick("strip_debug");
   await page.goBack();
-  await expect(page.getByText("blur.spv", { exact: true })).toBeVisible();
+  await expect(playground.file("blur.spv")).toBeVisible();
   await expectCustomised(playground, result);
 
   const visit = new Playground(await context.newPage());
@@ -75,7 +75,7 @@ test("a damaged link says so", async ({ page, playground }) => {
 
 test("a link of release 0.2 gives what it gave", async ({ page, playground }) => {
   await page.goto(`./${project("tests/released/0.2/link.txt").toString().trim()}`);
-  await expect(page.getByText("forms.rules")).toBeVisible();
+  await expect(playground.file("forms.rules")).toBeVisible();
   const expected = run("rewrite", ["apply", "/dev/null", "tests/released/0.2/output.spvasm", "-o", "-"]);
   expect(await playground.download()).toEqual(expected);
 });

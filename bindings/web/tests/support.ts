@@ -49,6 +49,11 @@ export class Playground {
     return this.page.getByRole("button", { name, exact: true });
   }
 
+  /** The name of an open file, in the head of its panel. Messages may have it too. */
+  file(name: string): Locator {
+    return this.page.locator(".file").getByText(name, { exact: true });
+  }
+
   async settle(): Promise<void> {
     await expect(this.result).toHaveAttribute("aria-busy", "false");
   }
@@ -65,7 +70,7 @@ export class Playground {
   /** Uploads a file that the page accepts. */
   async open(name: string, buffer: Buffer): Promise<void> {
     await this.upload(name, buffer);
-    await expect(this.page.locator(".file").getByText(name, { exact: true })).toBeVisible();
+    await expect(this.file(name)).toBeVisible();
     await this.settle();
   }
 
