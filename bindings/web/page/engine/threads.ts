@@ -11,9 +11,15 @@ export const compiled = fetch(wasmUrl).then(async (response) => {
 /** Why a call has no result. */
 export class Stopped extends Error {}
 
+interface Connection {
+  worker: Worker;
+  api: Remote<Api>;
+  started: Promise<void>;
+}
+
 /** A worker that can be stopped in the middle of a call. The next call starts another. */
 class Thread {
-  #running?: { worker: Worker; api: Remote<Api>; started: Promise<void> };
+  #running?: Connection;
   readonly #rejections = new Set<(reason: unknown) => void>();
 
   call<T>(job: (api: Remote<Api>) => T): Promise<Awaited<T>> {
@@ -35,7 +41,7 @@ class Thread {
     this.#rejections.clear();
   }
 
-  #start(): { worker: Worker; api: Remote<Api>; started: Promise<void> } {
+  #start(): Connection {
     const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
     worker.onerror = () => this.stop(new Error("the engine can't be started"));
     const api = wrap<Api>(worker);

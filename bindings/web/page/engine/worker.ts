@@ -50,9 +50,14 @@ function fileOf({ contents, isDisassembly }: ModuleFile): Uint8Array {
 }
 
 function firstLines(hunks: Line[][]): Line[][] {
-  let total = 0;
-  const cut = (hunk: Line[]): Line[] => hunk.slice(0, Math.max(0, MOST_LINES + hunk.length - (total += hunk.length)));
-  return hunks.map(cut).filter((hunk) => hunk.length > 0);
+  const kept: Line[][] = [];
+  let room = MOST_LINES;
+  for (const hunk of hunks) {
+    if (room <= 0) break;
+    kept.push(hunk.slice(0, room));
+    room -= hunk.length;
+  }
+  return kept;
 }
 
 function placesOf(findings: Finding[], module: ModuleFile | undefined): (Place | null)[] {

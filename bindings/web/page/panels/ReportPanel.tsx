@@ -15,7 +15,7 @@ interface Props {
 }
 
 export function ReportPanel({ trial, reveal }: { trial: Trial | undefined; reveal: Reveal }): JSX.Element {
-  const [chosen, choose] = useState<number>();
+  const [choice, setChoice] = useState<{ index: number; trial: Trial | undefined }>();
   const hasError = trial?.problems.some((it) => it.isError);
   const tabs = [
     {
@@ -30,29 +30,20 @@ export function ReportPanel({ trial, reveal }: { trial: Trial | undefined; revea
     },
     { title: "Did not fire", View: Misses, count: trial?.misses.length ?? 0 },
   ];
-  // Until the user picks a tab, and while the picked one is empty, the first that has something to say is shown.
-  const [picked, setPicked] = useState<Trial>();
-  const keepsChoice = chosen !== undefined && (picked === trial || !!tabs[chosen]?.count);
-  const selected = keepsChoice
-    ? chosen
-    : Math.max(
-        0,
-        tabs.findIndex((it) => it.count > 0),
-      );
+  // The first tab that has something to say is shown, unless the user has picked one. An empty one lasts for one run.
+  const keepsChoice = choice && (choice.trial === trial || !!tabs[choice.index]?.count);
+  const firstFilled = tabs.findIndex((it) => it.count > 0);
+  const selected = keepsChoice ? choice.index : Math.max(0, firstFilled);
   const { View, title } = tabs[selected] as (typeof tabs)[number];
   const labels = tabs.map(({ title, count }, index) => (
     <>
       {title} {count > 0 && <span class={`count ${index === 0 ? (hasError ? "error" : "warning") : ""}`}>{count}</span>}
     </>
   ));
-  const select = (index: number): void => {
-    choose(index);
-    setPicked(trial);
-  };
   return (
     <section class="panel report" aria-label="Report">
       <header>
-        <Tabs label="Report" tabs={labels} selected={selected} onSelect={select} />
+        <Tabs label="Report" tabs={labels} selected={selected} onSelect={(index) => setChoice({ index, trial })} />
       </header>
       <div class="scrolling" role="tabpanel" aria-label={title} tabIndex={0}>
         {trial && <View trial={trial} reveal={reveal} />}

@@ -21,7 +21,7 @@ function captures(text: string, pattern: RegExp): string[] {
 }
 
 function firstSentence(text: string): string {
-  return text.replace(/\[(.*?)\]\(.*?\)/gs, "$1").split(/(?<=\.)\s/)[0] ?? "";
+  return text.split(/(?<=\.)\s/)[0] ?? "";
 }
 
 /** The first command of a page that runs the rules gives the modules and the options. */
